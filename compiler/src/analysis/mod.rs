@@ -1,0 +1,1 @@
+//! Facts about a function, computed without changing it.

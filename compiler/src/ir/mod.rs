@@ -1,0 +1,20 @@
+//! The SIMT IR: typed SSA over a control-flow graph, read like PTX.
+//!
+//! A function describes what *one thread* does. What makes it SIMT is that a warp runs it together: an
+//! instruction may carry a guard that switches lanes off, and a branch that may split the warp names the
+//! block where its lanes meet again.
+//!
+//! [`Op`] lists the instructions, and [`eval`] defines what the pure ones compute.
+
+mod builder;
+pub mod eval;
+mod function;
+mod module;
+mod op;
+mod types;
+
+pub use builder::Builder;
+pub use function::*;
+pub use module::*;
+pub use op::*;
+pub use types::*;

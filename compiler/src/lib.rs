@@ -1,0 +1,13 @@
+//! The compiler: CUDA source text in, verified SIMT IR out.
+//!
+//! It does no I/O and knows nothing of execution. A wrong program gives [`diagnostic::Diagnostic`]s; a
+//! panic is our own bug.
+
+#![forbid(unsafe_code)]
+
+pub mod analysis;
+pub mod diagnostic;
+pub mod entity;
+pub mod ir;
+pub mod lex;
+pub mod source;

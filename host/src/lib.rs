@@ -1,0 +1,1 @@
+//! Whole programs: the host compiler and the CUDA runtime API.

@@ -1,0 +1,3 @@
+//! The `minicuda` command.
+
+fn main() {}

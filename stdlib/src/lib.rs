@@ -1,0 +1,1 @@
+//! The CUDA headers and the device library, embedded in the binary.

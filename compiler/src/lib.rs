@@ -8,6 +8,7 @@
 pub mod analysis;
 pub mod diagnostic;
 pub mod entity;
+pub mod interface;
 pub mod ir;
 pub mod lex;
 pub mod source;

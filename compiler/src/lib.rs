@@ -11,4 +11,5 @@ pub mod entity;
 pub mod interface;
 pub mod ir;
 pub mod lex;
+pub mod passes;
 pub mod source;

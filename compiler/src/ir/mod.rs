@@ -9,12 +9,14 @@
 mod builder;
 pub mod eval;
 mod function;
+mod mnemonic;
 mod module;
 mod op;
 mod types;
 
 pub use builder::Builder;
 pub use function::*;
+pub use mnemonic::UnknownMnemonic;
 pub use module::*;
 pub use op::*;
 pub use types::*;

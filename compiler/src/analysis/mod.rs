@@ -1,1 +1,38 @@
 //! Facts about a function, computed without changing it.
+//!
+//! Each analysis is a snapshot: after a change to the control-flow graph, compute it again. Blocks that the
+//! entry cannot reach are left out of all of them.
+
+mod cfg;
+mod dominators;
+mod linear_order;
+mod liveness;
+mod loops;
+mod reconvergence;
+mod uniformity;
+
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use linear_order::{LinearOrder, Position, Step};
+pub use liveness::Liveness;
+pub use loops::{Loop, LoopId, Loops};
+pub use reconvergence::annotate_reconvergence;
+pub use uniformity::{Scope, Uniformity, Verdict};
+
+use crate::ir::Function;
+
+/// The three analyses of control flow that most others build on.
+pub struct Flow {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+}
+
+impl Flow {
+    pub fn new(func: &Function) -> Self {
+        let cfg = Cfg::new(func);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        Self { cfg, dominators, loops }
+    }
+}

@@ -7,6 +7,7 @@
 //! [`Op`] lists the instructions, and [`eval`] defines what the pure ones compute.
 
 mod builder;
+mod edit;
 pub mod eval;
 mod function;
 mod mnemonic;

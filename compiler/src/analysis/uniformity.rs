@@ -1,0 +1,189 @@
+//! Uniformity: which values are the same in all the lanes that compute them together?
+//!
+//! In `blockIdx.x * 256 + threadIdx.x` the product is uniform and the sum varies. We assume that everything is
+//! uniform, then spread "varying" from thread indices and atomics in three ways:
+//!
+//! - along uses;
+//! - to the phis of a block where lanes that took different paths meet, found by following the
+//!   [`LinearOrder`] and noting where lanes may be waiting;
+//! - out of a loop that lanes leave at different times, since each takes away its own last value.
+//!
+//! Invariant: "uniform" is a promise that later stages rely on; "varying" is always a safe answer.
+
+use std::collections::BTreeSet;
+
+use super::{Flow, LinearOrder, LoopId, Position, Step};
+use crate::entity::Table;
+use crate::ir::{BlockId, Function, Inst, Op, Operand, Space, Special, Value};
+
+/// The group of threads that must agree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Warp,
+    Block,
+}
+
+/// What an instruction does to uniformity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Uniform,
+    Varying,
+    /// Uniform if its operands are.
+    LikeOperands,
+}
+
+pub struct Uniformity {
+    varying: Table<Value, bool>,
+    divergent: Table<BlockId, bool>,
+    /// For each step, the later steps at which other lanes may be waiting while it runs.
+    waiting: Table<Position, BTreeSet<Position>>,
+    /// The steps at which lanes may arrive to find others already waiting.
+    meeting: Table<Position, bool>,
+    /// For each loop, the exits at which lanes may wait while others go round again.
+    early_exits: Table<LoopId, BTreeSet<Position>>,
+}
+
+impl Scope {
+    pub fn verdict(self, func: &Function, inst: &Inst) -> Verdict {
+        // One local address names a different variable in each thread.
+        let may_have_locals = !func.is_kernel || !func.slots.is_empty();
+        match inst.op {
+            Op::Special(Special::ThreadIdx(_) | Special::LaneId) => Verdict::Varying,
+            Op::Load(access) if access.volatile || access.space == Space::Local => Verdict::Varying,
+            Op::Load(access) if access.space == Space::Generic && may_have_locals => Verdict::Varying,
+            Op::Vote(_) if self == Scope::Warp && inst.args[1].as_const().is_some() => Verdict::Uniform,
+            Op::ActiveMask if self == Scope::Warp => Verdict::Uniform,
+            Op::BarrierReduce(_) => Verdict::Uniform,
+            Op::Load(_) => Verdict::LikeOperands,
+            op if op.is_pure() => Verdict::LikeOperands,
+            _ => Verdict::Varying,
+        }
+    }
+}
+
+impl Uniformity {
+    /// `verdict` is usually [`Scope::verdict`]; a caller that knows the block's shape can do better.
+    pub fn new(
+        func: &Function,
+        flow: &Flow,
+        order: &LinearOrder,
+        verdict: impl Fn(&Inst) -> Verdict,
+    ) -> Self {
+        let mut facts = Self {
+            varying: Table::filled(func.values.len(), false),
+            divergent: Table::filled(func.blocks.len(), false),
+            waiting: Table::filled(order.steps.len(), BTreeSet::new()),
+            meeting: Table::filled(order.steps.len(), false),
+            early_exits: Table::filled(flow.loops.count(), BTreeSet::new()),
+        };
+        func.params.iter().for_each(|param| facts.varying[param.value] = !func.is_kernel);
+        let defined_in = func.defining_blocks();
+        let mut solver = Solver { func, flow, order, defined_in, facts, changed: true };
+        while std::mem::take(&mut solver.changed) {
+            for (position, &step) in order.steps.iter() {
+                match step {
+                    Step::Block(block) => solver.visit_block(position, block, &verdict),
+                    Step::Repeat(id) => solver.visit_repeat(position, id),
+                }
+            }
+        }
+        solver.facts
+    }
+
+    /// Is it uniform where it is defined? After a loop with [early exits](Self::early_exits) it may not be.
+    pub fn is_uniform(&self, operand: Operand) -> bool {
+        !operand.as_value().is_some_and(|value| self.varying[value])
+    }
+
+    /// May the lanes go different ways at the end of `block`?
+    pub fn diverges(&self, block: BlockId) -> bool {
+        self.divergent[block]
+    }
+
+    /// The later steps at which other lanes may be waiting while this one runs.
+    pub fn waiting_during(&self, position: Position) -> &BTreeSet<Position> {
+        &self.waiting[position]
+    }
+
+    /// The exits at which lanes may wait while others go round the loop again.
+    pub fn early_exits(&self, id: LoopId) -> &BTreeSet<Position> {
+        &self.early_exits[id]
+    }
+}
+
+struct Solver<'a> {
+    func: &'a Function,
+    flow: &'a Flow,
+    order: &'a LinearOrder,
+    defined_in: Table<Value, BlockId>,
+    facts: Uniformity,
+    changed: bool,
+}
+
+impl Solver<'_> {
+    fn visit_block(&mut self, position: Position, id: BlockId, verdict: &impl Fn(&Inst) -> Verdict) {
+        let block = &self.func.blocks[id];
+        for phi in &block.phis {
+            let mut reachable = phi.incoming.iter().filter(|&&(from, _)| self.flow.cfg.is_reachable(from));
+            if reachable.any(|&(from, operand)| {
+                self.facts.meeting[self.order.destination(from, id)] || self.varies_in(operand, from)
+            }) {
+                self.mark_varying(phi.result);
+            }
+        }
+        for inst in &block.insts {
+            let varies = match verdict(inst) {
+                Verdict::LikeOperands => inst.operands().any(|operand| self.varies_in(operand, id)),
+                fixed => fixed == Verdict::Varying,
+            };
+            if varies {
+                inst.results.iter().for_each(|&result| self.mark_varying(result));
+            }
+        }
+        let targets = block.terminator.successors().iter().map(|&to| self.order.destination(id, to));
+        let targets: Vec<Position> = targets.collect();
+        let diverges = targets.len() > 1 && block.terminator.operand().is_some_and(|c| self.varies_in(c, id));
+        self.facts.divergent[id] = diverges;
+        if diverges || targets.is_empty() {
+            self.send_lanes(position, &targets);
+        } else {
+            targets.iter().for_each(|&target| self.send_lanes(position, &[target]));
+        }
+    }
+
+    /// Lanes that wait outside the loop are still waiting during its next round.
+    fn visit_repeat(&mut self, position: Position, id: LoopId) {
+        let waiting = self.facts.waiting[position].clone();
+        for (from, to) in self.flow.loops.exits(id, &self.flow.cfg) {
+            let exit = self.order.destination(from, to);
+            self.changed |= waiting.contains(&exit) && self.facts.early_exits[id].insert(exit);
+        }
+        let header = self.order.position(self.flow.loops[id].header);
+        self.facts.waiting[header].extend(waiting);
+        self.send_lanes(position, &[]);
+    }
+
+    /// The lanes at `from` go to wait at `targets`, and the earliest step with waiting lanes runs next.
+    fn send_lanes(&mut self, from: Position, targets: &[Position]) {
+        let mut waiting = self.facts.waiting[from].clone();
+        for &target in targets {
+            if !waiting.insert(target) {
+                self.changed |= !std::mem::replace(&mut self.facts.meeting[target], true);
+            }
+        }
+        if let Some(next) = waiting.pop_first() {
+            self.facts.waiting[next].extend(waiting);
+        }
+    }
+
+    fn varies_in(&self, operand: Operand, user: BlockId) -> bool {
+        let Operand::Value(value) = operand else { return false };
+        let loops = &self.flow.loops;
+        let mut left = loops.around(self.defined_in[value]).take_while(|&id| !loops.contains(id, user));
+        self.facts.varying[value] || left.any(|id| !self.facts.early_exits[id].is_empty())
+    }
+
+    fn mark_varying(&mut self, value: Value) {
+        self.changed |= !std::mem::replace(&mut self.facts.varying[value], true);
+    }
+}

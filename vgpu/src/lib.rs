@@ -1,1 +1,28 @@
 //! The virtual GPU: from IR to results.
+//!
+//! A [`Device`] is a [`Profile`] (which GPU it imitates), its [`Memory`] and some worker threads. It loads a
+//! module as a [`Program`] and launches that program's kernels, one at a time and to completion.
+//!
+//! Two engines run kernels. The interpreter defines what the IR means; the JIT gives the same results faster.
+//! What they have in common, from checking an address to wording a [`Fault`], is in `launch`.
+//!
+//! Invariant: no kernel can read or write anything but device memory, and none can crash the process.
+
+mod config;
+mod device;
+mod fault;
+mod interp;
+mod launch;
+mod memory;
+mod options;
+mod os;
+mod profile;
+mod program;
+
+pub use config::{Dim3, LaunchConfig, Limit};
+pub use device::{Device, LaunchError};
+pub use fault::{AccessKind, Fault, FaultKind};
+pub use memory::{Allocation, AllocationKind, Memory, MemoryError};
+pub use options::{Engine, Options, Simd};
+pub use profile::{Profile, ProfileError};
+pub use program::Program;

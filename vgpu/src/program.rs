@@ -1,0 +1,233 @@
+//! Loading: giving every variable of a module an address.
+//!
+//! Globals and constants get an allocation each. Shared variables are laid out per kernel, over those that
+//! the kernel can reach, so one `__shared__` variable may have different addresses in different kernels.
+
+use std::sync::Arc;
+
+use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::entity::Table;
+use minicuda_compiler::ir::{FuncId, Function, GlobalId, GlobalKind, Module, Op, Operand, SlotId, Space};
+
+use crate::memory::address::SHARED_BASE;
+use crate::{AllocationKind, Memory, Profile};
+
+/// Hardware forgives small overruns of shared memory, so its window has slack at both ends.
+const SHARED_SLACK_BEFORE: u64 = 256;
+const SHARED_SLACK_AFTER: u64 = 1024;
+/// The widest access, and so the most alignment that one can need.
+const VECTOR_ALIGN: u64 = 16;
+
+/// A module that has been loaded on one device.
+pub struct Program {
+    module: Arc<Module>,
+    addresses: Table<GlobalId, u64>,
+    kernels: Table<FuncId, Option<Kernel>>,
+    shared_limit: u64,
+}
+
+/// What is known of a kernel before any launch.
+pub(crate) struct Kernel {
+    pub id: FuncId,
+    /// The kernel, then every function that it can call.
+    pub functions: Vec<FuncId>,
+    /// The generic address of each global, as this kernel sees it.
+    pub addresses: Table<GlobalId, u64>,
+    pub param_offsets: Vec<u32>,
+    pub param_size: u32,
+    pub static_shared: u64,
+    pub max_dynamic_shared: u64,
+    /// The offset of the `extern __shared__` arrays in the shared window.
+    dynamic_offset: u64,
+}
+
+/// The layout of one function's variables in local memory.
+pub(crate) struct FrameLayout {
+    pub offsets: Table<SlotId, u64>,
+    /// A multiple of 16.
+    pub size: u64,
+}
+
+impl Program {
+    pub(crate) fn load(
+        module: Arc<Module>,
+        profile: &Profile,
+        memory: &mut Memory,
+    ) -> Result<Self, Box<Diagnostic>> {
+        let addresses = place_globals(&module, memory)?;
+        initialize_globals(&module, &addresses, memory);
+        let lay_out = |(id, func): (FuncId, &Function)| {
+            func.is_kernel.then(|| Kernel::new(&module, id, &addresses, profile)).transpose()
+        };
+        let kernels = module.functions.iter().map(lay_out).collect::<Result<_, _>>()?;
+        Ok(Self { module, addresses, kernels, shared_limit: profile.shared_memory_per_block_optin.into() })
+    }
+
+    pub fn module(&self) -> &Arc<Module> {
+        &self.module
+    }
+
+    /// The address of a `__device__`, `__managed__` or `__constant__` variable.
+    pub fn address_of(&self, global: GlobalId) -> Option<u64> {
+        (self.module.globals.get(global)?.space != Space::Shared).then(|| self.addresses[global])
+    }
+
+    /// The bytes of fixed-size `__shared__` variables that a kernel uses.
+    ///
+    /// # Panics
+    /// If the function is not a kernel.
+    pub fn static_shared_bytes(&self, kernel: FuncId) -> u64 {
+        self.kernel(kernel).static_shared
+    }
+
+    /// Sets how much dynamic shared memory a kernel's launches may ask for. False if the device has less.
+    pub fn allow_dynamic_shared(&mut self, kernel: FuncId, bytes: u64) -> bool {
+        match &mut self.kernels[kernel] {
+            Some(kernel) if bytes <= self.shared_limit - kernel.static_shared => {
+                kernel.max_dynamic_shared = bytes;
+                true
+            }
+            _ => false,
+        }
+    }
+
+    pub(crate) fn kernel(&self, id: FuncId) -> &Kernel {
+        self.kernels[id].as_ref().expect("the function is a kernel")
+    }
+}
+
+impl Kernel {
+    fn new(
+        module: &Module,
+        id: FuncId,
+        addresses: &Table<GlobalId, u64>,
+        profile: &Profile,
+    ) -> Result<Self, Box<Diagnostic>> {
+        let func = &module.functions[id];
+        let functions = reachable_functions(module, id);
+        let mut addresses = addresses.clone();
+        let (static_shared, dynamic_offset) = place_shared(module, &functions, &mut addresses);
+        let frames = functions.iter().map(|&id| FrameLayout::of(&module.functions[id]).size);
+        let needs = [
+            ("shared memory per block", static_shared, profile.shared_memory_per_block),
+            ("local memory per thread", frames.max().unwrap_or(0), profile.local_memory_per_thread),
+        ];
+        if let Some((what, bytes, most)) = needs.into_iter().find(|&(_, bytes, most)| bytes > most.into()) {
+            let message =
+                format!("`{}` uses {bytes} bytes of {what}, but the limit is {most}", func.source_name());
+            let error = Diagnostic::error("too-much-memory", module.user_span(func.loc), message);
+            return Err(error.with_help("make its arrays smaller, or keep the data in global memory").into());
+        }
+        let (param_offsets, param_size) = func.param_offsets();
+        let max_dynamic_shared = u64::from(profile.shared_memory_per_block) - static_shared;
+        Ok(Self {
+            id,
+            functions,
+            addresses,
+            param_offsets,
+            param_size,
+            static_shared,
+            max_dynamic_shared,
+            dynamic_offset,
+        })
+    }
+
+    /// The size of the shared window, a multiple of 128. A launch with no shared memory has no slack either.
+    pub fn shared_window(&self, dynamic_bytes: u64) -> u64 {
+        if self.static_shared + dynamic_bytes == 0 {
+            return 0;
+        }
+        (self.dynamic_offset + dynamic_bytes).next_multiple_of(128) + SHARED_SLACK_AFTER
+    }
+}
+
+impl FrameLayout {
+    pub fn of(func: &Function) -> Self {
+        let mut end = 0u64;
+        let offsets = func.slots.values().map(|slot| place(&mut end, slot.size.into(), slot.align)).collect();
+        Self { offsets, size: end.next_multiple_of(VECTOR_ALIGN) }
+    }
+}
+
+/// Appends an object to a layout that ends at `end`, and gives its offset. Arrays are often read through
+/// vector pointers, which works on hardware by luck; aligning them makes it work here too.
+fn place(end: &mut u64, size: u64, align: u32) -> u64 {
+    let by_size = if size.is_multiple_of(VECTOR_ALIGN) { VECTOR_ALIGN } else { 1 };
+    let offset = end.next_multiple_of(by_size.max(align.into()));
+    *end = offset + size.min(1 << 40);
+    offset
+}
+
+fn place_globals(module: &Module, memory: &mut Memory) -> Result<Table<GlobalId, u64>, Box<Diagnostic>> {
+    let mut addresses = Table::filled(module.globals.len(), SHARED_BASE);
+    for (id, global) in module.globals.iter().filter(|(_, global)| global.space != Space::Shared) {
+        let span = module.user_span(global.loc);
+        let kind = AllocationKind::Variable { managed: global.kind == GlobalKind::Managed };
+        // Allocations are aligned to 512. A variable that wants more gets room to move up.
+        let align = u64::from(global.align.max(1));
+        let start = memory.allocate(global.size.saturating_add(align.saturating_sub(512)), kind).map_err(
+            |error| {
+                Diagnostic::error("too-much-memory", span, format!("`{}` does not fit: {error}", global.name))
+            },
+        )?;
+        memory.set_name(start, &global.name, span);
+        addresses[id] = start.next_multiple_of(align);
+    }
+    Ok(addresses)
+}
+
+fn initialize_globals(module: &Module, addresses: &Table<GlobalId, u64>, memory: &mut Memory) {
+    for (id, global) in module.globals.iter().filter(|(_, global)| global.space != Space::Shared) {
+        let bytes = memory.bytes_mut(addresses[id], global.size).expect("it was just allocated");
+        bytes.iter_mut().zip(&global.init).for_each(|(byte, init)| *byte = *init);
+        for relocation in &global.relocations {
+            if let Some(word) = bytes.get_mut(relocation.offset as usize..).and_then(<[u8]>::first_chunk_mut)
+            {
+                *word = u64::from_le_bytes(*word).wrapping_add(addresses[relocation.target]).to_le_bytes();
+            }
+        }
+    }
+}
+
+/// Gives addresses to the shared variables that `functions` use. Returns the size of the static ones and the
+/// offset of the dynamic ones.
+fn place_shared(module: &Module, functions: &[FuncId], addresses: &mut Table<GlobalId, u64>) -> (u64, u64) {
+    let mut used = Table::filled(module.globals.len(), false);
+    for block in functions.iter().flat_map(|&id| module.functions[id].blocks.values()) {
+        let of_phis = block.phis.iter().flat_map(|phi| phi.incoming.iter().map(|&(_, operand)| operand));
+        let of_insts = block.insts.iter().flat_map(|inst| inst.operands());
+        for operand in of_phis.chain(of_insts).chain(block.terminator.operand()) {
+            if let Operand::Global(id) = operand {
+                used[id] = true;
+            }
+        }
+    }
+    let shared = module.globals.iter().filter(|&(id, global)| used[id] && global.space == Space::Shared);
+    let (dynamic, fixed): (Vec<_>, Vec<_>) =
+        shared.partition(|(_, global)| global.kind == GlobalKind::Dynamic);
+    let mut end = SHARED_SLACK_BEFORE;
+    for (id, global) in &fixed {
+        addresses[*id] = SHARED_BASE + place(&mut end, global.size, global.align);
+    }
+    let dynamic_align =
+        dynamic.iter().map(|(_, global)| u64::from(global.align)).fold(VECTOR_ALIGN, u64::max);
+    let dynamic_offset = end.next_multiple_of(dynamic_align);
+    dynamic.iter().for_each(|&(id, _)| addresses[id] = SHARED_BASE + dynamic_offset);
+    (fixed.iter().map(|(_, global)| global.size).fold(0, u64::saturating_add), dynamic_offset)
+}
+
+fn reachable_functions(module: &Module, kernel: FuncId) -> Vec<FuncId> {
+    let mut found = vec![kernel];
+    let mut visited = 0;
+    while let Some(&id) = found.get(visited) {
+        visited += 1;
+        for inst in module.functions[id].insts() {
+            if let Op::Call(callee) = inst.op
+                && !found.contains(&callee)
+            {
+                found.push(callee);
+            }
+        }
+    }
+    found
+}

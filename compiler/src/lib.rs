@@ -12,4 +12,5 @@ pub mod interface;
 pub mod ir;
 pub mod lex;
 pub mod passes;
+pub mod preprocess;
 pub mod source;

@@ -7,6 +7,8 @@
 mod decode;
 mod scan;
 mod stray;
+#[cfg(test)]
+mod tests;
 mod token;
 
 pub use decode::decode;

@@ -1,0 +1,232 @@
+//! `#include`: finding headers and opening files.
+//!
+//! | The header | What happens |
+//! | --- | --- |
+//! | is in quotes and beside the including file | it is read |
+//! | belongs to CUDA's runtime | nothing: the prelude has its device side |
+//! | belongs to a CUDA library that we lack | an error names the library |
+//! | is in an `-I` folder | it is read |
+//! | is a system header, or any other in `<>` | nothing: it is the host compiler's business |
+//! | is any other in quotes | an error says where we looked |
+
+use std::io::ErrorKind;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::input::OpenFile;
+use super::{Preprocessor, headers, predefined, spell, unquote};
+use crate::diagnostic::Diagnostic;
+use crate::entity::Table;
+use crate::lex::{Lexeme, Token, TokenKind, decode, explain_stray, lex};
+use crate::source::{FileId, SourceFile, Sources, Span};
+
+const MAX_INCLUDE_DEPTH: usize = 200;
+/// How the names of our own headers begin, in messages.
+const BUILTIN_ROOT: &str = "<minicuda>/";
+const SYSTEM_DIRS: [&str; 2] = ["/usr/include", "/usr/local/include"];
+
+/// Every file that has been read. Each is lexed once, however often it is included.
+#[derive(Default)]
+pub(super) struct Files {
+    pub sources: Sources,
+    lexemes: Table<FileId, Rc<Vec<Lexeme>>>,
+    by_path: FxHashMap<String, FileId>,
+    opened: FxHashSet<FileId>,
+    /// The files that said `#pragma once`. They are known by their text, since one file has many paths.
+    once: FxHashSet<Option<Arc<str>>>,
+}
+
+impl Files {
+    pub fn is_builtin(&self, file: FileId) -> bool {
+        self.sources[file].builtin
+    }
+
+    pub fn mark_once(&mut self, file: FileId) {
+        self.once.insert(self.sources[file].text.clone());
+    }
+
+    fn add(&mut self, name: &str, text: &str, builtin: bool) -> FileId {
+        let file = self.sources.push(SourceFile { name: name.to_owned(), text: Some(text.into()), builtin });
+        self.lexemes.push(Rc::new(lex(text, file)));
+        self.by_path.insert(normalize(name), file);
+        file
+    }
+
+    /// One of our own headers, by its path in the `stdlib` crate.
+    fn builtin(&mut self, path: &str) -> Option<FileId> {
+        let header = minicuda_stdlib::header(&normalize(path))?;
+        let name = format!("{BUILTIN_ROOT}{}", header.path);
+        Some(self.by_path.get(&name).copied().unwrap_or_else(|| self.add(&name, header.text, true)))
+    }
+}
+
+pub(super) struct HeaderName {
+    path: String,
+    quoted: bool,
+}
+
+/// `"path"` or `<path>`. Windows programs write `..\common\book.h`.
+pub(super) fn header_name(tokens: &[Token]) -> Option<HeaderName> {
+    let (first, rest) = tokens.split_first()?;
+    let path = match unquote(first) {
+        Some(path) => path.to_owned(),
+        None if first.is("<") => spell(&rest[..rest.iter().position(|token| token.is(">"))?]),
+        None => return None,
+    };
+    let path = path.replace("\\\\", "/").replace('\\', "/");
+    (!path.is_empty()).then(|| HeaderName { path, quoted: !first.is("<") })
+}
+
+enum Found {
+    File(FileId),
+    /// It exists, but device code needs nothing from it.
+    HostOnly,
+    Unsupported(&'static str),
+    Unreadable(String, std::io::Error),
+    Nowhere,
+}
+
+impl Preprocessor<'_> {
+    /// Opens the main file and, to be read before it, everything that is predefined.
+    pub(super) fn open_program(&mut self, path: &str) {
+        let main = match self.load(path) {
+            Ok(main) => main,
+            Err(error) => {
+                self.files.sources.push(SourceFile { name: path.to_owned(), text: None, builtin: false });
+                return self.give_up(unreadable(path, &error, Span::NOWHERE));
+            }
+        };
+        let startup = predefined::startup_text(self.options);
+        let startup = self.files.add(&format!("{BUILTIN_ROOT}command line"), &startup, true);
+        self.open_file(main, Span::NOWHERE);
+        self.open_file(startup, Span::NOWHERE);
+    }
+
+    pub(super) fn include(&mut self, directive: &Token, rest: &[Token]) {
+        let Some(name) = header_name(rest).or_else(|| header_name(&self.expand_line(rest))) else {
+            let error =
+                Diagnostic::error("invalid-directive", directive.span, "`#include` needs a file name");
+            let error = error.with_help("write `#include <name.h>` or `#include \"name.h\"`");
+            let stray = rest.iter().find(|token| token.kind == TokenKind::Stray);
+            return self.report(stray.map_or(error, explain_stray));
+        };
+        let span = rest[0].span.to(rest[rest.len() - 1].span);
+        match self.find(&name, directive.is("include_next")) {
+            Found::File(file) => self.open_file(file, span),
+            Found::Unsupported(library) => self.report(headers::unsupported(&name.path, library, span)),
+            Found::Unreadable(path, error) => self.give_up(unreadable(&path, &error, span)),
+            Found::Nowhere if name.quoted => self.give_up(self.not_found(&name, span)),
+            Found::HostOnly | Found::Nowhere => {}
+        }
+    }
+
+    pub(super) fn header_exists(&mut self, name: &HeaderName) -> bool {
+        matches!(self.find(name, false), Found::File(_) | Found::HostOnly)
+    }
+
+    fn open_file(&mut self, file: FileId, span: Span) {
+        if self.files.once.contains(&self.files.sources[file].text) {
+            return;
+        }
+        if self.open.len() > MAX_INCLUDE_DEPTH {
+            let message =
+                format!("`{}` is included {MAX_INCLUDE_DEPTH} levels deep", self.files.sources[file].name);
+            let help = "headers that include each other need `#pragma once` on their first line";
+            return self.give_up(Diagnostic::error("include-depth", span, message).with_help(help));
+        }
+        let lexemes = Rc::clone(&self.files.lexemes[file]);
+        if !self.files.opened.insert(file) {
+            self.spend(lexemes.len(), span);
+        }
+        self.open.push(OpenFile::new(file, lexemes));
+    }
+
+    /// `next` is for `#include_next`, which must not find the including file again.
+    fn find(&mut self, name: &HeaderName, next: bool) -> Found {
+        let (path, includer) = (name.path.as_str(), self.current_file().file);
+        let includer_name = self.files.sources[includer].name.clone();
+        if let Some(includer) = includer_name.strip_prefix(BUILTIN_ROOT) {
+            return self.files.builtin(&join(folder(includer), path)).map_or(Found::Nowhere, Found::File);
+        }
+        if name.quoted
+            && !next
+            && let Some(found) = self.try_path(join(folder(&includer_name), path))
+        {
+            return found;
+        }
+        // These come before `-I`, because Makefiles point it at the real toolkit's headers.
+        if let Some(file) = self.files.builtin(&format!("device/system/{path}")) {
+            return Found::File(file);
+        } else if headers::is_cuda_runtime(path) {
+            return Found::HostOnly;
+        } else if let Some(library) = headers::missing_library(path) {
+            return Found::Unsupported(library);
+        }
+        for dir in
+            self.options.include_dirs.iter().filter(|dir| !SYSTEM_DIRS.contains(&normalize(dir).as_str()))
+        {
+            match self.try_path(join(dir, path)) {
+                Some(Found::File(file)) if next && self.open.iter().any(|open| open.file == file) => {}
+                Some(found) => return found,
+                None => {}
+            }
+        }
+        let installed = || SYSTEM_DIRS.iter().any(|dir| self.loader.read(&join(dir, path)).is_ok());
+        if headers::is_system(path) || installed() { Found::HostOnly } else { Found::Nowhere }
+    }
+
+    fn try_path(&mut self, path: String) -> Option<Found> {
+        match self.load(&path) {
+            Ok(file) => Some(Found::File(file)),
+            Err(error) => {
+                (error.kind() == ErrorKind::PermissionDenied).then_some(Found::Unreadable(path, error))
+            }
+        }
+    }
+
+    fn load(&mut self, path: &str) -> std::io::Result<FileId> {
+        match self.files.by_path.get(&normalize(path)) {
+            Some(&file) => Ok(file),
+            None => Ok(self.files.add(path, &decode(&self.loader.read(path)?), false)),
+        }
+    }
+
+    fn not_found(&self, name: &HeaderName, span: Span) -> Diagnostic {
+        let beside = folder(&self.files.sources[span.file].name);
+        let dirs = [if beside.is_empty() { "." } else { beside }].into_iter();
+        let dirs: Vec<&str> = dirs.chain(self.options.include_dirs.iter().map(String::as_str)).collect();
+        Diagnostic::error("missing-header", span, format!("cannot find the header `{}`", name.path))
+            .with_label(format!("not in `{}`", dirs.join("` or `")))
+            .with_help("check the spelling, or name its folder with `-I FOLDER`")
+    }
+}
+
+fn unreadable(path: &str, error: &std::io::Error, span: Span) -> Diagnostic {
+    Diagnostic::error("unreadable-file", span, format!("cannot read `{path}`: {error}"))
+}
+
+/// The path up to and including its last slash.
+fn folder(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
+fn join(dir: &str, path: &str) -> String {
+    if dir.is_empty() || path.starts_with('/') {
+        path.to_owned()
+    } else {
+        format!("{}/{path}", dir.trim_end_matches('/'))
+    }
+}
+
+/// Removes `.`, doubled slashes and each `folder/..`.
+fn normalize(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
+            parts.push(part);
+        }
+    }
+    format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}

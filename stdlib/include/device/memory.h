@@ -1,0 +1,36 @@
+// Barriers, fences, copies, and loads and stores with cache hints.
+
+__device__ void __syncthreads() __intrinsic__("bar.sync");
+__device__ int __mc_barrier_count(bool vote) __intrinsic__("bar.red.popc");
+__device__ bool __mc_barrier_and(bool vote) __intrinsic__("bar.red.and");
+__device__ bool __mc_barrier_or(bool vote) __intrinsic__("bar.red.or");
+__device__ int __syncthreads_count(int predicate) { return __mc_barrier_count(predicate != 0); }
+__device__ int __syncthreads_and(int predicate) { return __mc_barrier_and(predicate != 0); }
+__device__ int __syncthreads_or(int predicate) { return __mc_barrier_or(predicate != 0); }
+
+__device__ void __threadfence_block() __intrinsic__("membar.cta");
+__device__ void __threadfence() __intrinsic__("membar.gl");
+__device__ void __threadfence_system() __intrinsic__("membar.sys");
+
+__device__ void __mc_copy(void *to, const void *from, size_t bytes) __intrinsic__("copy.align1");
+__device__ void __mc_fill(void *to, int byte, size_t bytes) __intrinsic__("fill.align1");
+__device__ void *memcpy(void *to, const void *from, size_t bytes) {
+    __mc_copy(to, from, bytes);
+    return to;
+}
+__device__ void *memset(void *to, int byte, size_t bytes) {
+    __mc_fill(to, byte, bytes);
+    return to;
+}
+
+// A hint changes where the hardware keeps a value, never the value.
+template <typename T> __device__ T __ldg(const T *address) { return *address; }
+template <typename T> __device__ T __ldca(const T *address) { return *address; }
+template <typename T> __device__ T __ldcg(const T *address) { return *address; }
+template <typename T> __device__ T __ldcs(const T *address) { return *address; }
+template <typename T> __device__ T __ldlu(const T *address) { return *address; }
+template <typename T> __device__ T __ldcv(const T *address) { return *address; }
+template <typename T, typename V> __device__ void __stwb(T *address, V value) { *address = value; }
+template <typename T, typename V> __device__ void __stcg(T *address, V value) { *address = value; }
+template <typename T, typename V> __device__ void __stcs(T *address, V value) { *address = value; }
+template <typename T, typename V> __device__ void __stwt(T *address, V value) { *address = value; }

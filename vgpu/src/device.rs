@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::config::Request;
 use crate::launch::{Clock, Launch, Outcome, Pool};
-use crate::{Engine, Fault, LaunchConfig, Limit, Memory, Options, Profile, Program, interp};
+use crate::{Engine, Fault, LaunchConfig, Limit, Memory, Observer, Options, Profile, Program, interp};
 
 const DEFAULT_PRINTF_LIMIT: usize = 8 << 20;
 
@@ -103,6 +103,20 @@ impl Device {
         self.launch_with(program, kernel, config, arguments, |launch, pool| Ok(interp::run(launch, pool)))
     }
 
+    /// Like [`Device::launch`], but in the interpreter and on this thread, telling `observer` of every step.
+    pub fn launch_observed(
+        &mut self,
+        program: &Program,
+        kernel: FuncId,
+        config: &LaunchConfig,
+        arguments: &[u8],
+        observer: &mut impl Observer,
+    ) -> Result<(), LaunchError> {
+        self.launch_with(program, kernel, config, arguments, |launch, _| {
+            Ok(interp::run_observed(launch, observer))
+        })
+    }
+
     /// What kernels have printed since the last call: each launch's blocks in index order.
     pub fn take_output(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.output)
@@ -133,6 +147,7 @@ impl Device {
         engine: impl FnOnce(&Launch, &mut Pool) -> Result<Outcome, LaunchError>,
     ) -> Result<(), LaunchError> {
         let (module, kernel) = (program.module(), program.kernel(id));
+        assert_eq!(kernel.warp_size, self.profile.warp_size, "the program was loaded on another device");
         let func = &module.functions[id];
         Request { profile: &self.profile, func, kernel, span: module.user_span(func.loc), config }
             .check(arguments)?;

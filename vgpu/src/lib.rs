@@ -22,6 +22,7 @@ mod program;
 pub use config::{Dim3, LaunchConfig, Limit};
 pub use device::{Device, LaunchError};
 pub use fault::{AccessKind, Fault, FaultKind};
+pub use interp::{LaneMask, MemoryAccess, Observer, Step};
 pub use memory::{Allocation, AllocationKind, Memory, MemoryError};
 pub use options::{Engine, Options, Simd};
 pub use profile::{Profile, ProfileError};

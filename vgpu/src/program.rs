@@ -3,14 +3,14 @@
 //! Globals and constants get an allocation each. Shared variables are laid out per kernel, over those that
 //! the kernel can reach, so one `__shared__` variable may have different addresses in different kernels.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{FuncId, Function, GlobalId, GlobalKind, Module, Op, Operand, SlotId, Space};
 
 use crate::memory::address::SHARED_BASE;
-use crate::{AllocationKind, Memory, Profile};
+use crate::{AllocationKind, Memory, Profile, interp};
 
 /// Hardware forgives small overruns of shared memory, so its window has slack at both ends.
 const SHARED_SLACK_BEFORE: u64 = 256;
@@ -39,6 +39,9 @@ pub(crate) struct Kernel {
     pub max_dynamic_shared: u64,
     /// The offset of the `extern __shared__` arrays in the shared window.
     dynamic_offset: u64,
+    pub warp_size: u32,
+    /// The interpreter's form of the kernel, made at its first launch.
+    pub code: OnceLock<interp::Code>,
 }
 
 /// The layout of one function's variables in local memory.
@@ -129,6 +132,8 @@ impl Kernel {
             static_shared,
             max_dynamic_shared,
             dynamic_offset,
+            warp_size: profile.warp_size,
+            code: OnceLock::new(),
         })
     }
 

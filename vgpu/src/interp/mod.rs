@@ -1,12 +1,59 @@
-//! The interpreter.
+//! The interpreter, which defines what the IR means.
+//!
+//! It works as the hardware does: one instruction at a time for a whole warp, under a mask of active lanes.
+//! That is also what makes it fast, since decoding is paid once per warp and the lanes are a vector loop.
+//!
+//! From the outside in:
+//! - [`block`] takes turns among a block's warps, and releases barriers;
+//! - [`warp`] chooses which of a warp's [`paths`] runs, and notices when one [`spin`]s;
+//! - [`execute`] runs a path's instructions, with [`arithmetic`], [`memory`] and [`collective`];
+//! - [`decode`] turns the IR into the flat [`code`] that they read, over a file of [`registers`].
+//!
+//! An [`Observer`] can watch all of this, and change none of it.
 
-use crate::FaultKind;
-use crate::launch::{Launch, Outcome, Output, Pool, run_blocks};
+mod arithmetic;
+mod block;
+mod code;
+mod collective;
+mod decode;
+mod execute;
+mod lanes;
+mod memory;
+mod observer;
+mod paths;
+mod registers;
+mod spaces;
+mod spin;
+mod warp;
+
+use minicuda_compiler::diagnostic::Diagnostic;
+
+use self::block::BlockRunner;
+pub use self::code::Code;
+pub use self::lanes::LaneMask;
+pub use self::observer::{MemoryAccess, Observer, Step};
+use crate::Engine;
+use crate::launch::{Launch, Outcome, Output, Pool, run_blocks, run_blocks_here};
 
 pub fn run(launch: &Launch, pool: &mut Pool) -> Outcome {
+    if launch.options.verbose && launch.options.engine == Engine::Interp {
+        let message = format!("`{}` runs in the interpreter", launch.func.source_name());
+        let note = Diagnostic::note("engine", launch.module.user_span(launch.func.loc), message);
+        launch.progress.report(0, note.code, || note);
+    }
+    let code = code_of(launch);
     run_blocks(launch, pool, || {
-        |blocks: std::ops::Range<u64>, _: &mut Output| {
-            Err(launch.fault(FaultKind::Trap, launch.func.loc, blocks.start, 0))
-        }
+        let mut runner = BlockRunner::new(launch, code);
+        move |blocks, output: &mut Output| runner.run(blocks, output, &mut ())
     })
+}
+
+/// Runs on one thread, so that the observer sees the same events in the same order every time.
+pub fn run_observed(launch: &Launch, observer: &mut impl Observer) -> Outcome {
+    let mut runner = BlockRunner::new(launch, code_of(launch));
+    run_blocks_here(launch, |blocks, output| runner.run(blocks, output, observer))
+}
+
+fn code_of<'a>(launch: &Launch<'a>) -> &'a Code {
+    launch.kernel.code.get_or_init(|| decode::decode(launch.module, launch.kernel))
 }

@@ -1,0 +1,265 @@
+//! Loads, stores, atomics and copies.
+//!
+//! Each has two steps: [`Resolver`] turns the lanes' addresses into host pointers, or a fault; then the data
+//! moves, in lane order. Only the first step knows about address spaces.
+//!
+//! Blocks on other host threads may race with these accesses, as they would on a GPU. We keep no reference
+//! into the arena and assume nothing about what we read there, so a race affects only the kernel's own values.
+
+use minicuda_compiler::ir::{Access, AtomicOp, Op, Scalar, Space};
+
+use super::code::Instruction;
+use super::execute::LaneFault;
+use super::lanes::LaneMask;
+use super::observer::{MemoryAccess, Observer, Step};
+use super::paths::Path;
+use super::registers::{ROW, Reg, Registers, Word, make_row, row_mask, vectorized};
+use super::spaces::Resolver;
+use super::warp::Warp;
+use crate::AccessKind;
+use crate::launch::{Place, global_atomic, shared_atomic};
+
+impl Warp<'_> {
+    #[inline]
+    pub fn access_memory<O: Observer>(
+        &mut self,
+        op: Op,
+        instruction: &Instruction,
+        path: Path,
+        shared: &mut [u8],
+        observer: &mut O,
+    ) -> Result<(), LaneFault> {
+        let lanes = self.apply_guard(op, instruction, path.lanes);
+        if lanes.is_empty() {
+            return Ok(());
+        }
+        if O::ENABLED {
+            self.announce(op, instruction, path, lanes, observer);
+        }
+        let writable = self.writable(lanes);
+        let resolver = Resolver::new(self.launch, shared, &mut self.local, self.paths.frame(path).local_end);
+        let mut transfer = Transfer { resolver, registers: &mut self.registers, instruction, lanes };
+        match op {
+            Op::Load(access) => transfer.load(access, writable)?,
+            Op::Store(access) => transfer.store(access)?,
+            Op::Atomic(op, space, scalar) => transfer.atomic(op, space, scalar)?,
+            Op::Copy { to, from, align } => transfer.copy_or_fill(to, Some(from), align)?,
+            Op::Fill { to, align } => transfer.copy_or_fill(to, None, align)?,
+            _ => unreachable!("{op} does not access memory"),
+        }
+        if matches!(op, Op::Atomic(..) | Op::Load(Access { volatile: true, .. })) {
+            let [address, value] = [instruction.args[0], instruction.results[0]]
+                .map(|reg| self.registers.get(reg, lanes.lowest()));
+            self.spin.poll(path.pc, lanes, address, value);
+        }
+        Ok(())
+    }
+
+    /// The lanes that pass the guard. The others get zero for their results.
+    #[inline]
+    fn apply_guard(&mut self, op: Op, instruction: &Instruction, active: LaneMask) -> LaneMask {
+        let Some((pred, negated)) = instruction.guard else { return active };
+        let holds = self.registers.true_lanes(pred);
+        let passing = if negated { active - holds } else { active & holds };
+        let results = match op {
+            _ if passing == active => 0,
+            Op::Load(access) => access.count.into(),
+            Op::Atomic(..) => 1,
+            _ => 0,
+        };
+        for &result in &instruction.results[..results] {
+            self.registers.broadcast(result, self.writable(active), 0);
+        }
+        passing
+    }
+
+    fn announce(
+        &self,
+        op: Op,
+        instruction: &Instruction,
+        path: Path,
+        lanes: LaneMask,
+        observer: &mut impl Observer,
+    ) {
+        let step = Step::new(self, path);
+        let mut announce = |kind, space, operand: usize, lanes, size| {
+            let addresses =
+                &self.registers.read(instruction.args[operand])[..self.launch.profile.warp_size as usize];
+            observer.memory_access(&step, &MemoryAccess { kind, space, lanes, addresses, size });
+        };
+        match op {
+            Op::Load(access) => announce(AccessKind::Read, access.space, 0, lanes, access.size().into()),
+            Op::Store(access) => announce(AccessKind::Write, access.space, 0, lanes, access.size().into()),
+            Op::Atomic(_, space, scalar) => {
+                announce(AccessKind::Atomic, space, 0, lanes, scalar.size().into())
+            }
+            Op::Copy { to, .. } | Op::Fill { to, .. } => {
+                let (sizes, mut rest) = (self.registers.read(instruction.args[2]), lanes);
+                while !rest.is_empty() {
+                    let size = sizes[rest.lowest()];
+                    let alike = rest.filter(|lane| sizes[lane] == size);
+                    if let Op::Copy { from, .. } = op {
+                        announce(AccessKind::Read, from, 1, alike, size);
+                    }
+                    announce(AccessKind::Write, to, 0, alike, size);
+                    rest -= alike;
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// One memory instruction, for the lanes that take part.
+struct Transfer<'t, 'a> {
+    resolver: Resolver<'t>,
+    registers: &'t mut Registers<'a>,
+    instruction: &'t Instruction,
+    lanes: LaneMask,
+}
+
+impl Transfer<'_, '_> {
+    fn load(&mut self, access: Access, writable: LaneMask) -> Result<(), LaneFault> {
+        match access.scalar {
+            Scalar::Pred => self.load_as(access, writable, |byte: u8| u32::from(byte != 0)),
+            Scalar::S8 => self.load_as(access, writable, |value: i8| value as u32),
+            Scalar::U8 => self.load_as(access, writable, |value: u8| u32::from(value)),
+            Scalar::S16 => self.load_as(access, writable, |value: i16| value as u32),
+            Scalar::U16 => self.load_as(access, writable, |value: u16| u32::from(value)),
+            Scalar::S32 | Scalar::U32 | Scalar::F32 => self.load_as(access, writable, |bits: u32| bits),
+            Scalar::S64 | Scalar::U64 | Scalar::F64 | Scalar::Ptr => {
+                self.load_as(access, writable, |bits: u64| bits)
+            }
+        }
+    }
+
+    fn store(&mut self, access: Access) -> Result<(), LaneFault> {
+        match access.scalar.size() {
+            1 => self.store_as(access, |bits: u32| bits as u8),
+            2 => self.store_as(access, |bits: u32| bits as u16),
+            4 => self.store_as(access, |bits: u32| bits),
+            _ => self.store_as(access, |bits: u64| bits),
+        }
+    }
+
+    /// `M` is an integer as large as the access's scalar.
+    fn load_as<M, W: Word>(
+        &mut self,
+        access: Access,
+        writable: LaneMask,
+        widen: impl Fn(M) -> W,
+    ) -> Result<(), LaneFault> {
+        self.for_each_row(
+            AccessKind::Read,
+            access,
+            #[inline(always)]
+            |this, row, pointers| {
+                for (element, &result) in this.instruction.results[..access.count.into()].iter().enumerate() {
+                    // SAFETY: every lane's pointer is good for the whole access.
+                    let read =
+                        |lane: usize| unsafe { (pointers[lane] as *const M).add(element).read_unaligned() };
+                    this.registers.write_row(result, row, writable, make_row(|lane| widen(read(lane))));
+                }
+            },
+        )
+    }
+
+    fn store_as<M, W: Word>(&mut self, access: Access, narrow: impl Fn(W) -> M) -> Result<(), LaneFault> {
+        self.for_each_row(
+            AccessKind::Write,
+            access,
+            #[inline(always)]
+            |this, row, pointers| {
+                for (element, &source) in this.instruction.args[1..=access.count.into()].iter().enumerate() {
+                    let values = this.registers.row::<W>(source, row);
+                    // SAFETY: every lane's pointer is good for the whole access, and not into the arguments.
+                    let write = |lane: usize| unsafe {
+                        (pointers[lane] as *mut M).add(element).write_unaligned(narrow(values[lane]))
+                    };
+                    match row_mask(this.lanes, row) {
+                        u32::MAX => (0..ROW).for_each(write),
+                        mask => LaneMask(mask.into()).iter().for_each(write),
+                    }
+                }
+            },
+        )
+    }
+
+    /// Calls `body` with the host addresses of each row that has a lane taking part.
+    #[inline(always)]
+    fn for_each_row(
+        &mut self,
+        kind: AccessKind,
+        access: Access,
+        body: impl Fn(&mut Self, usize, &[u64; ROW]),
+    ) -> Result<(), LaneFault> {
+        vectorized(
+            #[inline(always)]
+            || {
+                for row in self.registers.rows() {
+                    let mask = row_mask(self.lanes, row);
+                    if mask != 0 {
+                        let addresses = self.registers.row(self.instruction.args[0], row);
+                        let mut pointers = [0; ROW];
+                        if !self.resolver.quickly(kind, access, addresses, mask, row, &mut pointers) {
+                            pointers = self.resolver.lane_by_lane(kind, access, addresses, mask, row)?;
+                        }
+                        body(self, row, &pointers);
+                    }
+                }
+                Ok(())
+            },
+        )
+    }
+
+    fn atomic(&mut self, op: AtomicOp, space: Space, scalar: Scalar) -> Result<(), LaneFault> {
+        let [address, a, b, ..] = self.instruction.args;
+        let b = if op == AtomicOp::Cas { b } else { a };
+        for lane in self.lanes.iter() {
+            let [address, a, b] = [address, a, b].map(|reg| self.registers.get(reg, lane));
+            let extent = (scalar.size().into(), scalar.size());
+            let place = self.resolver.place(AccessKind::Atomic, space, address, extent, lane)?;
+            let pointer = self.resolver.pointer(place, lane);
+            // SAFETY: the place is aligned, and in the arena or in this block's own shared memory.
+            let old = unsafe {
+                match place {
+                    Place::Global(_) => global_atomic(op, scalar, pointer, a, b),
+                    _ => shared_atomic(
+                        op,
+                        scalar,
+                        std::slice::from_raw_parts_mut(pointer, extent.0 as usize),
+                        a,
+                        b,
+                    ),
+                }
+            };
+            self.registers.set(self.instruction.results[0], lane, old);
+        }
+        Ok(())
+    }
+
+    /// Copies from the second operand if it is in a space `from`; otherwise that operand is the byte to fill with.
+    fn copy_or_fill(&mut self, to: Space, from: Option<Space>, align: u32) -> Result<(), LaneFault> {
+        let operands: [Reg; 3] = std::array::from_fn(|index| self.instruction.args[index]);
+        for lane in self.lanes.iter() {
+            let [target, source, len] = operands.map(|reg| self.registers.get(reg, lane));
+            if len == 0 {
+                continue;
+            }
+            let resolve = |kind, space, address| {
+                let place = self.resolver.place(kind, space, address, (len, align), lane)?;
+                Ok(self.resolver.pointer(place, lane))
+            };
+            let copied = from.map(|from| resolve(AccessKind::Read, from, source)).transpose()?;
+            let target = resolve(AccessKind::Write, to, target)?;
+            // SAFETY: both pointers are good for `len` bytes, and `copy_from` lets them overlap.
+            unsafe {
+                match copied {
+                    Some(source) => target.copy_from(source, len as usize),
+                    None => target.write_bytes(source as u8, len as usize),
+                }
+            }
+        }
+        Ok(())
+    }
+}

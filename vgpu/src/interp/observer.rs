@@ -1,0 +1,132 @@
+//! Watching a kernel run.
+//!
+//! Events are warp-wide, like the instructions that cause them, and come *before* their effect. Blocks run
+//! one at a time in index order, so every event between `block_begin` and `block_end` is that block's.
+
+use minicuda_compiler::ir::{BlockId, FuncId, Inst, Loc, Operand, Space};
+
+use super::code::Origin;
+use super::lanes::LaneMask;
+use super::paths::Path;
+use super::warp::Warp;
+use crate::{AccessKind, Dim3};
+
+/// A tool that watches a launch; see [`Device::launch_observed`](crate::Device::launch_observed).
+pub trait Observer {
+    /// False lets the interpreter skip preparing the events, as it does for `()`.
+    const ENABLED: bool = true;
+
+    fn block_begin(&mut self, _block: Dim3) {}
+
+    /// Not sent for a block that faults.
+    fn block_end(&mut self, _block: Dim3) {}
+
+    /// Every instruction and terminator. Phis are not instructions.
+    fn instruction(&mut self, _step: &Step) {}
+
+    /// Sent before the addresses are checked, and only if some lane passes the guard.
+    fn memory_access(&mut self, _step: &Step, _access: &MemoryAccess) {}
+
+    /// The condition holds in `taken`. The warp diverges if that is some of the active lanes but not all.
+    fn branch(&mut self, _step: &Step, _taken: LaneMask) {}
+
+    /// The `present` lanes of a warp meet in a shuffle, vote or `__syncwarp` whose mask is `named`.
+    fn lanes_synchronized(&mut self, _warp: u32, _present: LaneMask, _named: LaneMask) {}
+
+    /// Every thread of the block has reached a barrier or exited, and they all go on.
+    fn barrier_released(&mut self) {}
+}
+
+impl Observer for () {
+    const ENABLED: bool = false;
+}
+
+/// Some lanes of a warp, about to execute one instruction.
+pub struct Step<'a> {
+    warp: &'a Warp<'a>,
+    path: Path,
+}
+
+/// One range of bytes per lane. A copy is a read and a write for each length among its lanes.
+#[non_exhaustive]
+pub struct MemoryAccess<'a> {
+    pub kind: AccessKind,
+    /// As the instruction names it, which may be `Generic`.
+    pub space: Space,
+    /// The active lanes that pass the guard.
+    pub lanes: LaneMask,
+    /// By lane. Those of other lanes mean nothing.
+    pub addresses: &'a [u64],
+    pub size: u64,
+}
+
+impl<'a> Step<'a> {
+    #[inline]
+    pub(super) fn new(warp: &'a Warp<'a>, path: Path) -> Self {
+        Self { warp, path }
+    }
+
+    /// The warp's number in its block.
+    #[inline]
+    pub fn warp(&self) -> u32 {
+        self.warp.index
+    }
+
+    #[inline]
+    pub fn active(&self) -> LaneMask {
+        self.path.lanes
+    }
+
+    /// The lanes of the warp that have not exited.
+    #[inline]
+    pub fn live(&self) -> LaneMask {
+        self.warp.paths.live
+    }
+
+    /// The function, the block, and the place among its instructions. The terminator comes after them all.
+    #[inline]
+    pub fn position(&self) -> (FuncId, BlockId, usize) {
+        let origin = self.origin();
+        (origin.function, origin.block, origin.index as usize)
+    }
+
+    /// `None` for a terminator.
+    #[inline]
+    pub fn inst(&self) -> Option<&'a Inst> {
+        let (function, block, index) = self.position();
+        self.warp.launch.module.functions[function].blocks[block].insts.get(index)
+    }
+
+    /// The instruction's location or, inside one of our headers, that of the user's call.
+    pub fn loc(&self) -> Loc {
+        self.warp.user_loc(self.path)
+    }
+
+    /// An operand's bits in one lane. A value that the lane will never read again may have been overwritten.
+    pub fn read(&self, operand: Operand, lane: usize) -> u64 {
+        let routine = &self.warp.code.routines[&self.origin().function];
+        match operand {
+            Operand::Value(value) => self.warp.registers.get(routine.registers[value], lane),
+            Operand::Slot(slot) => self.warp.registers.get(routine.slots[slot.0 as usize].0, lane),
+            Operand::Global(global) => self.warp.launch.kernel.addresses[global],
+            Operand::Const(constant) => constant.bits,
+            Operand::Undef(_) => 0,
+        }
+    }
+
+    #[inline]
+    fn origin(&self) -> Origin {
+        self.warp.code.origins[self.path.pc as usize]
+    }
+}
+
+impl MemoryAccess<'_> {
+    /// The space that a lane's address is really in.
+    pub fn space_of(&self, lane: usize) -> Space {
+        if self.space == Space::Generic {
+            crate::memory::address::space_of(self.addresses[lane])
+        } else {
+            self.space
+        }
+    }
+}

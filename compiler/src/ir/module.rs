@@ -1,6 +1,6 @@
 //! A module: the device side of one program.
 
-use super::{Function, Space};
+use super::{Function, Op, Signature, Space};
 use crate::entity;
 use crate::entity::Table;
 use crate::source::{Sources, Span};
@@ -62,6 +62,14 @@ pub struct Relocation {
 impl Module {
     pub fn kernels(&self) -> impl Iterator<Item = (FuncId, &Function)> {
         self.functions.iter().filter(|(_, func)| func.is_kernel)
+    }
+
+    /// Like [`Op::signature`], for calls too.
+    pub fn signature(&self, op: Op) -> Signature {
+        let Op::Call(callee) = op else { return op.signature().expect("only a call's types vary") };
+        let callee = &self.functions[callee];
+        let args = callee.params.iter().map(|param| param.kind.register()).collect();
+        Signature { args, results: callee.result.into_iter().collect() }
     }
 
     pub fn add_location(&mut self, span: Span) -> Loc {

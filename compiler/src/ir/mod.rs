@@ -13,11 +13,18 @@ mod function;
 mod mnemonic;
 mod module;
 mod op;
+mod parse;
+mod print;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use function::*;
 pub use mnemonic::UnknownMnemonic;
 pub use module::*;
 pub use op::*;
+pub use parse::{Parsed, parse};
+pub use print::{print, print_bare, print_function};
 pub use types::*;
+pub(crate) use verify::function_problems;
+pub use verify::verify;

@@ -108,7 +108,8 @@ impl<'m> Printer<'m> {
     }
 
     fn quote_source(&mut self, span: Span) {
-        if span.line == 0 || self.last_quoted.replace((span.file, span.line)) == Some((span.file, span.line)) {
+        if span.line == 0 || self.last_quoted.replace((span.file, span.line)) == Some((span.file, span.line))
+        {
             return;
         }
         let file = &self.module.sources[span.file];
@@ -133,7 +134,11 @@ impl<'m> Printer<'m> {
     }
 
     fn span(&mut self, span: Span) -> String {
-        if span.line == 0 { "0".to_owned() } else { format!("{}:{}+{}", self.place(span), span.column, span.len) }
+        if span.line == 0 {
+            "0".to_owned()
+        } else {
+            format!("{}:{}+{}", self.place(span), span.column, span.len)
+        }
     }
 
     /// `FILE/LINE`, or just `LINE` in the first file.
@@ -207,7 +212,8 @@ struct Numbering(FxHashMap<String, u32>);
 
 impl Numbering {
     fn next(&mut self, name: &str) -> String {
-        let mut name: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let mut name: String =
+            name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
         if name.starts_with(|c: char| c.is_ascii_digit()) {
             name.insert(0, '_');
         }
@@ -260,7 +266,11 @@ impl<'a> Names<'a> {
     fn inst(&self, inst: &Inst) -> String {
         let mut text = String::new();
         if let Some(Guard { pred, negated }) = inst.guard {
-            text += &format!("@{}{} ", if negated { "!" } else { "" }, self.operand(pred, Some(Type::Pred), false));
+            text += &format!(
+                "@{}{} ",
+                if negated { "!" } else { "" },
+                self.operand(pred, Some(Type::Pred), false)
+            );
         }
         if !inst.results.is_empty() {
             text += &join(inst.results.iter().map(|&result| format!("%{}", self.values[result])));
@@ -270,12 +280,16 @@ impl<'a> Names<'a> {
 
         let types = self.module.signature(inst.op).args;
         let is_bits = inst.op.is_collective()
-            || matches!(inst.op, Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::MulHi, _));
+            || matches!(
+                inst.op,
+                Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::MulHi, _)
+            );
         let args = inst.args.iter().enumerate().map(|(index, &arg)| {
             let text = self.operand(arg, types.get(index).copied(), is_bits);
             if index < address_count(inst.op) { format!("[{text}]") } else { text }
         });
-        let callee = if let Op::Call(id) = inst.op { Some(symbol(&self.module.functions[id].name)) } else { None };
+        let callee =
+            if let Op::Call(id) = inst.op { Some(symbol(&self.module.functions[id].name)) } else { None };
         format!("{text} {}", join(callee.into_iter().chain(args))).trim_end().to_owned()
     }
 
@@ -291,13 +305,17 @@ impl<'a> Names<'a> {
                 }
             }
             Terminator::Return(None) => "ret".to_owned(),
-            Terminator::Return(Some(value)) => format!("ret {}", self.operand(value, self.func.result, false)),
+            Terminator::Return(Some(value)) => {
+                format!("ret {}", self.operand(value, self.func.result, false))
+            }
         }
     }
 
     /// A constant shows its type only where the reader cannot tell it from the instruction.
     fn operand(&self, operand: Operand, expected: Option<Type>, is_bits: bool) -> String {
-        let typed = |ty: Type, text: &str| if expected == Some(ty) { text.to_owned() } else { format!("{ty} {text}") };
+        let typed = |ty: Type, text: &str| {
+            if expected == Some(ty) { text.to_owned() } else { format!("{ty} {text}") }
+        };
         match operand {
             Operand::Value(value) => format!("%{}", self.values[value]),
             Operand::Const(value) => typed(value.ty, &constant(value, is_bits)),

@@ -34,7 +34,9 @@ pub fn verify(module: &Module) -> Vec<Diagnostic> {
     check_globals(module, &mut problems);
     let mut names = FxHashSet::default();
     for func in module.functions.values() {
-        problems.require(names.insert(&func.name), func.loc, || format!("two functions are named `{}`", func.name));
+        problems.require(names.insert(&func.name), func.loc, || {
+            format!("two functions are named `{}`", func.name)
+        });
         check_frame(func, &mut problems);
         problems.0.extend(function_problems(func, Some(module)));
     }
@@ -119,11 +121,13 @@ fn check_globals(module: &Module, problems: &mut Problems) {
 fn check_frame(func: &Function, problems: &mut Problems) {
     let params = func.params.iter().map(|param| (param.kind.size(), param.kind.align(), func.loc));
     let mut total = 0;
-    for (size, align, loc) in params.chain(func.slots.values().map(|slot| (slot.size, slot.align, slot.loc))) {
+    for (size, align, loc) in params.chain(func.slots.values().map(|slot| (slot.size, slot.align, slot.loc)))
+    {
         problems.alignment(align, loc);
         total += u64::from(size) + u64::from(align.min(MAX_ALIGN));
     }
-    let message = || format!("the parameters and local variables of `{}` do not fit in any thread", func.name);
+    let message =
+        || format!("the parameters and local variables of `{}` do not fit in any thread", func.name);
     problems.require(total <= MAX_FRAME_SIZE, func.loc, message);
 }
 
@@ -148,21 +152,30 @@ impl Checker<'_> {
         self.problems.require(!func.blocks.is_empty(), func.loc, || "a function needs at least one block");
         let mut require = |holds: bool, loc: Loc| {
             let holds = holds && module.is_none_or(|module| module.locations.get(loc).is_some());
-            self.problems.require(holds, loc, || format!("`{}` refers to something that does not exist", func.name));
+            self.problems
+                .require(holds, loc, || format!("`{}` refers to something that does not exist", func.name));
         };
         require(func.params.iter().all(|param| is_value(&param.value)), func.loc);
         func.slots.values().for_each(|slot| require(true, slot.loc));
         for block in func.blocks.values() {
             for phi in &block.phis {
-                let entries = phi.incoming.iter().all(|(from, operand)| is_block(from) && is_operand(*operand));
+                let entries =
+                    phi.incoming.iter().all(|(from, operand)| is_block(from) && is_operand(*operand));
                 require(is_value(&phi.result) && entries, phi.loc);
             }
             for inst in &block.insts {
-                let lacks_callee = matches!((inst.op, module), (Op::Call(id), Some(m)) if m.functions.get(id).is_none());
-                require(!lacks_callee && inst.results.iter().all(is_value) && inst.operands().all(is_operand), inst.loc);
+                let lacks_callee =
+                    matches!((inst.op, module), (Op::Call(id), Some(m)) if m.functions.get(id).is_none());
+                require(
+                    !lacks_callee && inst.results.iter().all(is_value) && inst.operands().all(is_operand),
+                    inst.loc,
+                );
             }
             let end = &block.terminator;
-            require(end.successors().iter().all(is_block) && end.operand().is_none_or(is_operand), block.terminator_loc);
+            require(
+                end.successors().iter().all(is_block) && end.operand().is_none_or(is_operand),
+                block.terminator_loc,
+            );
             if let Terminator::Branch { reconverge: Reconverge::At(meeting), .. } = end {
                 require(is_block(meeting), block.terminator_loc);
             }
@@ -171,12 +184,18 @@ impl Checker<'_> {
 
     fn types(&mut self) {
         let func = self.func;
-        self.problems.require(!func.is_kernel || func.result.is_none(), func.loc, || "a kernel cannot return a value");
+        self.problems.require(
+            !func.is_kernel || func.result.is_none(),
+            func.loc,
+            || "a kernel cannot return a value",
+        );
         for param in &func.params {
             self.expect(param.value.into(), param.kind.register(), func.loc, "a parameter");
             let (holds, rule) = match param.kind {
                 ParamKind::Aggregate { .. } => (func.is_kernel, "only a kernel can take a struct by value"),
-                ParamKind::Buffer { count, .. } => ((1..=1 << 24).contains(&count), "a buffer's count is out of range"),
+                ParamKind::Buffer { count, .. } => {
+                    ((1..=1 << 24).contains(&count), "a buffer's count is out of range")
+                }
                 ParamKind::Scalar(_) => continue,
             };
             self.problems.require(holds, func.loc, || rule);
@@ -191,7 +210,11 @@ impl Checker<'_> {
             match (&block.terminator, func.result) {
                 (Terminator::Branch { cond, targets, .. }, _) => {
                     self.expect(*cond, Type::Pred, loc, "a branch");
-                    self.problems.require(targets[0] != targets[1], loc, || "a branch needs two different targets");
+                    self.problems.require(
+                        targets[0] != targets[1],
+                        loc,
+                        || "a branch needs two different targets",
+                    );
                 }
                 (Terminator::Return(Some(value)), Some(ty)) => self.expect(*value, ty, loc, "`ret`"),
                 (Terminator::Return(value), ty) => {
@@ -214,7 +237,8 @@ impl Checker<'_> {
         if let (Op::Call(callee), Some(module)) = (op, self.module) {
             self.problems.require(!module.functions[callee].is_kernel, loc, || "a kernel cannot be called");
         }
-        let Some(signature) = self.module.map(|module| module.signature(op)).or_else(|| op.signature()) else {
+        let Some(signature) = self.module.map(|module| module.signature(op)).or_else(|| op.signature())
+        else {
             return;
         };
         let (wanted, given) = (signature.args.len(), inst.args.len());
@@ -227,7 +251,8 @@ impl Checker<'_> {
             self.expect(operand, ty, loc, format_args!("`{op}`"));
         }
         let is_promoted = |&arg: &Operand| !matches!(self.func.type_of(arg), Type::Pred | Type::F32);
-        let message = || "the arguments of `printf` are promoted as in C: convert pred to i32, and f32 to f64";
+        let message =
+            || "the arguments of `printf` are promoted as in C: convert pred to i32, and f32 to f64";
         self.problems.require(op != Op::Printf || inst.args.iter().all(is_promoted), loc, message);
     }
 
@@ -243,14 +268,22 @@ impl Checker<'_> {
         let cfg = Cfg::new(func);
         for (id, block) in func.blocks.iter() {
             let loc = block.terminator_loc;
-            self.problems.require(cfg.is_reachable(id), loc, || "nothing leads to the block that ends here: delete it");
+            self.problems.require(
+                cfg.is_reachable(id),
+                loc,
+                || "nothing leads to the block that ends here: delete it",
+            );
             let reenters = cfg.successors(id).contains(&Function::ENTRY);
             self.problems.require(!reenters, loc, || "nothing may jump to a function's first block");
             for phi in &block.phis {
                 let mut sources: Vec<_> = phi.incoming.iter().map(|&(from, _)| from).collect();
                 sources.sort_by_key(|&from| cfg.rank(from));
                 let message = || "a phi needs exactly one entry for each block that jumps to its own";
-                self.problems.require(!sources.is_empty() && sources == cfg.predecessors(id), phi.loc, message);
+                self.problems.require(
+                    !sources.is_empty() && sources == cfg.predecessors(id),
+                    phi.loc,
+                    message,
+                );
             }
         }
         if self.problems.0.is_empty() {
@@ -264,7 +297,8 @@ impl Checker<'_> {
         let mut definitions: Table<Value, Option<(BlockId, usize)>> = Table::filled(func.values.len(), None);
         let mut define = |value: Value, place, loc| {
             let is_first = definitions[value].replace(place).is_none();
-            self.problems.require(is_first, loc, || format!("{} is defined twice", describe(func, value.into())));
+            self.problems
+                .require(is_first, loc, || format!("{} is defined twice", describe(func, value.into())));
         };
         func.params.iter().for_each(|param| define(param.value, (Function::ENTRY, 0), func.loc));
         for (id, block) in func.blocks.iter() {
@@ -276,13 +310,16 @@ impl Checker<'_> {
 
         let mut check_use = |operand: Operand, block: BlockId, position: usize, loc| {
             let Operand::Value(value) = operand else { return };
-            let precedes = |(home, at)| if home == block { at < position } else { dominators.dominates(home, block) };
+            let precedes =
+                |(home, at)| if home == block { at < position } else { dominators.dominates(home, block) };
             let message = || format!("{} is not defined on every path to this use", describe(func, operand));
             self.problems.require(definitions[value].is_some_and(precedes), loc, message);
         };
         for (id, block) in func.blocks.iter() {
             for phi in &block.phis {
-                phi.incoming.iter().for_each(|&(from, operand)| check_use(operand, from, usize::MAX, phi.loc));
+                phi.incoming
+                    .iter()
+                    .for_each(|&(from, operand)| check_use(operand, from, usize::MAX, phi.loc));
             }
             for (position, inst) in (1..).zip(&block.insts) {
                 inst.operands().for_each(|operand| check_use(operand, id, position, inst.loc));

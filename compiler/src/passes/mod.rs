@@ -1,6 +1,42 @@
 //! The passes that turn naively lowered IR into what the engines run.
+//!
+//! A pass is a function that rewrites one [`Function`] and says whether it changed anything. [`run`] is the whole
+//! pipeline. Its first and last steps happen at every level, because they fix what a program means: contraction
+//! changes bits, and reconvergence decides what `activemask` reads. The steps between only make it faster.
+//!
+//! Every pass keeps these promises:
+//!
+//! - Results stay the same bit for bit, and an access that could fault still happens.
+//! - The same lanes run each collective together.
+//! - An instruction keeps its location, and one that replaces it takes that location over.
 
-use crate::ir::Module;
+mod addresses;
+mod contract;
+mod dead_code;
+mod fold;
+mod hoist;
+mod if_convert;
+mod inline;
+mod number_values;
+mod promote;
+mod renaming;
+mod simplify_cfg;
+mod spaces;
+mod split_copies;
+mod split_slots;
+mod unroll;
+
+pub use contract::contract_fma;
+pub use dead_code::{eliminate_dead_code, remove_uncalled_functions};
+pub use fold::fold_constants;
+pub use inline::{InlineError, inline_calls};
+pub use number_values::number_values;
+pub use promote::promote_slots;
+pub use simplify_cfg::simplify_cfg;
+pub use spaces::infer_spaces;
+
+use crate::analysis::annotate_reconvergence;
+use crate::ir::{self, Function, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -16,5 +52,79 @@ impl Default for Options {
     }
 }
 
-/// Runs the pipeline over a freshly lowered module.
-pub fn run(_module: &mut Module, _options: &Options) {}
+/// Whether a pass did anything.
+pub type Changed = bool;
+
+/// A pass and its name.
+pub type Pass = (&'static str, fn(&mut Function) -> Changed);
+
+/// What [`optimize`] repeats. Each opens the way for others: an unrolled loop indexes its array by constants,
+/// so the array splits into registers, whose values then fold.
+pub const OPTIMIZATIONS: &[Pass] = &[
+    ("fold", fold_constants),
+    ("simplify-cfg", simplify_cfg),
+    ("number-values", number_values),
+    ("dead-code", eliminate_dead_code),
+    ("split-copies", split_copies::split_copies),
+    ("split-slots", split_slots::split_slots),
+    ("promote", promote_slots),
+    ("if-convert", if_convert::if_convert),
+    ("hoist", hoist::hoist_invariants),
+    ("unroll", unroll::unroll_loops),
+];
+
+/// Programs settle in a handful of rounds. The limit keeps the time linear for one that would not.
+const MAX_ROUNDS: usize = 16;
+
+/// Runs the pipeline over a freshly lowered module. Every function keeps its [`FuncId`](ir::FuncId).
+pub fn run(module: &mut Module, options: &Options) {
+    for func in module.functions.values_mut() {
+        func.remove_unreachable_blocks();
+        check(func, "lowering");
+        apply(func, ("promote", promote_slots));
+        if options.fmad {
+            apply(func, ("contract", contract_fma));
+        }
+    }
+    if options.optimize {
+        // Callees first, so that what gets copied is already small.
+        let mut finished = vec![false; module.functions.len()];
+        for id in inline::callees_first(module, module.functions.keys()) {
+            inline::inline_callees(module, id, |callee| finished[callee.0 as usize]);
+            check(&module.functions[id], "inline");
+            optimize(&mut module.functions[id]);
+            finished[id.0 as usize] = true;
+        }
+    }
+    for func in module.functions.values_mut() {
+        infer_spaces(func, &module.globals);
+        annotate_reconvergence(func);
+        renaming::compact_values(func);
+        check(func, "the last steps");
+    }
+}
+
+/// Repeats [`OPTIMIZATIONS`] until none of them changes anything. It leaves address spaces to [`infer_spaces`],
+/// and the branches need [`annotate_reconvergence`] afterwards.
+pub fn optimize(func: &mut Function) {
+    func.remove_unreachable_blocks();
+    let mut idle = 0;
+    for &pass in OPTIMIZATIONS.iter().cycle().take(MAX_ROUNDS * OPTIMIZATIONS.len()) {
+        idle = if apply(func, pass) { 0 } else { idle + 1 };
+        if idle == OPTIMIZATIONS.len() {
+            break;
+        }
+    }
+}
+
+fn apply(func: &mut Function, (name, pass): Pass) -> Changed {
+    let changed = pass(func);
+    if changed {
+        check(func, name);
+    }
+    changed
+}
+
+fn check(func: &Function, step: &str) {
+    debug_assert_eq!(ir::function_problems(func, None), [], "`{}` is ill formed after {step}", func.name);
+}

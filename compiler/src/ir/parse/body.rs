@@ -57,7 +57,9 @@ impl<'t> Body<'t> {
     }
 
     fn close_block(&mut self) -> Result<()> {
-        self.open.take().map_or(Ok(()), |(_, label)| Err(error(label, "this block must end with `bra` or `ret`")))
+        self.open
+            .take()
+            .map_or(Ok(()), |(_, label)| Err(error(label, "this block must end with `bra` or `ret`")))
     }
 }
 
@@ -83,7 +85,8 @@ impl<'t> Parser<'t> {
         func.blocks = Default::default();
         for line in lines.iter().filter(|line| is_label(line)) {
             if body.labels.insert(line.peek(0), func.add_block()).is_some() {
-                self.diagnostics.push(*error(line.span, format!("two blocks are labelled `{}`", line.peek(0))));
+                self.diagnostics
+                    .push(*error(line.span, format!("two blocks are labelled `{}`", line.peek(0))));
             }
         }
         for mut line in lines {
@@ -93,7 +96,9 @@ impl<'t> Parser<'t> {
         self.report(body.close_block());
         // A line that failed may have been the definition.
         if self.diagnostics.len() == errors_before {
-            for (name, (_, span)) in body.registers.iter().filter(|(_, (value, _))| !body.defined.contains(value)) {
+            for (name, (_, span)) in
+                body.registers.iter().filter(|(_, (value, _))| !body.defined.contains(value))
+            {
                 self.diagnostics.push(*error(*span, format!("`{name}` is never defined")));
             }
         }
@@ -109,7 +114,8 @@ impl<'t> Parser<'t> {
         if line.eat(".local") {
             return self.slot(body, line, loc);
         }
-        let (block, _) = body.open.ok_or_else(|| error(line.span, "a block starts with a label, such as `bb1:`"))?;
+        let (block, _) =
+            body.open.ok_or_else(|| error(line.span, "a block starts with a label, such as `bb1:`"))?;
         if !matches!(line.peek(0), "bra" | "bra.uni" | "ret") {
             return self.definition(body, line, block, loc);
         }
@@ -122,7 +128,12 @@ impl<'t> Parser<'t> {
     /// `.local &NAME size N align N`
     fn slot(&mut self, body: &mut Body<'t>, line: &mut Line<'t>, loc: Loc) -> Result<()> {
         let Lexeme { text, span, .. } = line.take(Token::Slot, "a slot, such as `&buffer`")?;
-        let slot = Slot { name: source_name(text), size: line.attribute("size")?, align: line.attribute("align")?, loc };
+        let slot = Slot {
+            name: source_name(text),
+            size: line.attribute("size")?,
+            align: line.attribute("align")?,
+            loc,
+        };
         match body.slots.insert(text, self.module.functions[body.id].slots.push(slot)) {
             Some(_) => Err(error(span, format!("`{text}` is declared twice"))),
             None => Ok(()),
@@ -130,7 +141,13 @@ impl<'t> Parser<'t> {
     }
 
     /// `[@[!]OPERAND] [%RESULT, ... =] MNEMONIC OPERAND, ...`, or a phi.
-    fn definition(&mut self, body: &mut Body<'t>, line: &mut Line<'t>, block: BlockId, loc: Loc) -> Result<()> {
+    fn definition(
+        &mut self,
+        body: &mut Body<'t>,
+        line: &mut Line<'t>,
+        block: BlockId,
+        loc: Loc,
+    ) -> Result<()> {
         let mut guard = None;
         if line.eat("@") {
             guard = Some(Guard { negated: line.eat("!"), pred: self.operand(body, line, Some(Type::Pred))? });
@@ -150,7 +167,10 @@ impl<'t> Parser<'t> {
         let signature = self.module.signature(op);
         if registers.len() != signature.results.len() {
             let (given, named) = (signature.results.len(), registers.len());
-            return Err(error(line.span, format!("`{op}` has {given} result(s), but this line names {named}")));
+            return Err(error(
+                line.span,
+                format!("`{op}` has {given} result(s), but this line names {named}"),
+            ));
         }
         let mut args = SmallVec::new();
         while !line.is_at_end() {
@@ -185,8 +205,16 @@ impl<'t> Parser<'t> {
     }
 
     /// `phi.TYPE [LABEL: OPERAND], ...`
-    fn phi(&mut self, body: &mut Body<'t>, line: &mut Line<'t>, result: Lexeme<'t>, block: BlockId, loc: Loc) -> Result<()> {
-        let ty = line.word_as("`phi.` and a register type", |word| word.strip_prefix("phi.")?.parse().ok())?;
+    fn phi(
+        &mut self,
+        body: &mut Body<'t>,
+        line: &mut Line<'t>,
+        result: Lexeme<'t>,
+        block: BlockId,
+        loc: Loc,
+    ) -> Result<()> {
+        let ty =
+            line.word_as("`phi.` and a register type", |word| word.strip_prefix("phi.")?.parse().ok())?;
         let mut incoming = Vec::new();
         while incoming.is_empty() || line.eat(",") {
             line.expect("[")?;
@@ -209,7 +237,11 @@ impl<'t> Parser<'t> {
         let keyword = line.take(Token::Word, "a terminator")?.text;
         if keyword == "ret" {
             let ty = self.module.functions[body.id].result;
-            return Ok(Terminator::Return(if line.is_at_end() { None } else { Some(self.operand(body, line, ty)?) }));
+            return Ok(Terminator::Return(if line.is_at_end() {
+                None
+            } else {
+                Some(self.operand(body, line, ty)?)
+            }));
         }
         if line.peek(1).is_empty() {
             return body.label(line).map(Terminator::Jump);
@@ -226,7 +258,12 @@ impl<'t> Parser<'t> {
     }
 
     /// `%REGISTER`, `&SLOT`, `$GLOBAL`, `[TYPE] CONSTANT` or `[TYPE] undef`
-    fn operand(&mut self, body: &mut Body<'t>, line: &mut Line<'t>, expected: Option<Type>) -> Result<Operand> {
+    fn operand(
+        &mut self,
+        body: &mut Body<'t>,
+        line: &mut Line<'t>,
+        expected: Option<Type>,
+    ) -> Result<Operand> {
         if line.is_at(Token::Register) {
             let register = line.take(Token::Register, "a register")?;
             return Ok(body.register(&mut self.module.functions[body.id], register).into());

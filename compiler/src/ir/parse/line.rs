@@ -11,7 +11,7 @@ use crate::source::{FileId, Span};
 pub type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
 /// The IR text is the first file of the module parsed from it.
-pub const OWN_FILE: FileId = FileId(0);
+const OWN_FILE: FileId = FileId(0);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
 #[logos(skip r"[ \t\r\u{feff}]+")]
@@ -147,12 +147,15 @@ impl<'t> Line<'t> {
 
     pub fn string(&mut self) -> Result<Vec<u8>> {
         let Lexeme { text, span, .. } = self.take(Token::Text, "a string")?;
-        unescape(&text.as_bytes()[1..text.len() - 1])
-            .ok_or_else(|| error(span, r#"the escapes are `\n`, `\"`, `\\`, and `\` with two hexadecimal digits"#))
+        unescape(&text.as_bytes()[1..text.len() - 1]).ok_or_else(|| {
+            error(span, r#"the escapes are `\n`, `\"`, `\\`, and `\` with two hexadecimal digits"#)
+        })
     }
 
     pub fn constant(&mut self, ty: Type) -> Result<Const> {
-        self.word_as(&format!("an operand of type {ty}"), |text| Some(Const::new(ty, constant_bits(text, ty)?)))
+        self.word_as(&format!("an operand of type {ty}"), |text| {
+            Some(Const::new(ty, constant_bits(text, ty)?))
+        })
     }
 }
 
@@ -183,8 +186,12 @@ fn constant_bits(text: &str, ty: Type) -> Option<u64> {
         Type::F32 => hex_after("0f").or_else(|| Some(text.parse::<f32>().ok()?.to_bits().into())),
         Type::F64 => hex_after("0d").or_else(|| Some(text.parse::<f64>().ok()?.to_bits())),
         Type::Ptr if text == "null" => Some(0),
-        Type::I32 => text.parse::<i32>().map(|n| u64::from(n as u32)).or(text.parse()).ok().or(hex_after("0x")),
-        Type::I64 | Type::Ptr => text.parse::<i64>().map(|n| n as u64).or(text.parse()).ok().or(hex_after("0x")),
+        Type::I32 => {
+            text.parse::<i32>().map(|n| u64::from(n as u32)).or(text.parse()).ok().or(hex_after("0x"))
+        }
+        Type::I64 | Type::Ptr => {
+            text.parse::<i64>().map(|n| n as u64).or(text.parse()).ok().or(hex_after("0x"))
+        }
     }
     .filter(|&bits| ty.truncate(bits) == bits)
 }

@@ -14,7 +14,7 @@ mod origins;
 use rustc_hash::FxHashMap;
 
 use self::body::Body;
-use self::line::{Line, OWN_FILE, Result, Token, error, hex_byte};
+use self::line::{Line, Result, Token, error, hex_byte};
 use self::origins::Origins;
 use super::*;
 use crate::diagnostic::Diagnostic;
@@ -114,7 +114,8 @@ impl<'t> Parser<'t> {
         let (size, align) = (line.attribute("size")?, line.attribute("align")?);
         let init = if line.eat("=") { initialiser(line)? } else { Vec::new() };
         let loc = self.locate(line);
-        let global = Global { name: name.clone(), space, kind, size, align, init, relocations: Vec::new(), loc };
+        let global =
+            Global { name: name.clone(), space, kind, size, align, init, relocations: Vec::new(), loc };
         let id = self.module.globals.push(global);
         self.globals.insert(name, id);
         while line.peek(0) == "reloc" {

@@ -51,9 +51,11 @@ impl<'t> Origins<'t> {
         self.restore_texts(module);
         let mut diagnostics = Vec::new();
         for (loc, field) in &self.fields {
-            let spans: Option<Vec<_>> = field.text[1..].split('<').map(|text| self.span(text.trim())).collect();
+            let spans: Option<Vec<_>> =
+                field.text[1..].split('<').map(|text| self.span(text.trim())).collect();
             let Some([span, callers @ ..]) = spans.as_deref() else {
-                let message = "a location is `#LINE:COLUMN+LENGTH`, in file 0 or after another `.file`'s `NUMBER/`";
+                let message =
+                    "a location is `#LINE:COLUMN+LENGTH`, in file 0 or after another `.file`'s `NUMBER/`";
                 diagnostics.push(*error(field.span, message));
                 continue;
             };
@@ -85,7 +87,12 @@ impl<'t> Origins<'t> {
         }
         let (before, after) = text.split_once(':')?;
         let ((file, line), (column, len)) = (place(before)?, after.split_once('+')?);
-        Some(Span { file: *self.files.get(&file)?, line, column: column.parse().ok()?, len: len.parse().ok()? })
+        Some(Span {
+            file: *self.files.get(&file)?,
+            line,
+            column: column.parse().ok()?,
+            len: len.parse().ok()?,
+        })
     }
 }
 

@@ -1,0 +1,172 @@
+//! Inlining: a call is replaced by a copy of the function that it calls.
+//!
+//! The call's block is cut in two. The first half jumps to the copy, whose parameters are the call's operands, and
+//! each `ret` jumps to the second half, where a phi collects the result. As on a real GPU, nearly everything is
+//! inlined: only recursion and sheer size keep a call.
+
+use rustc_hash::FxHashMap;
+
+use super::renaming::Renaming;
+use crate::entity::Table;
+use crate::ir::*;
+
+/// The optimiser lets a function grow to this many instructions.
+const GROWTH_LIMIT: usize = 40_000;
+/// A callee of at most this size is about as cheap as the call, whatever the size of the caller.
+const TINY: usize = 12;
+/// [`inline_calls`] gives up beyond this many instructions.
+const FLAT_LIMIT: usize = 400_000;
+
+/// Why a function cannot be rid of its calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InlineError {
+    /// This function, which it reaches, calls itself, directly or through others.
+    Recursive(FuncId),
+    TooLarge,
+}
+
+/// A copy of `root` with every call inlined, at any level of optimisation. Its branches need annotating again.
+///
+/// Its locations are those that `module` already has: code from a built-in header takes that of the user's call.
+pub fn inline_calls(module: &Module, root: FuncId) -> Result<Function, InlineError> {
+    let mut flat_sizes = Table::filled(module.functions.len(), None);
+    for id in callees_first(module, [root]) {
+        let mut total = size(&module.functions[id]);
+        for callee in callees(&module.functions[id]) {
+            total = total.saturating_add(flat_sizes[callee].ok_or(InlineError::Recursive(callee))?);
+        }
+        flat_sizes[id] = Some(total);
+    }
+    let mut func = module.functions[root].clone();
+    if callees(&func).next().is_some() && flat_sizes[root] > Some(FLAT_LIMIT) {
+        return Err(InlineError::TooLarge);
+    }
+    let is_users = |loc| module.sources.get(module.user_span(loc).file).is_some_and(|file| !file.builtin);
+    while callees(&func).next().is_some() {
+        let relocate = |loc, call| if is_users(loc) { loc } else { call };
+        replace_calls(&mut func, |callee| Some(&module.functions[callee]), relocate);
+    }
+    Ok(func)
+}
+
+/// Inlines into `caller` the functions that are `ready`, unless they call themselves or are too large.
+pub fn inline_callees(module: &mut Module, caller: FuncId, ready: impl Fn(FuncId) -> bool) {
+    let placeholder = Function::new("", module.functions[caller].loc);
+    let mut func = std::mem::replace(&mut module.functions[caller], placeholder);
+    let Module { functions, locations, .. } = module;
+    let mut room = GROWTH_LIMIT.saturating_sub(size(&func));
+    let mut costs = FxHashMap::default();
+    let choose = |id| {
+        let callee = &functions[id];
+        let cost = || (ready(id) && callees(callee).all(|next| next != id)).then(|| size(callee));
+        let cost = costs.entry(id).or_insert_with(cost).filter(|&cost| cost <= room.max(TINY))?;
+        room = room.saturating_sub(cost);
+        Some(callee)
+    };
+    let mut known = FxHashMap::default();
+    replace_calls(&mut func, choose, |loc, call| {
+        *known.entry((loc, call)).or_insert_with(|| extend_chain(locations, loc, call))
+    });
+    module.functions[caller] = func;
+}
+
+/// The functions that `roots` reach, each after those that it calls, as far as recursion allows.
+pub fn callees_first(module: &Module, roots: impl IntoIterator<Item = FuncId>) -> Vec<FuncId> {
+    let mut order = Vec::new();
+    let mut seen = Table::filled(module.functions.len(), false);
+    let mut work: Vec<_> = roots.into_iter().map(|id| (id, false)).collect();
+    while let Some((id, is_finished)) = work.pop() {
+        if is_finished {
+            order.push(id);
+        } else if !std::mem::replace(&mut seen[id], true) {
+            work.push((id, true));
+            work.extend(callees(&module.functions[id]).map(|callee| (callee, false)));
+        }
+    }
+    order
+}
+
+fn callees(func: &Function) -> impl Iterator<Item = FuncId> {
+    func.insts().filter_map(|inst| if let Op::Call(callee) = inst.op { Some(callee) } else { None })
+}
+
+fn size(func: &Function) -> usize {
+    func.blocks.values().map(|block| block.phis.len() + block.insts.len() + 1).sum()
+}
+
+/// A location like `loc`, whose inlining chain goes on to `call`.
+fn extend_chain(locations: &mut Table<Loc, Location>, loc: Loc, call: Loc) -> Loc {
+    let chain: Vec<_> = std::iter::successors(Some(loc), |&loc| locations[loc].inlined_at).collect();
+    let link =
+        |caller, &loc: &Loc| locations.push(Location { span: locations[loc].span, inlined_at: Some(caller) });
+    chain.iter().rev().fold(call, link)
+}
+
+/// Inlines each call that `choose` gives a body for. `relocate` takes a location in the callee and the call's.
+fn replace_calls<'m>(
+    func: &mut Function,
+    mut choose: impl FnMut(FuncId) -> Option<&'m Function>,
+    mut relocate: impl FnMut(Loc, Loc) -> Loc,
+) {
+    let block_count = func.blocks.len();
+    for mut block in func.blocks.keys() {
+        for inst in std::mem::take(&mut func.blocks[block].insts) {
+            if let Op::Call(id) = inst.op
+                && let Some(callee) = choose(id)
+            {
+                let rest = func.split_block(block, func.blocks[block].insts.len());
+                let entry = copy_body(func, callee, &inst, rest, |loc| relocate(loc, inst.loc));
+                Builder::new(func, block, inst.loc).terminate(Terminator::Jump(entry));
+                block = rest;
+            } else {
+                func.blocks[block].insts.push(inst);
+            }
+        }
+    }
+    if func.blocks.len() > block_count {
+        func.remove_unreachable_blocks();
+    }
+}
+
+/// Adds a copy of `callee` that returns to `rest`, and gives its entry.
+fn copy_body(
+    func: &mut Function,
+    callee: &Function,
+    call: &Inst,
+    rest: BlockId,
+    mut relocate: impl FnMut(Loc) -> Loc,
+) -> BlockId {
+    let mut renaming = Renaming::default();
+    renaming.values.extend(callee.params.iter().map(|param| param.value).zip(call.args.iter().copied()));
+    for (id, block) in callee.blocks.iter() {
+        renaming.blocks.insert(id, func.add_block());
+        for value in block.results() {
+            renaming.values.insert(value, func.values.push(callee.values[value].clone()).into());
+        }
+    }
+    let copy_slot = |slot: &Slot| func.slots.push(Slot { loc: relocate(slot.loc), ..slot.clone() });
+    let slots: Table<SlotId, SlotId> = callee.slots.values().map(copy_slot).collect();
+
+    let mut incoming = Vec::new();
+    for (id, block) in callee.blocks.iter() {
+        let (id, mut block) = (renaming.block(id), block.clone());
+        for operand in block.operands_mut() {
+            if let Operand::Slot(slot) = operand {
+                *slot = slots[*slot];
+            }
+        }
+        renaming.apply(&mut block);
+        let locs = block.phis.iter_mut().map(|phi| &mut phi.loc);
+        let locs = locs.chain(block.insts.iter_mut().map(|inst| &mut inst.loc));
+        locs.chain([&mut block.terminator_loc]).for_each(|loc| *loc = relocate(*loc));
+        if let Terminator::Return(value) = block.terminator {
+            incoming.extend(value.map(|value| (id, value)));
+            block.terminator = Terminator::Jump(rest);
+        }
+        func.blocks[id] = block;
+    }
+    if let [result] = call.results[..] {
+        func.blocks[rest].phis.push(Phi { result, incoming, loc: call.loc });
+    }
+    renaming.block(Function::ENTRY)
+}

@@ -12,9 +12,11 @@
 #include "../common/vector_types.h"
 #include "integer.h"
 #include "math/basic.h"
+#include "math/all.h"
 #include "convert.h"
 #include "memory.h"
 #include "atomic.h"
 #include "warp.h"
+#include "std.h"
 
 #undef MNEMONIC

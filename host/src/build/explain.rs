@@ -1,0 +1,148 @@
+//! Wording for mistakes in host code that a C++ compiler, knowing nothing of CUDA, would describe badly.
+
+use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::interface::Interface;
+use minicuda_compiler::source::Span;
+
+use crate::rewrite::marker;
+
+const SEE_THE_MANUAL: &str = "docs/usage.md lists the parts of CUDA that minicuda has";
+
+/// How the names of CUDA's libraries and of their headers start.
+const LIBRARIES: [&str; 12] = [
+    "cuda", "cublas", "curand", "cufft", "cusparse", "cusolver", "cudnn", "nvtx", "nvrtc", "nccl", "thrust/",
+    "cub/",
+];
+
+pub(super) fn explain_error(text: &str, span: Span, in_launch: bool, interface: &Interface) -> Diagnostic {
+    let name = quoted_name(text);
+    let is_undeclared =
+        ["was not declared", "undeclared identifier", "does not name a type", "has not been declared"]
+            .iter()
+            .any(|phrase| text.contains(phrase));
+    let is_kernel =
+        interface.kernels.iter().any(|kernel| kernel.name.rsplit("::").next() == name.rsplit("::").next());
+    let amount = ["too few", "too many"].into_iter().find(|amount| text.starts_with(amount));
+
+    if text.contains(marker::DEVICE_CALL) {
+        Diagnostic::error(
+            "device-call",
+            span,
+            format!("host code cannot call `{name}`, a `__device__` function"),
+        )
+        .with_help("mark it `__host__ __device__` to compile it for both, or call it from a kernel")
+    } else if text.contains(marker::TEMPLATE_LAUNCH) {
+        Diagnostic::error(
+            "unsupported",
+            span,
+            format!("launching the template kernel `{name}` is not supported"),
+        )
+        .with_help("write the kernel for the one type that you need")
+    } else if let Some((_, difference)) = text.rsplit_once(marker::LAYOUT) {
+        Diagnostic::error("layout-mismatch", span, difference.trim_end_matches('"')).with_help(
+            "both sides must see one definition; look for `#ifdef __CUDA_ARCH__` or `#pragma pack`",
+        )
+    } else if text.contains("__minicuda_configure") {
+        Diagnostic::error("bad-launch", span, "this launch's configuration is not valid")
+            .with_help("it is `<<<blocks, threads>>>`, optionally followed by shared bytes and a stream")
+    } else if let Some(amount) = amount.filter(|_| in_launch && is_kernel) {
+        let error =
+            Diagnostic::error("bad-launch", span, format!("{amount} arguments in this launch of `{name}`"));
+        match signature(name, interface) {
+            Some(signature) => error.with_help(format!("the kernel is `{signature}`")),
+            None => error,
+        }
+    } else if let Some(header) = missing_header(text) {
+        explain_missing_header(header, span)
+    } else if is_undeclared {
+        explain_undeclared(name, text, span)
+    } else {
+        let text = if in_launch { text.replace("'static_cast'", "the launch") } else { text.into() };
+        Diagnostic::error("host-code", span, tidy(&text))
+    }
+}
+
+fn explain_undeclared(name: &str, text: &str, span: Span) -> Diagnostic {
+    let suggestion =
+        text.split_once("; did you mean ").map(|(_, name)| format!("did you mean {}", tidy(name)));
+    let is_device_only = ["threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"].contains(&name)
+        || ["__syncthreads", "__shfl", "atomicAdd"].iter().any(|start| name.starts_with(start));
+    if is_device_only {
+        Diagnostic::error("device-call", span, format!("`{name}` exists only in device code"))
+            .with_help("if this function is meant to run on the GPU, mark it `__global__` or `__device__`")
+    } else if is_cuda_name(name) {
+        let help = suggestion
+            .map_or(SEE_THE_MANUAL.into(), |suggestion| format!("{suggestion} If not, {SEE_THE_MANUAL}"));
+        unsupported(name, span).with_help(help)
+    } else {
+        let error = Diagnostic::error("unknown-name", span, format!("`{name}` is not declared"));
+        Diagnostic { help: suggestion, ..error }
+    }
+}
+
+fn explain_missing_header(header: &str, span: Span) -> Diagnostic {
+    let others = ["cooperative_groups", "mma.h", "nvToolsExt", "cuComplex"];
+    if LIBRARIES.iter().chain(&others).any(|start| header.starts_with(start)) {
+        let message = format!("cannot find `{header}`: it is not one of the CUDA headers that minicuda has");
+        return Diagnostic::error("unsupported", span, message).with_help(SEE_THE_MANUAL);
+    }
+    Diagnostic::error("missing-include", span, format!("cannot find the header `{header}`"))
+        .with_help("check the spelling, or add its folder with `-I`")
+}
+
+pub(super) fn explain_kernel_call(text: &str, span: Span) -> Diagnostic {
+    let name = quoted_name(text);
+    Diagnostic::error(
+        "bad-launch",
+        span,
+        format!("`{name}` is a kernel, so it must be launched rather than called"),
+    )
+    .with_help(format!("say how many threads should run it: `{name}<<<blocks, threads>>>(...)`"))
+}
+
+pub(super) fn explain_undefined(symbol: &str, span: Span) -> Diagnostic {
+    if is_cuda_name(symbol) && !symbol.contains('(') {
+        return unsupported(symbol, span).with_help(SEE_THE_MANUAL);
+    }
+    Diagnostic::error("undefined-symbol", span, format!("`{symbol}` is declared and used, but never defined")).with_help(
+        "check that its definition has the same parameter types; if that is in another source file, `#include` the file",
+    )
+}
+
+fn unsupported(name: &str, span: Span) -> Diagnostic {
+    Diagnostic::error("unsupported", span, format!("`{name}` is not in minicuda's CUDA runtime"))
+}
+
+/// `cudaGraphLaunch`, `cublasSgemm` or the driver's `cuInit`, but not a variable called `cuda_time`.
+fn is_cuda_name(name: &str) -> bool {
+    let continues = |start| name.strip_prefix(start).is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    LIBRARIES.into_iter().chain(["cu"]).any(continues)
+}
+
+fn missing_header(text: &str) -> Option<&str> {
+    let header =
+        text.strip_suffix(": No such file or directory").or_else(|| text.strip_suffix(" file not found"))?;
+    Some(header.trim_matches('\''))
+}
+
+/// The name in the first quotation, which may be a whole signature such as `'void fill(int*)'`.
+fn quoted_name(text: &str) -> &str {
+    let quotation = text.split('\'').nth(1).unwrap_or("");
+    let before_parameters = quotation.split(['(', '<']).next().unwrap_or("");
+    before_parameters.rsplit(' ').next().unwrap_or("")
+}
+
+fn signature(name: &str, interface: &Interface) -> Option<String> {
+    let kernel = interface.kernels.iter().find(|kernel| kernel.name == name)?;
+    let params = kernel.params.iter().map(|param| format!("{} {}", param.ty, param.name).replace("* ", "*"));
+    Some(format!(
+        "{name}({})",
+        params.map(|param| param.trim_end().to_owned()).collect::<Vec<_>>().join(", ")
+    ))
+}
+
+/// Quotes code our way, and drops the name of the option that controls the message.
+pub(super) fn tidy(text: &str) -> String {
+    let text = text.rsplit_once(" [-").map_or(text, |(text, _)| text);
+    if text.matches('\'').count().is_multiple_of(2) { text.replace('\'', "`") } else { text.into() }
+}

@@ -1,0 +1,155 @@
+//! Every call to the operating system and the C library that the standard library has no word for.
+
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::Path;
+use std::sync::OnceLock;
+
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+
+/// On Linux, the program's own names win over the C library's, as they would in an executable, and the linker
+/// lists what is undefined without failing, since the runtime's functions are among them.
+pub const SHARED_OBJECT_FLAGS: &[&str] = if cfg!(target_os = "macos") {
+    &["-shared", "-Wl,-undefined,dynamic_lookup"]
+} else {
+    &["-shared", "-fno-semantic-interposition", "-Wl,-Bsymbolic,-z,defs,--warn-unresolved-symbols"]
+};
+
+pub const HOW_TO_INSTALL_COMPILER: &str = if cfg!(target_os = "macos") {
+    "`xcode-select --install`"
+} else {
+    "`sudo apt install g++` on Debian and Ubuntu, `sudo dnf install gcc-c++` on Fedora"
+};
+
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
+}
+
+/// Creates the folder if need be. False unless it is ours and nobody else can write to it.
+pub fn make_private_folder(path: &Path) -> bool {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    // SAFETY: it has no preconditions.
+    let user = unsafe { libc::geteuid() };
+    created
+        .and_then(|()| fs::metadata(path))
+        .is_ok_and(|folder| folder.uid() == user && folder.mode() & 0o022 == 0)
+}
+
+/// Loads a shared object for good, which runs its static constructors, and then calls its `main`.
+///
+/// # Safety
+/// The object's code runs in this process and can do anything.
+pub unsafe fn call_main(object: &Path, args: Vec<CString>) -> Result<c_int, libloading::Error> {
+    type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *const *const c_char) -> c_int;
+    unsafe extern "C" {
+        static mut environ: *const *const c_char;
+    }
+    let count = args.len() as c_int;
+    // Both are leaked: static destructors and other threads may outlive `main`.
+    let argv =
+        args.into_iter().map(CString::into_raw).chain([std::ptr::null_mut()]).collect::<Vec<_>>().leak();
+    // SAFETY: the caller trusts the code, and C lets `main` be called with all three arguments.
+    unsafe {
+        let library = Box::leak(Box::new(Library::open(Some(object), RTLD_NOW | RTLD_LOCAL)?));
+        Ok(library.get::<Main>(b"main\0")?(count, argv.as_mut_ptr(), environ))
+    }
+}
+
+/// Runs `hook` on `exit`, after the handlers and static destructors that are registered later. It may replace
+/// the exit status. Where the system does not tell us the status, the hook is given 0.
+pub fn on_exit(hook: fn(i32) -> i32) {
+    static HOOK: OnceLock<fn(i32) -> i32> = OnceLock::new();
+    extern "C" fn run_hook(status: c_int, _: *mut c_void) {
+        let wanted = HOOK.get().map_or(status, |hook| hook(status));
+        if wanted != status {
+            // SAFETY: a null stream means all of them. Calling `exit` again would be undefined.
+            unsafe {
+                libc::fflush(std::ptr::null_mut());
+                libc::_exit(wanted)
+            }
+        }
+    }
+    HOOK.get_or_init(|| hook);
+
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the declaration is glibc's, and the handler ignores its pointer.
+    unsafe {
+        unsafe extern "C" {
+            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+        }
+        on_exit(run_hook, std::ptr::null_mut());
+    }
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    // SAFETY: the handler is a plain function that lives as long as the process.
+    unsafe {
+        extern "C" fn without_status() {
+            run_hook(0, std::ptr::null_mut());
+        }
+        libc::atexit(without_status);
+    }
+}
+
+/// Runs `hook` with the faulting address when host code touches memory that it may not. The process then
+/// exits with the status that the hook returns, or else dies of the signal.
+pub fn on_bad_access(hook: fn(u64) -> Option<i32>) {
+    const STACK_SIZE: usize = 1 << 20;
+    static HOOK: OnceLock<fn(u64) -> Option<i32>> = OnceLock::new();
+    extern "C" fn run_hook(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+        // SAFETY: the kernel passes a valid `info`. The hook allocates, which a handler should not, but the
+        // process is ending anyway: at worst it waits on a lock, and then the alarm ends it.
+        unsafe {
+            libc::alarm(10);
+            if let Some(status) = HOOK.get().and_then(|hook| hook((*info).si_addr() as u64)) {
+                libc::_exit(status);
+            }
+            libc::raise(signal);
+        }
+    }
+    HOOK.get_or_init(|| hook);
+    // The handler needs a stack of its own to report that the program's has overflowed.
+    let stack = vec![0u8; STACK_SIZE].leak();
+    let stack = libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: STACK_SIZE };
+    // SAFETY: the stack is never freed, all zeros is a valid `sigaction`, and the handler fits SA_SIGINFO.
+    unsafe {
+        libc::sigaltstack(&stack, std::ptr::null_mut());
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = run_hook as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND;
+        for signal in [libc::SIGSEGV, libc::SIGBUS] {
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+}
+
+/// Makes writing to a closed pipe end the process quietly, as it does in C. Rust's start-up code turns that off.
+pub fn end_quietly_on_closed_pipe() {
+    // SAFETY: the default action involves no code of ours.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+}
+
+unsafe extern "C" {
+    #[cfg_attr(target_os = "macos", link_name = "__stdoutp")]
+    static mut stdout: *mut libc::FILE;
+}
+
+/// Writes through C's `stdout`, so that the text keeps its place among the program's own `printf`s.
+pub fn write_c_stdout(bytes: &[u8]) {
+    // SAFETY: the pointer and length describe a slice, and `stdout` is the C library's.
+    unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout) };
+}
+
+pub fn flush_c_stdout() {
+    // SAFETY: `stdout` is the C library's.
+    unsafe { libc::fflush(stdout) };
+}
+
+/// Does this process have memory at all of these addresses?
+pub fn is_mapped(address: u64, len: u64) -> bool {
+    let Some(end) = address.checked_add(len) else { return false };
+    // SAFETY: neither call touches the memory. `msync` with MS_ASYNC only fails where nothing is mapped.
+    unsafe {
+        let start = address - address % libc::sysconf(libc::_SC_PAGESIZE) as u64;
+        libc::msync(start as *mut c_void, (end - start) as usize, libc::MS_ASYNC) == 0
+    }
+}

@@ -1,0 +1,135 @@
+//! Kernels become stubs: host functions with the same signature, which hand their arguments to the runtime.
+//!
+//! So a kernel remains a value that can be overloaded, stored and passed, and its address identifies it.
+
+use std::ops::Range;
+
+use minicuda_compiler::lex::TokenKind;
+
+use super::declaration::{Declaration, Function, TAKE_PARENTHESES, angle_depth_change};
+use super::function::diagnose_calls;
+use super::{Rewriter, Unit, layout, marker, unqualified};
+
+const SAME_ON_BOTH_SIDES: &str =
+    "host and device code must see the same kernels; keep the definition outside `#if`s that tell them apart";
+
+impl Rewriter<'_, '_> {
+    pub(super) fn rewrite_kernel(&mut self, declaration: &Declaration, function: &Function) {
+        let is_template = declaration.has(&self.unit, "template");
+        let attribute = match is_template {
+            true => diagnose_calls("error", marker::TEMPLATE_LAUNCH),
+            false => diagnose_calls("warning", marker::KERNEL_CALL),
+        };
+        self.unit.replace(declaration.specifier, attribute);
+        let Some(name) = function.name.filter(|_| function.is_defined(&self.unit)) else { return };
+        let body = match is_template {
+            // No kernel has this number, so a launch through a pointer is refused when it happens.
+            true => Some("__minicuda_launch(~0u, nullptr);".into()),
+            false => self.stub_body(name, function.params),
+        };
+        self.unit.replace_body(function.body, &body.unwrap_or_default());
+    }
+
+    fn stub_body(&mut self, name: usize, params: usize) -> Option<String> {
+        let index = self.claim_kernel(name)?;
+        let kernel = &self.interface.kernels[index];
+        let params = split_params(&self.unit, params);
+        if params.len() != kernel.params.len() {
+            let (host, device) = (params.len(), kernel.params.len());
+            let message =
+                format!("`{}` has {host} parameters in host code but {device} in device code", kernel.name);
+            self.error(name, "layout-mismatch", message, SAME_ON_BOTH_SIDES);
+            return None;
+        }
+        let (mut checks, mut types, mut args) = (String::new(), String::new(), Vec::new());
+        for (number, (tokens, param)) in params.into_iter().zip(&kernel.params).enumerate() {
+            // A parameter's own name might hide the kernel's.
+            let arg = format!("__minicuda_arg{number}");
+            name_param(&mut self.unit, tokens, &arg);
+            let what = format!("parameter {} of `{}`", number + 1, kernel.name);
+            checks += &layout::check_size(&arg, &what, param.size);
+            types += &format!(", decltype({arg})");
+            args.push(arg);
+        }
+        let (name, args) = (self.unit.text(name), args.join(", "));
+        Some(format!("{checks}::__minicuda_kernel<{index}{types}>::launch<{name}>({args});"))
+    }
+
+    /// Finds the device compiler's kernel for this definition. Namesakes are told apart by line, then by order.
+    fn claim_kernel(&mut self, name: usize) -> Option<usize> {
+        let (text, (_, line)) = (self.unit.text(name), self.unit.place(name));
+        let found = (self.interface.kernels.iter().enumerate())
+            .filter(|(index, kernel)| {
+                unqualified(&kernel.name) == text && !self.defined_kernels.contains(index)
+            })
+            .min_by_key(|(_, kernel)| kernel.span.line != line);
+        let Some((index, _)) = found else {
+            let message = format!("the kernel `{text}` is defined in host code but not in device code");
+            self.error(name, "layout-mismatch", message, SAME_ON_BOTH_SIDES);
+            return None;
+        };
+        self.defined_kernels.insert(index);
+        Some(index)
+    }
+}
+
+/// The tokens of each parameter in the list that opens at `open`, without its default value.
+fn split_params(unit: &Unit, open: usize) -> Vec<Range<usize>> {
+    let close = unit.partner(open);
+    if close <= open + 1 || (close == open + 2 && unit.text(open + 1) == "void") {
+        return Vec::new();
+    }
+    let (mut params, mut start, mut default, mut angles) = (Vec::new(), open + 1, None, 0);
+    for at in unit.siblings(open + 1) {
+        match unit.text(at) {
+            "," if angles == 0 => {
+                params.push(start..default.take().unwrap_or(at));
+                start = at + 1;
+            }
+            "=" if angles == 0 => default = default.or(Some(at)),
+            token if default.is_none() => angles += angle_depth_change(token),
+            _ => {}
+        }
+    }
+    params.push(start..default.unwrap_or(close));
+    params
+}
+
+/// Replaces a parameter's name, or gives it one.
+fn name_param(unit: &mut Unit, tokens: Range<usize>, name: &str) {
+    match find_name(unit, tokens) {
+        Ok(at) => unit.replace(at, name),
+        Err(before) => unit.append(before, &format!(" {name}")),
+    }
+}
+
+/// The name is the first identifier once the type is complete. `Err` holds the token that a name would follow.
+fn find_name(unit: &Unit, tokens: Range<usize>) -> Result<usize, usize> {
+    let (mut has_type, mut angles) = (false, 0);
+    let mut at = tokens.start;
+    while at < tokens.end {
+        let token = unit.text(at);
+        angles += angle_depth_change(token);
+        match token {
+            _ if angles > 0 => {}
+            _ if TAKE_PARENTHESES.contains(&token) => {
+                has_type |= !matches!(token, "__attribute__" | "alignas");
+                at = unit.partner(at + 1);
+            }
+            "[" if unit.text(at + 1) == "[" => at = unit.partner(at),
+            "(" if matches!(unit.text(at + 1), "*" | "&") => {}
+            "(" | ")" | "[" => break,
+            "::" => has_type = false,
+            "const" | "volatile" | "__restrict__" | "__restrict" | "register" => {}
+            "struct" | "class" | "union" | "enum" | "typename" => {}
+            "void" | "bool" | "char" | "short" | "int" | "long" | "signed" | "unsigned" | "float"
+            | "double" => {
+                has_type = true;
+            }
+            _ if unit.is(at, TokenKind::Ident) && has_type => return Ok(at),
+            _ => has_type = true,
+        }
+        at += 1;
+    }
+    Err(at - 1)
+}

@@ -1,0 +1,106 @@
+//! `kernel<<<config>>>(args)` becomes `static_cast<void>(configure(config), kernel(args))`.
+//!
+//! That is one expression, so it fits wherever the launch did, and the call is an ordinary one.
+
+use minicuda_compiler::lex::TokenKind;
+
+use super::declaration::angle_depth_change;
+use super::{Rewriter, Unit};
+
+const LAUNCH_SYNTAX: &str = "a launch reads `kernel<<<blocks, threads>>>(arguments)`";
+
+impl Rewriter<'_, '_> {
+    /// `open` is the `<<` of `<<<`.
+    pub(super) fn rewrite_launch(&mut self, open: usize) {
+        if self.unit.before(open) == "operator" {
+            return;
+        }
+        let Some(callee) = callee_start(&self.unit, open) else {
+            return self.error(
+                open,
+                "bad-launch",
+                "expected a kernel's name before `<<<`".into(),
+                LAUNCH_SYNTAX,
+            );
+        };
+        let Some(args) = find_arguments(&self.unit, open) else {
+            let message = "this `<<<` is not followed by `>>>` and the kernel's arguments".into();
+            return self.error(open, "bad-launch", message, LAUNCH_SYNTAX);
+        };
+        let (unit, end) = (&mut self.unit, args - 1);
+        let callee_text: Vec<_> = (callee..open).map(|at| unit.text(at)).collect();
+        unit.erase(callee..=open + 1);
+        unit.replace(open, "static_cast<void>(::__minicuda_configure(");
+
+        // The last three `>` close the configuration. One that shares their token closes a template.
+        let (mut close, mut chevrons) = (args, 0);
+        while chevrons < 3 {
+            close -= 1;
+            chevrons += unit.text(close).len();
+        }
+        unit.erase(close..=end);
+        unit.replace(close, format!("{}), {}", ">".repeat(chevrons - 3), callee_text.join(" ")));
+        unit.append(unit.partner(args), ")");
+
+        for at in callee..=unit.partner(args) {
+            let (file, line) = unit.place(at);
+            self.launch_lines.insert((file.into(), line));
+        }
+    }
+}
+
+/// The `(` that follows `>>>`.
+fn find_arguments(unit: &Unit, open: usize) -> Option<usize> {
+    let mut chevrons = 0;
+    for at in unit.siblings(open + 2) {
+        match unit.text(at) {
+            ";" => break,
+            "(" if chevrons >= 3 => return Some(at),
+            token @ (">" | ">>") => chevrons += token.len(),
+            _ => chevrons = 0,
+        }
+    }
+    None
+}
+
+/// Walks back over an expression such as `ns::fill<int>`, `table[i].kernel` or `(*pointer)`.
+fn callee_start(unit: &Unit, end: usize) -> Option<usize> {
+    let is_name = |at| {
+        let keywords = ["if", "else", "for", "while", "do", "switch", "return", "constexpr"];
+        unit.is(at, TokenKind::Ident) && !keywords.contains(&unit.text(at))
+    };
+    let mut start = end;
+    loop {
+        let last = start.checked_sub(1)?;
+        match unit.text(last) {
+            "]" => start = unit.partner(last),
+            ">" | ">>" => start = template_arguments_start(unit, last)?,
+            ")" => {
+                start = unit.partner(last);
+                if !is_name(start.wrapping_sub(1)) && !matches!(unit.before(start), "]" | ">") {
+                    return Some(start);
+                }
+            }
+            _ if is_name(last) => match unit.before(last) {
+                "::" if !is_name(last.wrapping_sub(2)) && unit.before(last - 1) != ">" => {
+                    return Some(last - 1);
+                }
+                "::" | "." | "->" => start = last - 1,
+                _ => return Some(last),
+            },
+            _ => return None,
+        }
+    }
+}
+
+fn template_arguments_start(unit: &Unit, close: usize) -> Option<usize> {
+    let (mut at, mut depth) = (close, 0);
+    loop {
+        depth += angle_depth_change(unit.text(at));
+        match unit.text(at) {
+            ";" | "{" => return None,
+            _ if depth == 0 => return Some(at),
+            _ => at = unit.partner(at).min(at).checked_sub(1)?,
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Error codes, each thread's last error, and what they mean for the exit status.
+//!
+//! A kernel's fault always fails the program. A launch that was rejected fails it only if the program never
+//! fetches the error: one that does may be probing the device's limits.
+
+use std::cell::Cell;
+use std::ffi::{CString, c_char};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::with_runtime;
+
+/// `cudaError_t`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub(super) struct Code(i32);
+
+pub(super) type Result<T = ()> = std::result::Result<T, Code>;
+
+impl Code {
+    pub const SUCCESS: Code = Code(0);
+    pub const INVALID_VALUE: Code = Code(1);
+    pub const MEMORY_ALLOCATION: Code = Code(2);
+    pub const INITIALIZATION_ERROR: Code = Code(3);
+    pub const INVALID_CONFIGURATION: Code = Code(9);
+    pub const INVALID_PITCH_VALUE: Code = Code(12);
+    pub const INVALID_SYMBOL: Code = Code(13);
+    pub const INVALID_MEMCPY_DIRECTION: Code = Code(21);
+    pub const MISSING_CONFIGURATION: Code = Code(52);
+    pub const INVALID_DEVICE_FUNCTION: Code = Code(98);
+    pub const INVALID_DEVICE: Code = Code(101);
+    pub const UNSUPPORTED_LIMIT: Code = Code(215);
+    pub const INVALID_RESOURCE_HANDLE: Code = Code(400);
+    pub const ILLEGAL_ADDRESS: Code = Code(700);
+    pub const LAUNCH_OUT_OF_RESOURCES: Code = Code(701);
+    pub const ASSERT: Code = Code(710);
+    pub const HARDWARE_STACK_ERROR: Code = Code(714);
+    pub const MISALIGNED_ADDRESS: Code = Code(716);
+    pub const INVALID_ADDRESS_SPACE: Code = Code(717);
+    pub const LAUNCH_FAILURE: Code = Code(719);
+    pub const NOT_SUPPORTED: Code = Code(801);
+}
+
+thread_local! {
+    static LAST_ERROR: Cell<Code> = const { Cell::new(Code::SUCCESS) };
+    /// This thread's share of [`UNHANDLED_FAILURES`] that fetching its last error would excuse.
+    static UNFETCHED_REJECTIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+static UNHANDLED_FAILURES: AtomicUsize = AtomicUsize::new(0);
+
+pub(super) fn record(result: Result) -> Code {
+    result.inspect_err(|&code| LAST_ERROR.set(code)).err().unwrap_or(Code::SUCCESS)
+}
+
+pub(super) fn count_failure() {
+    UNHANDLED_FAILURES.fetch_add(1, Ordering::Relaxed);
+}
+
+pub(super) fn count_rejection() {
+    count_failure();
+    UNFETCHED_REJECTIONS.set(UNFETCHED_REJECTIONS.get() + 1);
+}
+
+pub(super) fn has_unhandled_failure() -> bool {
+    UNHANDLED_FAILURES.load(Ordering::Relaxed) > 0
+}
+
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn cudaGetLastError() -> Code {
+    let code = cudaPeekAtLastError();
+    LAST_ERROR.set(Code::SUCCESS);
+    code
+}
+
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn cudaPeekAtLastError() -> Code {
+    UNHANDLED_FAILURES.fetch_sub(UNFETCHED_REJECTIONS.take(), Ordering::Relaxed);
+    with_runtime(|runtime| runtime.fault).flatten().unwrap_or(LAST_ERROR.get())
+}
+
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn cudaGetErrorName(code: Code) -> *const c_char {
+    describe(code).map_or(c"unrecognized error code", |error| &error.name).as_ptr()
+}
+
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn cudaGetErrorString(code: Code) -> *const c_char {
+    describe(code).map_or(c"unrecognized error code", |error| &error.text).as_ptr()
+}
+
+struct Description {
+    code: Code,
+    name: CString,
+    text: CString,
+}
+
+/// The one list of errors is the header's, whose lines read `cudaErrorAssert = 710, // device-side assert...`.
+fn describe(code: Code) -> Option<&'static Description> {
+    fn read(line: &str) -> Option<Description> {
+        let (name, rest) = line.trim().split_once(" = ")?;
+        let (code, text) = rest.split_once(", // ")?;
+        Some(Description {
+            code: Code(code.parse().ok()?),
+            name: CString::new(name).ok()?,
+            text: CString::new(text).ok()?,
+        })
+    }
+    static ERRORS: LazyLock<Vec<Description>> = LazyLock::new(|| {
+        let header = minicuda_stdlib::header("host/driver_types.h").expect("it is embedded");
+        header.text.lines().filter_map(read).collect()
+    });
+    ERRORS.iter().find(|error| error.code == code)
+}

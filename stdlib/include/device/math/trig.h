@@ -80,27 +80,30 @@ __device__ double __mc_cos_curve(double z) {
     return __mc_horner(z, p, -0.0013888888888872344, 0.04166666666666659, -0.5);
 }
 
-// sin(quadrant pi/2 + r)
-template <typename T> __device__ T __mc_sine(T r, int quadrant) {
-    T z = r * r, sine = fma(r * z, __mc_sin_curve(z), r), cosine = fma(z, __mc_cos_curve(z), (T)1);
+// sin(quadrant pi/2 + r), given the sine and cosine of r.
+template <typename T> __device__ T __mc_in_quadrant(int quadrant, T sine, T cosine) {
     T result = (quadrant & 1) ? cosine : sine;
     return (quadrant & 2) ? -result : result;
 }
 
 template <typename T> __device__ void __mc_sincos(T x, T *sine, T *cosine) {
     int quadrant;
-    T r = __mc_reduce(x, &quadrant), result = __mc_sine(r, quadrant);
+    T r = __mc_reduce(x, &quadrant), z = r * r;
+    T s = fma(r * z, __mc_sin_curve(z), r), c = fma(z, __mc_cos_curve(z), (T)1);
+    T result = __mc_in_quadrant(quadrant, s, c);
     *sine = x == 0 ? x : result;
-    *cosine = __mc_sine(r, quadrant + 1);
+    *cosine = __mc_in_quadrant(quadrant + 1, s, c);
 }
 
-// The same for pi x, whose reduction is exact.
+// The same for pi x, which reduces exactly to pi t. The last two lines give zeros their proper signs.
 template <typename T> __device__ void __mc_sincospi(T x, T *sine, T *cosine) {
     int quadrant;
     T turn = fma((T)-2, rint(x * (T)0.5), x), t = fma((T)-0.5, __mc_nearest(turn, (T)2, &quadrant), turn);
-    T r = fma(t, (T)M_PI, 2 * HALF_PI_REST * t), result = __mc_sine(r, quadrant);
+    T rest = 2 * HALF_PI_REST * t, r = fma(t, (T)M_PI, rest), z = r * r;
+    T s = fma(t, (T)M_PI, fma(r * z, __mc_sin_curve(z), rest)), c = fma(z, __mc_cos_curve(z), (T)1);
+    T result = __mc_in_quadrant(quadrant, s, c);
     *sine = result == 0 ? x * 0 : result;
-    *cosine = __mc_sine(r, quadrant + 1) + 0;
+    *cosine = __mc_in_quadrant(quadrant + 1, s, c) + 0;
 }
 
 // The half that is not asked for is dead code, which the optimiser removes.

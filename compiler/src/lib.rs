@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod analysis;
+mod compile;
 pub mod diagnostic;
 pub mod entity;
 pub mod interface;
@@ -14,3 +15,5 @@ pub mod lex;
 pub mod passes;
 pub mod preprocess;
 pub mod source;
+
+pub use compile::{Compilation, Dump, Options, compile, dump_ast, dump_tokens};

@@ -3,8 +3,8 @@
 use crate::diagnostic::Diagnostic;
 use crate::interface::Interface;
 use crate::ir::Module;
-use crate::preprocess::{self, Loader};
 use crate::passes;
+use crate::preprocess::{self, Loader};
 use crate::source::{Sources, Span};
 
 #[derive(Clone, Debug, Default)]

@@ -109,12 +109,19 @@ fn rest_of_name(lexer: &mut Lexer<Piece>) -> TokenKind {
 }
 
 fn non_ascii(lexer: &mut Lexer<Piece>) -> TokenKind {
-    if !lexer.slice().starts_with(is_name_char) {
-        return TokenKind::Stray;
-    }
     let rest = lexer.remainder();
-    lexer.bump(rest.find(|c| !is_name_char(c)).unwrap_or(rest.len()));
-    TokenKind::Ident
+    if lexer.slice().starts_with(is_name_char) {
+        lexer.bump(rest.find(|c| !is_name_char(c)).unwrap_or(rest.len()));
+        return TokenKind::Ident;
+    }
+    // A string in curly quotes is one mistake, whatever is in it.
+    if lexer.slice().starts_with(['“', '”'])
+        && let Some((end, quote)) = rest.match_indices(['“', '”', '"', '\n']).next()
+        && quote != "\n"
+    {
+        lexer.bump(end + quote.len());
+    }
+    TokenKind::Stray
 }
 
 /// A literal with no closing quote is one stray token that takes the rest of its line.

@@ -14,7 +14,7 @@ pub fn explain_stray(token: &Token) -> Diagnostic {
     if text.starts_with("/*") {
         return error("unterminated-comment", "this comment never ends", "close it with `*/`");
     }
-    if let Some(quote) = text.chars().find(|&c| c == '"' || c == '\'') {
+    if let Some(quote) = text.chars().take_while(char::is_ascii).find(|&c| c == '"' || c == '\'') {
         let what = if quote == '"' { "string" } else { "character literal" };
         let help =
             match text.chars().find_map(|c| Some((c, lookalike(c).filter(|l| l.1.starts_with(quote))?.0))) {

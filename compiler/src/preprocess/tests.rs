@@ -167,6 +167,9 @@ fn mistakes_are_explained() {
     check_error("#define f(x) x\nf(1;\n\n", "macro-arguments", 2, "no closing");
     check_error("#define f(x) x##+\nf(1)", "invalid-paste", 2, "`1` and `+`");
     check_error("int\u{a0}x;", "stray-character", 1, "no-break space");
+    check_error("printf(“it's %d\\n”, 1);", "stray-character", 1, "curly quote");
+    check_error("x = a – b;", "stray-character", 1, "long dash");
+    check_error("x = a\u{200b}b;", "stray-character", 1, "zero-width space");
     check_error("x = 1；", "stray-character", 1, "plain `;`");
     check_error("puts(\"hi”);", "unterminated-literal", 1, "curly quote");
     check_error("\n/* x", "unterminated-comment", 2, "*/");

@@ -4,10 +4,10 @@
 // The instructions round to nearest. The other modes work out which side of that result the exact one lies on,
 // and step to the neighbour if that is where they are headed.
 
-#define TO_INTEGER(name, T, From, f)                              \
-    __device__ T name##_rn(From x) { return (T)rint##f(x); }      \
-    __device__ T name##_rz(From x) { return (T)x; }               \
-    __device__ T name##_ru(From x) { return (T)ceil##f(x); }      \
+#define TO_INTEGER(name, T, From, f)                         \
+    __device__ T name##_rn(From x) { return (T)rint##f(x); } \
+    __device__ T name##_rz(From x) { return (T)x; }          \
+    __device__ T name##_ru(From x) { return (T)ceil##f(x); } \
     __device__ T name##_rd(From x) { return (T)floor##f(x); }
 TO_INTEGER(__float2int, int, float, f)
 TO_INTEGER(__float2uint, unsigned, float, f)
@@ -76,28 +76,28 @@ template <typename T> __device__ double __mc_widen(T x, float toward) {
 }
 
 // Rounding twice in one direction is the same as rounding once, so floats can go by way of doubles.
-#define DIRECTED(mode, toward)                                                                                \
-    __device__ double __dadd##mode(double x, double y) { return __mc_add(x, y, toward); }                     \
-    __device__ double __dsub##mode(double x, double y) { return __mc_add(x, -y, toward); }                    \
-    __device__ double __dmul##mode(double x, double y) { return __mc_multiply(x, y, toward); }                \
-    __device__ double __ddiv##mode(double x, double y) { return __mc_divide(x, y, toward); }                  \
-    __device__ double __drcp##mode(double x) { return __mc_divide(1, x, toward); }                            \
-    __device__ double __dsqrt##mode(double x) { return __mc_root(x, toward); }                                \
-    __device__ double __ll2double##mode(long long x) { return __mc_widen(x, toward); }                        \
-    __device__ double __ull2double##mode(unsigned long long x) { return __mc_widen(x, toward); }              \
-    __device__ float __double2float##mode(double x) { return __mc_narrow(x, toward); }                        \
-    __device__ float __int2float##mode(int x) { return __double2float##mode(x); }                             \
-    __device__ float __uint2float##mode(unsigned x) { return __double2float##mode(x); }                       \
-    __device__ float __ll2float##mode(long long x) { return __double2float##mode(__ll2double##mode(x)); }     \
+#define DIRECTED(mode, toward)                                                                                       \
+    __device__ double __dadd##mode(double x, double y) { return __mc_add(x, y, toward); }                            \
+    __device__ double __dsub##mode(double x, double y) { return __mc_add(x, -y, toward); }                           \
+    __device__ double __dmul##mode(double x, double y) { return __mc_multiply(x, y, toward); }                       \
+    __device__ double __ddiv##mode(double x, double y) { return __mc_divide(x, y, toward); }                         \
+    __device__ double __drcp##mode(double x) { return __mc_divide(1, x, toward); }                                   \
+    __device__ double __dsqrt##mode(double x) { return __mc_root(x, toward); }                                       \
+    __device__ double __ll2double##mode(long long x) { return __mc_widen(x, toward); }                               \
+    __device__ double __ull2double##mode(unsigned long long x) { return __mc_widen(x, toward); }                     \
+    __device__ float __double2float##mode(double x) { return __mc_narrow(x, toward); }                               \
+    __device__ float __int2float##mode(int x) { return __double2float##mode(x); }                                    \
+    __device__ float __uint2float##mode(unsigned x) { return __double2float##mode(x); }                              \
+    __device__ float __ll2float##mode(long long x) { return __double2float##mode(__ll2double##mode(x)); }            \
     __device__ float __ull2float##mode(unsigned long long x) { return __double2float##mode(__ull2double##mode(x)); } \
-    __device__ float __fadd##mode(float x, float y) { return __double2float##mode(__dadd##mode(x, y)); }      \
-    __device__ float __fsub##mode(float x, float y) { return __fadd##mode(x, -y); }                           \
-    __device__ float __fmul##mode(float x, float y) { return __double2float##mode((double)x * y); }           \
-    __device__ float __fdiv##mode(float x, float y) { return __double2float##mode((double)x / y); }           \
-    __device__ float __frcp##mode(float x) { return __fdiv##mode(1, x); }                                     \
-    __device__ float __fsqrt##mode(float x) { return __double2float##mode(sqrt((double)x)); }                 \
-    __device__ float __fmaf##mode(float x, float y, float z) {                                                \
-        return __double2float##mode(__dadd##mode((double)x * y, z));                                          \
+    __device__ float __fadd##mode(float x, float y) { return __double2float##mode(__dadd##mode(x, y)); }             \
+    __device__ float __fsub##mode(float x, float y) { return __fadd##mode(x, -y); }                                  \
+    __device__ float __fmul##mode(float x, float y) { return __double2float##mode((double)x * y); }                  \
+    __device__ float __fdiv##mode(float x, float y) { return __double2float##mode((double)x / y); }                  \
+    __device__ float __frcp##mode(float x) { return __fdiv##mode(1, x); }                                            \
+    __device__ float __fsqrt##mode(float x) { return __double2float##mode(sqrt((double)x)); }                        \
+    __device__ float __fmaf##mode(float x, float y, float z) {                                                       \
+        return __double2float##mode(__dadd##mode((double)x * y, z));                                                 \
     }
 DIRECTED(_rz, 0)
 DIRECTED(_ru, INFINITY)

@@ -1,14 +1,14 @@
 // Integer arithmetic and bit manipulation.
 
-#define MIN_MAX(S, U, bits)                                           \
-    __device__ S min(S a, S b) __intrinsic__(MNEMONIC(min.s##bits));  \
-    __device__ S max(S a, S b) __intrinsic__(MNEMONIC(max.s##bits));  \
-    __device__ U min(U a, U b) __intrinsic__(MNEMONIC(min.u##bits));  \
-    __device__ U max(U a, U b) __intrinsic__(MNEMONIC(max.u##bits));  \
-    __device__ U min(S a, U b) __intrinsic__(MNEMONIC(min.u##bits));  \
-    __device__ U max(S a, U b) __intrinsic__(MNEMONIC(max.u##bits));  \
-    __device__ U min(U a, S b) __intrinsic__(MNEMONIC(min.u##bits));  \
-    __device__ U max(U a, S b) __intrinsic__(MNEMONIC(max.u##bits));  \
+#define MIN_MAX(S, U, bits)                                          \
+    __device__ S min(S a, S b) __intrinsic__(MNEMONIC(min.s##bits)); \
+    __device__ S max(S a, S b) __intrinsic__(MNEMONIC(max.s##bits)); \
+    __device__ U min(U a, U b) __intrinsic__(MNEMONIC(min.u##bits)); \
+    __device__ U max(U a, U b) __intrinsic__(MNEMONIC(max.u##bits)); \
+    __device__ U min(S a, U b) __intrinsic__(MNEMONIC(min.u##bits)); \
+    __device__ U max(S a, U b) __intrinsic__(MNEMONIC(max.u##bits)); \
+    __device__ U min(U a, S b) __intrinsic__(MNEMONIC(min.u##bits)); \
+    __device__ U max(U a, S b) __intrinsic__(MNEMONIC(max.u##bits)); \
     __device__ S abs(S a) __intrinsic__(MNEMONIC(abs.s##bits));
 MIN_MAX(int, unsigned, 32)
 MIN_MAX(long, unsigned long, 64)
@@ -90,17 +90,17 @@ __device__ unsigned __sad(int a, int b, unsigned sum) { return sum + max(a, b) -
 __device__ unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + max(a, b) - min(a, b); }
 
 // Dot products of packed bytes, or of two shorts with two bytes, added to `sum`.
-#define DOT_PRODUCTS(T, Byte, Short, Byte4)                                                      \
-    __device__ T __dp4a(T a, T b, T sum) {                                                       \
-        return (unsigned)sum + (Byte)a * (Byte)b + (Byte)(a >> 8) * (Byte)(b >> 8) +             \
-               (Byte)(a >> 16) * (Byte)(b >> 16) + (a >> 24) * (b >> 24);                        \
-    }                                                                                            \
-    __device__ T __dp4a(Byte4 a, Byte4 b, T sum) {                                               \
-        return (unsigned)sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;                    \
-    }                                                                                            \
-    __device__ T __dp2a_lo(T a, T b, T sum) {                                                    \
-        return (unsigned)sum + (Short)a * (Byte)b + (a >> 16) * (Byte)(b >> 8);                  \
-    }                                                                                            \
+#define DOT_PRODUCTS(T, Byte, Short, Byte4)                                          \
+    __device__ T __dp4a(T a, T b, T sum) {                                           \
+        return (unsigned)sum + (Byte)a * (Byte)b + (Byte)(a >> 8) * (Byte)(b >> 8) + \
+               (Byte)(a >> 16) * (Byte)(b >> 16) + (a >> 24) * (b >> 24);            \
+    }                                                                                \
+    __device__ T __dp4a(Byte4 a, Byte4 b, T sum) {                                   \
+        return (unsigned)sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;        \
+    }                                                                                \
+    __device__ T __dp2a_lo(T a, T b, T sum) {                                        \
+        return (unsigned)sum + (Short)a * (Byte)b + (a >> 16) * (Byte)(b >> 8);      \
+    }                                                                                \
     __device__ T __dp2a_hi(T a, T b, T sum) { return __dp2a_lo(a, b >> 16, sum); }
 DOT_PRODUCTS(int, signed char, short, char4)
 DOT_PRODUCTS(unsigned, unsigned char, unsigned short, uchar4)

@@ -34,3 +34,9 @@ template <typename T, typename V> __device__ void __stwb(T *address, V value) { 
 template <typename T, typename V> __device__ void __stcg(T *address, V value) { *address = value; }
 template <typename T, typename V> __device__ void __stcs(T *address, V value) { *address = value; }
 template <typename T, typename V> __device__ void __stwt(T *address, V value) { *address = value; }
+
+// `__ldcv` fetches afresh each time, so a loop may wait on a flag with it.
+__device__ int __ldcv(const int *address) __intrinsic__("ld.volatile.s32");
+__device__ unsigned __ldcv(const unsigned *address) __intrinsic__("ld.volatile.u32");
+__device__ long long __ldcv(const long long *address) __intrinsic__("ld.volatile.s64");
+__device__ unsigned long long __ldcv(const unsigned long long *address) __intrinsic__("ld.volatile.u64");

@@ -22,35 +22,35 @@ __device__ int __any(int predicate) { return __mc_any(predicate != 0, __mc_activ
 __device__ int __all(int predicate) { return __mc_all(predicate != 0, __mc_active()); }
 
 // `name##_sync` and `name` for values of type T, which travel as `Carrier`.
-#define SHUFFLE(name, mode, T, Carrier)                                               \
+#define SHUFFLE(name, mode, T, Carrier)                                                \
     __device__ T name##_sync(unsigned mask, T value, int lane, int width = warpSize) { \
-        return __mc_shuffle_##mode((Carrier)value, lane, width, mask);                \
-    }                                                                                 \
-    __device__ T name(T value, int lane, int width = warpSize) {                      \
-        return __mc_shuffle_##mode((Carrier)value, lane, width, __mc_active());       \
+        return __mc_shuffle_##mode((Carrier)value, lane, width, mask);                 \
+    }                                                                                  \
+    __device__ T name(T value, int lane, int width = warpSize) {                       \
+        return __mc_shuffle_##mode((Carrier)value, lane, width, __mc_active());        \
     }
 
 // The instruction moves 32 bits, so a wider value goes in two halves.
-#define SHUFFLES(name, mode)                                                                    \
-    __device__ int __mc_shuffle_##mode(int value, int lane, int width, uint64_t mask)           \
-        __intrinsic__(MNEMONIC(shfl.sync.mode.i32));                                            \
-    __device__ float __mc_shuffle_##mode(float value, int lane, int width, uint64_t mask)       \
-        __intrinsic__(MNEMONIC(shfl.sync.mode.f32));                                            \
+#define SHUFFLES(name, mode)                                                                      \
+    __device__ int __mc_shuffle_##mode(int value, int lane, int width, uint64_t mask)             \
+        __intrinsic__(MNEMONIC(shfl.sync.mode.i32));                                              \
+    __device__ float __mc_shuffle_##mode(float value, int lane, int width, uint64_t mask)         \
+        __intrinsic__(MNEMONIC(shfl.sync.mode.f32));                                              \
     __device__ uint64_t __mc_shuffle_##mode(uint64_t value, int lane, int width, uint64_t mask) { \
-        unsigned low = __mc_shuffle_##mode((int)value, lane, width, mask);                      \
-        return (uint64_t)__mc_shuffle_##mode((int)(value >> 32), lane, width, mask) << 32 | low; \
-    }                                                                                           \
-    __device__ double __mc_shuffle_##mode(double value, int lane, int width, uint64_t mask) {   \
-        uint64_t bits = __double_as_longlong(value);                                            \
-        return __longlong_as_double(__mc_shuffle_##mode(bits, lane, width, mask));              \
-    }                                                                                           \
-    SHUFFLE(name, mode, int, int)                                                               \
-    SHUFFLE(name, mode, unsigned, int)                                                          \
-    SHUFFLE(name, mode, long, uint64_t)                                                         \
-    SHUFFLE(name, mode, unsigned long, uint64_t)                                                \
-    SHUFFLE(name, mode, long long, uint64_t)                                                    \
-    SHUFFLE(name, mode, unsigned long long, uint64_t)                                           \
-    SHUFFLE(name, mode, float, float)                                                           \
+        unsigned low = __mc_shuffle_##mode((int)value, lane, width, mask);                        \
+        return (uint64_t)__mc_shuffle_##mode((int)(value >> 32), lane, width, mask) << 32 | low;  \
+    }                                                                                             \
+    __device__ double __mc_shuffle_##mode(double value, int lane, int width, uint64_t mask) {     \
+        uint64_t bits = __double_as_longlong(value);                                              \
+        return __longlong_as_double(__mc_shuffle_##mode(bits, lane, width, mask));                \
+    }                                                                                             \
+    SHUFFLE(name, mode, int, int)                                                                 \
+    SHUFFLE(name, mode, unsigned, int)                                                            \
+    SHUFFLE(name, mode, long, uint64_t)                                                           \
+    SHUFFLE(name, mode, unsigned long, uint64_t)                                                  \
+    SHUFFLE(name, mode, long long, uint64_t)                                                      \
+    SHUFFLE(name, mode, unsigned long long, uint64_t)                                             \
+    SHUFFLE(name, mode, float, float)                                                             \
     SHUFFLE(name, mode, double, double)
 
 SHUFFLES(__shfl, idx)
@@ -87,23 +87,23 @@ template <typename T> __device__ unsigned __match_all_sync(unsigned mask, T valu
 }
 
 // A whole warp combines in five butterfly steps. Any other set of lanes is read one lane at a time.
-#define REDUCE(name, T, combined)                                                                   \
-    __device__ T __reduce_##name##_sync(unsigned mask, T value) {                                   \
-        unsigned left = __ballot_sync(mask, 1);                                                     \
-        T a = value;                                                                                \
-        if (left == 0xffffffff) {                                                                   \
-            for (int distance = 16; distance != 0; distance >>= 1) {                                \
-                T b = __shfl_xor_sync(mask, a, distance);                                           \
-                a = combined;                                                                       \
-            }                                                                                       \
-            return a;                                                                               \
-        }                                                                                           \
-        a = __shfl_sync(mask, value, __ffs(left) - 1);                                              \
-        while ((left &= left - 1) != 0) {                                                           \
-            T b = __shfl_sync(mask, value, __ffs(left) - 1);                                        \
-            a = combined;                                                                           \
-        }                                                                                           \
-        return a;                                                                                   \
+#define REDUCE(name, T, combined)                                    \
+    __device__ T __reduce_##name##_sync(unsigned mask, T value) {    \
+        unsigned left = __ballot_sync(mask, 1);                      \
+        T a = value;                                                 \
+        if (left == 0xffffffff) {                                    \
+            for (int distance = 16; distance != 0; distance >>= 1) { \
+                T b = __shfl_xor_sync(mask, a, distance);            \
+                a = combined;                                        \
+            }                                                        \
+            return a;                                                \
+        }                                                            \
+        a = __shfl_sync(mask, value, __ffs(left) - 1);               \
+        while ((left &= left - 1) != 0) {                            \
+            T b = __shfl_sync(mask, value, __ffs(left) - 1);         \
+            a = combined;                                            \
+        }                                                            \
+        return a;                                                    \
     }
 REDUCE(add, unsigned, a + b)
 REDUCE(min, unsigned, min(a, b))

@@ -20,33 +20,33 @@ __device__ bool signbit(float x) { return __float_as_int(x) < 0; }
 __device__ bool signbit(double x) { return __double_as_longlong(x) < 0; }
 
 // `f` is the suffix of C's names for the type T, and `below_half` is the last T before 0.5.
-#define BASIC(T, f, format, below_half)                                                      \
-    __device__ T fabs##f(T x) __intrinsic__(MNEMONIC(abs.format));                           \
-    __device__ T sqrt##f(T x) __intrinsic__(MNEMONIC(sqrt.format));                          \
-    __device__ T floor##f(T x) __intrinsic__(MNEMONIC(floor.format));                        \
-    __device__ T ceil##f(T x) __intrinsic__(MNEMONIC(ceil.format));                          \
-    __device__ T trunc##f(T x) __intrinsic__(MNEMONIC(trunc.format));                        \
-    __device__ T rint##f(T x) __intrinsic__(MNEMONIC(rint.format));                          \
-    __device__ T nearbyint##f(T x) __intrinsic__(MNEMONIC(rint.format));                     \
-    __device__ T fmin##f(T x, T y) __intrinsic__(MNEMONIC(min.format));                      \
-    __device__ T fmax##f(T x, T y) __intrinsic__(MNEMONIC(max.format));                      \
-    __device__ T fma##f(T x, T y, T z) __intrinsic__(MNEMONIC(fma.format));                  \
-    __device__ T abs(T x) __intrinsic__(MNEMONIC(abs.format));                               \
-    __device__ T min(T x, T y) __intrinsic__(MNEMONIC(min.format));                          \
-    __device__ T max(T x, T y) __intrinsic__(MNEMONIC(max.format));                          \
-    __device__ bool isnan(T x) { return x != x; }                                            \
-    __device__ bool isinf(T x) { return fabs##f(x) == INFINITY; }                            \
-    __device__ bool isfinite(T x) { return fabs##f(x) < INFINITY; }                          \
-    __device__ T fdim##f(T x, T y) { return x <= y ? 0 : x - y; }                            \
-    __device__ T round##f(T x) { return trunc##f(x + copysign##f(below_half, x)); }          \
-    __device__ long lround##f(T x) { return (long)round##f(x); }                             \
-    __device__ long long llround##f(T x) { return (long long)round##f(x); }                  \
-    __device__ long lrint##f(T x) { return (long)rint##f(x); }                               \
-    __device__ long long llrint##f(T x) { return (long long)rint##f(x); }                    \
-    __device__ T nan##f(const char *payload) { return NAN; }                                 \
-    __device__ T modf##f(T x, T *whole) {                                                    \
-        *whole = trunc##f(x);                                                                \
-        return copysign##f(isinf(x) ? 0 : x - trunc##f(x), x);                               \
+#define BASIC(T, f, format, below_half)                                             \
+    __device__ T fabs##f(T x) __intrinsic__(MNEMONIC(abs.format));                  \
+    __device__ T sqrt##f(T x) __intrinsic__(MNEMONIC(sqrt.format));                 \
+    __device__ T floor##f(T x) __intrinsic__(MNEMONIC(floor.format));               \
+    __device__ T ceil##f(T x) __intrinsic__(MNEMONIC(ceil.format));                 \
+    __device__ T trunc##f(T x) __intrinsic__(MNEMONIC(trunc.format));               \
+    __device__ T rint##f(T x) __intrinsic__(MNEMONIC(rint.format));                 \
+    __device__ T nearbyint##f(T x) __intrinsic__(MNEMONIC(rint.format));            \
+    __device__ T fmin##f(T x, T y) __intrinsic__(MNEMONIC(min.format));             \
+    __device__ T fmax##f(T x, T y) __intrinsic__(MNEMONIC(max.format));             \
+    __device__ T fma##f(T x, T y, T z) __intrinsic__(MNEMONIC(fma.format));         \
+    __device__ T abs(T x) __intrinsic__(MNEMONIC(abs.format));                      \
+    __device__ T min(T x, T y) __intrinsic__(MNEMONIC(min.format));                 \
+    __device__ T max(T x, T y) __intrinsic__(MNEMONIC(max.format));                 \
+    __device__ bool isnan(T x) { return x != x; }                                   \
+    __device__ bool isinf(T x) { return fabs##f(x) == INFINITY; }                   \
+    __device__ bool isfinite(T x) { return fabs##f(x) < INFINITY; }                 \
+    __device__ T fdim##f(T x, T y) { return x <= y ? 0 : x - y; }                   \
+    __device__ T round##f(T x) { return trunc##f(x + copysign##f(below_half, x)); } \
+    __device__ long lround##f(T x) { return (long)round##f(x); }                    \
+    __device__ long long llround##f(T x) { return (long long)round##f(x); }         \
+    __device__ long lrint##f(T x) { return (long)rint##f(x); }                      \
+    __device__ long long llrint##f(T x) { return (long long)rint##f(x); }           \
+    __device__ T nan##f(const char *payload) { return NAN; }                        \
+    __device__ T modf##f(T x, T *whole) {                                           \
+        *whole = trunc##f(x);                                                       \
+        return copysign##f(isinf(x) ? 0 : x - trunc##f(x), x);                      \
     }
 BASIC(float, f, f32, 0x1.fffffep-2f)
 BASIC(double, , f64, 0x1.fffffffffffffp-2)

@@ -10,24 +10,24 @@
     __device__ float name(float x) { return name##f(x); }                         \
     template <typename T> __device__ double name(T x) { return name((double)x); } \
     IN_STD(name)
-#define BINARY_OVERLOADS(name)                                                                             \
-    __device__ float name(float x, float y) { return name##f(x, y); }                                      \
+#define BINARY_OVERLOADS(name)                                                                                \
+    __device__ float name(float x, float y) { return name##f(x, y); }                                         \
     template <typename T, typename U> __device__ double name(T x, U y) { return name((double)x, (double)y); } \
     IN_STD(name)
 
 // For a function that is written once for both types, as the template `__mc_name`.
-#define UNARY(name)                                               \
-    __device__ float name##f(float x) { return __mc_##name(x); }  \
-    __device__ double name(double x) { return __mc_##name(x); }   \
+#define UNARY(name)                                              \
+    __device__ float name##f(float x) { return __mc_##name(x); } \
+    __device__ double name(double x) { return __mc_##name(x); }  \
     UNARY_OVERLOADS(name)
-#define BINARY(name)                                                          \
-    __device__ float name##f(float x, float y) { return __mc_##name(x, y); }  \
-    __device__ double name(double x, double y) { return __mc_##name(x, y); }  \
+#define BINARY(name)                                                         \
+    __device__ float name##f(float x, float y) { return __mc_##name(x, y); } \
+    __device__ double name(double x, double y) { return __mc_##name(x, y); } \
     BINARY_OVERLOADS(name)
 
 // For a function that is too rare to need its own float code.
-#define THROUGH_DOUBLE(name)                                              \
-    __device__ float name##f(float x) { return (float)name((double)x); }  \
+#define THROUGH_DOUBLE(name)                                             \
+    __device__ float name##f(float x) { return (float)name((double)x); } \
     UNARY_OVERLOADS(name)
 
 UNARY_OVERLOADS(fabs)

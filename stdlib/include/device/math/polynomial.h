@@ -8,18 +8,18 @@
 // as `fma`, and every product that must be rounded alone as `__mc_product`, so `--fmad` changes nothing that matters.
 
 // `a x^n + b x^(n-1) + ...` by Horner's rule. Longer polynomials pass one result on as the next `a`.
-#define HORNER(T)                                                                                     \
-    __device__ T __mc_horner(T x, T a, T b) { return fma(a, x, b); }                                  \
-    __device__ T __mc_horner(T x, T a, T b, T c) { return fma(fma(a, x, b), x, c); }                  \
-    __device__ T __mc_horner(T x, T a, T b, T c, T d) { return fma(fma(fma(a, x, b), x, c), x, d); }  \
-    __device__ T __mc_horner(T x, T a, T b, T c, T d, T e) {                                          \
-        return fma(fma(fma(fma(a, x, b), x, c), x, d), x, e);                                         \
-    }                                                                                                 \
-    __device__ T __mc_product(T x, T y) { return x * y; }                                             \
-    /* Unlike `fmin` and `fmax`, this keeps a NaN. */                                                 \
-    __device__ T __mc_clamp(T x, T low, T high) {                                                     \
-        x = x < low ? low : x;                                                                        \
-        return x > high ? high : x;                                                                   \
+#define HORNER(T)                                                                                    \
+    __device__ T __mc_horner(T x, T a, T b) { return fma(a, x, b); }                                 \
+    __device__ T __mc_horner(T x, T a, T b, T c) { return fma(fma(a, x, b), x, c); }                 \
+    __device__ T __mc_horner(T x, T a, T b, T c, T d) { return fma(fma(fma(a, x, b), x, c), x, d); } \
+    __device__ T __mc_horner(T x, T a, T b, T c, T d, T e) {                                         \
+        return fma(fma(fma(fma(a, x, b), x, c), x, d), x, e);                                        \
+    }                                                                                                \
+    __device__ T __mc_product(T x, T y) { return x * y; }                                            \
+    /* Unlike `fmin` and `fmax`, this keeps a NaN. */                                                \
+    __device__ T __mc_clamp(T x, T low, T high) {                                                    \
+        x = x < low ? low : x;                                                                       \
+        return x > high ? high : x;                                                                  \
     }
 HORNER(float)
 HORNER(double)

@@ -107,21 +107,21 @@ template <typename T> __device__ void __mc_sincospi(T x, T *sine, T *cosine) {
 }
 
 // The half that is not asked for is dead code, which the optimiser removes.
-#define SINE_AND_COSINE(pi)                                                                                    \
-    __device__ void sincos##pi##f(float x, float *sine, float *cosine) { __mc_sincos##pi(x, sine, cosine); }   \
-    __device__ void sincos##pi(float x, float *sine, float *cosine) { __mc_sincos##pi(x, sine, cosine); }      \
-    __device__ void sincos##pi(double x, double *sine, double *cosine) { __mc_sincos##pi(x, sine, cosine); }   \
-    template <typename T> __device__ T __mc_sin##pi(T x) {                                                     \
-        T sine, cosine;                                                                                        \
-        __mc_sincos##pi(x, &sine, &cosine);                                                                    \
-        return sine;                                                                                           \
-    }                                                                                                          \
-    template <typename T> __device__ T __mc_cos##pi(T x) {                                                     \
-        T sine, cosine;                                                                                        \
-        __mc_sincos##pi(x, &sine, &cosine);                                                                    \
-        return cosine;                                                                                         \
-    }                                                                                                          \
-    UNARY(sin##pi)                                                                                             \
+#define SINE_AND_COSINE(pi)                                                                                  \
+    __device__ void sincos##pi##f(float x, float *sine, float *cosine) { __mc_sincos##pi(x, sine, cosine); } \
+    __device__ void sincos##pi(float x, float *sine, float *cosine) { __mc_sincos##pi(x, sine, cosine); }    \
+    __device__ void sincos##pi(double x, double *sine, double *cosine) { __mc_sincos##pi(x, sine, cosine); } \
+    template <typename T> __device__ T __mc_sin##pi(T x) {                                                   \
+        T sine, cosine;                                                                                      \
+        __mc_sincos##pi(x, &sine, &cosine);                                                                  \
+        return sine;                                                                                         \
+    }                                                                                                        \
+    template <typename T> __device__ T __mc_cos##pi(T x) {                                                   \
+        T sine, cosine;                                                                                      \
+        __mc_sincos##pi(x, &sine, &cosine);                                                                  \
+        return cosine;                                                                                       \
+    }                                                                                                        \
+    UNARY(sin##pi)                                                                                           \
     UNARY(cos##pi)
 SINE_AND_COSINE()
 SINE_AND_COSINE(pi)

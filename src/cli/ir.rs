@@ -1,0 +1,111 @@
+//! `minicuda ir`: prints what one stage of the compiler makes of the device code.
+
+use std::io::Write;
+
+use clap::{Args, ValueEnum};
+use minicuda::{CompileOptions, Diagnostic, Module, Profile, Span};
+use minicuda_compiler::ir::{self, Function};
+use minicuda_compiler::preprocess::Loader;
+use minicuda_compiler::{Dump, dump_ast, dump_tokens, passes};
+
+use super::options::Input;
+use super::report::{Format, Reported};
+use super::with_big_stack;
+
+#[derive(Args)]
+pub struct Ir {
+    #[command(flatten)]
+    input: Input,
+    /// The stage to print
+    #[arg(long, value_enum, default_value_t, value_name = "STAGE")]
+    emit: Stage,
+    /// Print only this kernel's IR
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Stage {
+    /// The tokens after preprocessing
+    Tokens,
+    /// The syntax tree of the device code
+    Ast,
+    /// The SIMT IR after the passes, under the source lines that it came from
+    #[default]
+    Ir,
+}
+
+impl Ir {
+    pub fn execute(self, format: Format) -> Result<(), Reported> {
+        let profile = self.input.profile().map_err(|error| format.fail(&error))?;
+        let text = match self.emit {
+            Stage::Tokens => self.dump(dump_tokens, &profile, format)?,
+            Stage::Ast => self.dump(dump_ast, &profile, format)?,
+            Stage::Ir => {
+                let (mut module, _) = self.input.compile(&profile, format)?;
+                passes::remove_uncalled_functions(&mut module);
+                self.print_ir(&module).map_err(|error| format.fail(&error))?
+            }
+        };
+        let mut out = std::io::stdout();
+        out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| {
+            format.fail(&Diagnostic::error(
+                "output",
+                Span::NOWHERE,
+                format!("cannot write the output: {error}"),
+            ))
+        })
+    }
+
+    /// Prints one of the stages before the IR.
+    fn dump(
+        &self,
+        stage: fn(&str, &CompileOptions, &dyn Loader) -> Dump,
+        profile: &Profile,
+        format: Format,
+    ) -> Result<String, Reported> {
+        let file = &self.input.file;
+        if self.kernel.is_some() || file.ends_with(".simt") {
+            let message = "tokens and syntax trees are printed for whole files of CUDA source";
+            return Err(
+                format.fail(&Diagnostic::error("usage", Span::NOWHERE, message).with_help("use `--emit ir`"))
+            );
+        }
+        minicuda::read_source(file).map_err(|error| format.fail(&error))?;
+        let options = self.input.compile_options(profile);
+        let dump = with_big_stack(|| stage(file, &options, &|path: &str| std::fs::read(path)));
+        format.report_all(&dump.diagnostics, &dump.sources)?;
+        Ok(dump.text)
+    }
+
+    fn print_ir(&self, module: &Module) -> Result<String, Box<Diagnostic>> {
+        if self.kernel.is_none() {
+            return Ok(ir::print(module));
+        }
+        let listings: Vec<_> =
+            self.kernels(module)?.into_iter().map(|func| ir::print_function(module, func)).collect();
+        Ok(listings.join("\n"))
+    }
+
+    /// The kernels that `--kernel` names, with or without their namespaces: all of them if it is not given.
+    fn kernels<'m>(&self, module: &'m Module) -> Result<Vec<&'m Function>, Box<Diagnostic>> {
+        let all = || module.kernels().map(|(_, func)| func);
+        let Some(wanted) = &self.kernel else { return Ok(all().collect()) };
+        let suffix = format!("::{wanted}");
+        let is_wanted = |func: &&Function| {
+            func.name == *wanted || func.source_name() == wanted || func.source_name().ends_with(&suffix)
+        };
+        let found: Vec<_> = all().filter(is_wanted).collect();
+        if found.is_empty() {
+            let names: Vec<_> = all().map(|func| format!("`{}`", func.name)).collect();
+            let error = Diagnostic::error(
+                "unknown-kernel",
+                Span::NOWHERE,
+                format!("there is no kernel called `{wanted}`"),
+            );
+            let help = (!names.is_empty()).then(|| format!("the file has {}", names.join(", ")));
+            return Err(Diagnostic { help, ..error }.into());
+        }
+        Ok(found)
+    }
+}

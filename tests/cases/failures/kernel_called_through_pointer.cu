@@ -1,0 +1,6 @@
+__global__ void nothing() {}
+
+int main() {
+    void (*volatile kernel)() = nothing;
+    kernel();  // FAILS: bad-launch
+}

@@ -1,0 +1,3 @@
+int main() {
+    cudaGraphicsUnregisterResource(0);  // ERROR: `cudaGraphicsUnregisterResource` is not in minicuda
+}

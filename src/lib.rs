@@ -4,6 +4,7 @@
 //! kernels. The `minicuda` command adds host code and rendering on top.
 
 mod input;
+pub mod launch;
 
 pub use input::{compile_file, read_source};
 pub use minicuda_compiler::diagnostic::{Diagnostic, Severity};

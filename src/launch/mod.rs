@@ -6,7 +6,7 @@
 //! saxpy<<<4, 256>>>(1000, 2.0, iota(1000), ones(1000))
 //! ```
 //!
-//! [`syntax`] reads it, [`arguments`] gives it the types of the kernel's parameters, and the buffers that the
+//! `syntax` reads it, `arguments` gives it the types of the kernel's parameters, and the buffers that the
 //! kernel changes are printed. No C++ compiler is involved. `docs/launch.md` is the user's guide.
 
 mod arguments;

@@ -91,12 +91,17 @@ fn random_buffers_differ_but_repeat() {
 }
 
 #[test]
-fn faults_and_overruns_are_reported() {
+fn a_fault_is_reported() {
     assert!(launch("saxpy<<<1, 1>>>(1, 1, 0, ones(1))").ends_with("reads through a null pointer"));
+}
+
+#[test]
+fn storing_zero_past_the_end_is_an_overrun_too() {
     assert!(
-        launch("saxpy<<<1, 8>>>(8, 1, ones(4), zeros(4))")
-            .ends_with("past the end of `y` (16 bytes) was written")
+        launch("saxpy<<<1, 4>>>(4, 1, ones(3), zeros(3))")
+            .ends_with("past the end of `y` (12 bytes) was written")
     );
+    assert_eq!(launch("saxpy<<<1, 4>>>(3, 1, ones(3), zeros(3))"), "y = [1.0, 1.0, 1.0]");
 }
 
 #[test]

@@ -186,7 +186,7 @@ impl Device {
                 && let Some(&address) = arguments[offset as usize..].first_chunk()
             {
                 let span = module.user_span(func.loc);
-                self.memory.note_argument(u64::from_le_bytes(address), name, span, element.is_float());
+                self.memory.note_argument(u64::from_le_bytes(address), name, span, element);
             }
         }
     }

@@ -13,6 +13,7 @@ use std::fmt;
 use std::ops::Range;
 
 use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::ir::Scalar;
 use minicuda_compiler::source::Span;
 
 use self::address::{Arena, DEVICE_BIT, fits};
@@ -53,7 +54,7 @@ pub struct Allocation {
     /// Where that name is declared.
     pub span: Span,
     filled_by_host: bool,
-    slack_pattern: [u8; 4],
+    slack_pattern: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,7 +126,7 @@ impl Memory {
             name: None,
             span: Span::NOWHERE,
             filled_by_host: false,
-            slack_pattern: [0; 4],
+            slack_pattern: 0,
         };
         slack::reset(&allocation, slice_mut(&mut self.arena, start, slack::footprint(size)));
         self.high_water = self.high_water.max(start + slack::footprint(size));
@@ -219,13 +220,15 @@ impl Memory {
     }
 
     /// Learns a buffer's name, and whether it holds floats, from the first kernel that it is passed to.
-    pub(crate) fn note_argument(&mut self, address: u64, name: &str, span: Span, holds_floats: bool) {
+    pub(crate) fn note_argument(&mut self, address: u64, name: &str, span: Span, element: Scalar) {
         let Ok((start, Allocation { name: None, .. })) = self.locate(address, 0) else { return };
         self.set_name(address, name, span);
-        if holds_floats && !self.allocations[&start].filled_by_host {
+        if let Some(pattern) = slack::negative_zeros(element)
+            && !self.allocations[&start].filled_by_host
+        {
             self.check_slack(start);
             let allocation = self.allocations.get_mut(&start).expect("it was just located");
-            allocation.slack_pattern = slack::NEGATIVE_ZERO;
+            allocation.slack_pattern = pattern;
             slack::reset(allocation, slice_mut(&mut self.arena, start, slack::footprint(allocation.size)));
         }
     }

@@ -8,11 +8,20 @@
 //! that the host never filled holds -0.0: the same to arithmetic, but different bits.
 
 use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::ir::Scalar;
 
 use super::{ALIGNMENT, Allocation};
 
 pub const BEFORE: u64 = ALIGNMENT;
-pub const NEGATIVE_ZERO: [u8; 4] = (-0f32).to_le_bytes();
+
+/// The pattern for a buffer of floats, if `element` is a float.
+pub fn negative_zeros(element: Scalar) -> Option<u64> {
+    match element {
+        Scalar::F32 => Some(0x8000_0000_8000_0000),
+        Scalar::F64 => Some(0x8000_0000_0000_0000),
+        _ => None,
+    }
+}
 
 /// The bytes that an allocation of `size` takes up, slack included. A large one has room for a whole surplus
 /// block of `double`s; the total also staggers power-of-two buffers over the host's cache sets.
@@ -25,22 +34,24 @@ pub fn footprint(size: u64) -> u64 {
 pub fn reset(allocation: &Allocation, footprint: &mut [u8]) {
     let (before, rest) = footprint.split_at_mut(BEFORE as usize);
     before.fill(0);
-    let after = &mut rest[allocation.size as usize..];
-    after.fill(0);
-    after.as_rchunks_mut().1.fill(allocation.slack_pattern);
+    let pattern = allocation.slack_pattern.to_le_bytes();
+    let (odd_bytes, words) = rest[allocation.size as usize..].as_rchunks_mut();
+    odd_bytes.copy_from_slice(&pattern[pattern.len() - odd_bytes.len()..]);
+    words.fill(pattern);
 }
 
 /// A warning, if the pattern has changed.
 pub fn check(allocation: &Allocation, footprint: &[u8]) -> Option<Diagnostic> {
     let (before, rest) = footprint.split_at(BEFORE as usize);
     let (odd_bytes, words) = rest[allocation.size as usize..].as_rchunks();
-    // Folds, unlike searches, vectorise.
-    let any_set = |bytes: &[u8]| bytes.iter().fold(0, |all, byte| all | byte) != 0;
-    let pattern = u32::from_le_bytes(allocation.slack_pattern);
-    let changes = words.iter().fold(0, |all, &word| all | (u32::from_le_bytes(word) ^ pattern));
-    let (side, help) = if changes != 0 || any_set(odd_bytes) {
+    // A fold, unlike a search, vectorises.
+    let differ = |words: &[[u8; 8]], pattern: u64| {
+        words.iter().fold(0, |changes, &word| changes | (u64::from_le_bytes(word) ^ pattern)) != 0
+    };
+    let pattern = allocation.slack_pattern;
+    let (side, help) = if differ(words, pattern) || !pattern.to_le_bytes().ends_with(odd_bytes) {
         ("past the end", "guard the store with `if (i < n)`, and check that the size allocated is in bytes")
-    } else if any_set(before) {
+    } else if differ(before.as_chunks().0, 0) {
         ("before the start", "look for an index that can be negative, such as `i - 1` in the first thread")
     } else {
         return None;

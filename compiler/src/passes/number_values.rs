@@ -21,8 +21,8 @@ use crate::ir::*;
 struct Computation {
     op: Op,
     args: SmallVec<[Operand; 3]>,
-    /// For a load, the state of memory that it reads; otherwise 0.
-    epoch: u32,
+    /// For a load, the state of memory that it reads: its block, and how many effects come before it there.
+    epoch: Option<(BlockId, u32)>,
 }
 
 /// Replaces an instruction or a phi by an identical one that dominates it.
@@ -32,19 +32,18 @@ pub fn number_values(func: &mut Function) -> Changed {
     let mut seen: FxHashMap<Computation, (BlockId, SmallVec<[Value; 2]>)> = FxHashMap::default();
     seen.reserve(func.blocks.values().map(|block| block.insts.len()).sum());
     let mut replacements: FxHashMap<Value, Operand> = FxHashMap::default();
-    let mut epoch = 0;
     for &block in dominators.preorder() {
-        epoch += 1;
+        let mut effects = 0;
         merge_equal_phis(&mut func.blocks[block].phis, &mut replacements);
         func.blocks[block].insts.retain_mut(|inst| {
             for arg in &mut inst.args {
                 *arg = arg.as_value().and_then(|value| replacements.get(&value).copied()).unwrap_or(*arg);
             }
             let epoch = match inst.op {
-                op if op.is_pure() || addresses.is_parameter_load(inst) => 0,
-                Op::Load(access) if !access.volatile && inst.guard.is_none() => epoch,
+                op if op.is_pure() || addresses.is_parameter_load(inst) => None,
+                Op::Load(access) if !access.volatile && inst.guard.is_none() => Some((block, effects)),
                 _ => {
-                    epoch += 1;
+                    effects += 1;
                     return true;
                 }
             };
@@ -88,7 +87,7 @@ fn merge_equal_phis(phis: &mut Vec<Phi>, replacements: &mut FxHashMap<Value, Ope
     });
 }
 
-fn computation(inst: &Inst, epoch: u32) -> Computation {
+fn computation(inst: &Inst, epoch: Option<(BlockId, u32)>) -> Computation {
     use BinaryOp::*;
     let signless = |s: Scalar| s.register().scalar();
     let mut op = match inst.op {

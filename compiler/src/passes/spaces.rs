@@ -51,7 +51,10 @@ impl<'a> Spaces<'a> {
             });
         }
         let cfg = Cfg::new(func);
-        while cfg.reverse_postorder().iter().fold(false, |changed, &id| this.visit(func, id) || changed) {}
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            cfg.reverse_postorder().iter().for_each(|&block| changed |= this.visit(func, block));
+        }
         this
     }
 

@@ -108,19 +108,19 @@ fn draw(diagnostic: &Diagnostic, sources: &Sources, color: bool) -> String {
 /// The source lines with their labels and the help, in a frame headed by `FILE:LINE:COLUMN`.
 fn excerpt(diagnostic: &Diagnostic, sources: &Sources, tint: Color, color: bool) -> Option<String> {
     let main = characters(diagnostic.span, sources)?;
-    let mut report =
-        Report::build(ReportKind::Error, main.clone()).with_config(Config::new().with_color(color));
-    report.add_label(
-        Label::new(main).with_color(tint).with_message(diagnostic.label.as_deref().unwrap_or("here")),
-    );
-    for (span, message) in &diagnostic.related {
-        let label = characters(*span, sources).map(Label::new);
-        report.add_labels(label.map(|label| label.with_color(Color::Blue).with_message(message)));
+    let mut report = Report::build(ReportKind::Error, main).with_config(Config::new().with_color(color));
+    let related = diagnostic.related.iter().map(|(span, message)| (*span, Color::Blue, message.as_str()));
+    let mut labels = vec![(diagnostic.span, tint, diagnostic.label.as_deref().unwrap_or("here"))];
+    labels.extend(related);
+    // In this order, each file gets one frame.
+    labels.sort_by_key(|&(span, ..)| (span.file != diagnostic.span.file, span));
+    for &(span, tint, message) in &labels {
+        let label = characters(span, sources).map(Label::new);
+        report.add_labels(label.map(|label| label.with_color(tint).with_message(message)));
     }
     report.with_helps(&diagnostic.help);
 
-    let spans = diagnostic.related.iter().map(|(span, _)| span).chain([&diagnostic.span]);
-    let files = spans.filter_map(|span| sources.get(span.file));
+    let files = labels.iter().filter_map(|(span, ..)| sources.get(span.file));
     // ariadne breaks lines at more characters than C++ does.
     let is_other_break = |c| matches!(c, '\x0b' | '\x0c' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}');
     let texts =

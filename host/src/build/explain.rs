@@ -101,7 +101,9 @@ pub(super) fn explain_kernel_call(text: &str, span: Span) -> Diagnostic {
 }
 
 pub(super) fn explain_undefined(symbol: &str, span: Span) -> Diagnostic {
-    if is_cuda_name(symbol) && !symbol.contains('(') {
+    if let Some(name) = symbol.strip_prefix("__minicuda_device::") {
+        return explain_undeclared(name, "", span);
+    } else if is_cuda_name(symbol) && !symbol.contains('(') {
         return unsupported(symbol, span).with_help(SEE_THE_MANUAL);
     }
     Diagnostic::error("undefined-symbol", span, format!("`{symbol}` is declared and used, but never defined")).with_help(

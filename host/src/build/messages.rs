@@ -146,9 +146,11 @@ impl<'a> Translator<'a> {
         };
         let span = place.map_or(Span::NOWHERE, |place| self.span(place));
         let mut error = explain_error(message.text, span, in_launch, self.interface);
-        for (place, text) in notes.into_iter().take(MAX_NOTES) {
-            error = error.with_related(self.span(*place), tidy(text));
-        }
+        let related = notes.into_iter().map(|(place, text)| (self.span(*place), tidy(text)));
+        // A note on the error's own line would only spell out the rewritten code.
+        error
+            .related
+            .extend(related.filter(|(at, _)| (at.file, at.line) != (span.file, span.line)).take(MAX_NOTES));
         error
     }
 

@@ -41,6 +41,13 @@ pub(super) fn remove_device_code(
     }
 }
 
+/// nvcc lets a `__host__ __device__` function mention `threadIdx`, as long as the host never needs it.
+pub(super) fn declare_builtins(unit: &mut Unit, function: &Function) {
+    if function.is_defined(unit) {
+        unit.append(function.body, " using namespace ::__minicuda_device;");
+    }
+}
+
 /// An attribute that makes the host compiler give an `error` or a `warning` at each call of a function.
 pub(super) fn diagnose_calls(severity: &str, marker: &str) -> String {
     format!("__attribute__((__noinline__, __noipa__, __{severity}__(\"{marker}\")))")

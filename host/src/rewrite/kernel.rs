@@ -41,18 +41,18 @@ impl Rewriter<'_, '_> {
             self.error(name, "layout-mismatch", message, SAME_ON_BOTH_SIDES);
             return None;
         }
-        let (mut checks, mut types, mut args) = (String::new(), String::new(), Vec::new());
+        let (mut checks, mut args) = (String::new(), Vec::new());
         for (number, (tokens, param)) in params.into_iter().zip(&kernel.params).enumerate() {
             // A parameter's own name might hide the kernel's.
             let arg = format!("__minicuda_arg{number}");
             name_param(&mut self.unit, tokens, &arg);
             let what = format!("parameter {} of `{}`", number + 1, kernel.name);
             checks += &layout::check_size(&arg, &what, param.size);
-            types += &format!(", decltype({arg})");
             args.push(arg);
         }
-        let (name, args) = (self.unit.text(name), args.join(", "));
-        Some(format!("{checks}::__minicuda_kernel<{index}{types}>::launch<{name}>({args});"))
+        let types: Vec<_> = args.iter().map(|arg| format!("decltype({arg})")).collect();
+        let (name, types, args) = (self.unit.text(name), types.join(", "), args.join(", "));
+        Some(format!("{checks}::__minicuda_kernel<{index}, void({types})>::launch<{name}>({args});"))
     }
 
     /// Finds the device compiler's kernel for this definition. Namesakes are told apart by line, then by order.

@@ -89,7 +89,7 @@ impl Rewriter<'_, '_> {
         let mut at = 0;
         while at < self.unit.len() {
             match self.unit.text(at) {
-                _ if self.unit.is_edited(at) => {}
+                _ if self.unit.is_replaced(at) => {}
                 "{" => braces.push(self.opens_namespace(at)),
                 "}" => drop(braces.pop()),
                 "<<" if self.unit.text(at + 1) == "<" => self.rewrite_launch(at),
@@ -124,6 +124,7 @@ impl Rewriter<'_, '_> {
             Some(function) if has("__device__") && !has("__host__") => {
                 function::remove_device_code(&mut self.unit, &declaration, function, in_namespace);
             }
+            Some(function) if has("__device__") => function::declare_builtins(&mut self.unit, function),
             None if in_namespace => self.rewrite_variables(&declaration),
             _ => {}
         }

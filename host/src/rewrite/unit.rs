@@ -15,8 +15,14 @@ pub(crate) struct Unit<'text> {
     files: Vec<File>,
     /// Every name that a system header follows with `(`.
     library_functions: HashSet<&'text str>,
-    /// The new text of each edited token.
-    edits: BTreeMap<usize, String>,
+    /// By token.
+    edits: BTreeMap<usize, Edit>,
+}
+
+#[derive(Default)]
+struct Edit {
+    replacement: Option<String>,
+    appended: String,
 }
 
 struct Token {
@@ -161,12 +167,12 @@ impl<'text> Unit<'text> {
         (0..at).rev().find(|&at| is_boundary(at)).map_or(0, |boundary| boundary + 1)
     }
 
-    pub fn is_edited(&self, at: usize) -> bool {
-        self.edits.contains_key(&at)
+    pub fn is_replaced(&self, at: usize) -> bool {
+        self.edits.get(&at).is_some_and(|edit| edit.replacement.is_some())
     }
 
     pub fn replace(&mut self, at: usize, text: impl Into<String>) {
-        self.edits.insert(at, text.into());
+        self.edits.insert(at, Edit { replacement: Some(text.into()), appended: String::new() });
     }
 
     pub fn erase(&mut self, tokens: RangeInclusive<usize>) {
@@ -176,8 +182,7 @@ impl<'text> Unit<'text> {
     }
 
     pub fn append(&mut self, at: usize, text: &str) {
-        let original = self.text(at);
-        self.edits.entry(at).or_insert_with(|| original.into()).push_str(text);
+        self.edits.entry(at).or_default().appended += text;
     }
 
     /// Replaces what is between the brace `open` and its partner. The new code goes on the brace's line.
@@ -191,7 +196,8 @@ impl<'text> Unit<'text> {
         for (&at, edit) in &self.edits {
             let range = &self.tokens[at].range;
             text += &self.source[copied..range.start];
-            text += edit;
+            text += edit.replacement.as_deref().unwrap_or(self.text(at));
+            text += &edit.appended;
             copied = range.end;
         }
         text + &self.source[copied..]

@@ -30,6 +30,15 @@
 #define __ORDER_BIG_ENDIAN__ 4321
 #define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
 
+// These are keywords here, but macros to nvcc, and programs test them with #ifdef.
+#define __global__ __global__
+#define __device__ __device__
+#define __host__ __host__
+#define __shared__ __shared__
+#define __constant__ __constant__
+#define __managed__ __managed__
+#define __forceinline__ __forceinline__
+
 // The helper headers of CUDA's samples test these include guards to learn what is declared.
 #define __CUDA_RUNTIME_H__
 #define __CUDA_RUNTIME_API_H__

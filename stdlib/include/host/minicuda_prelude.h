@@ -15,12 +15,18 @@ bool __minicuda_register_variable(unsigned variable, const void *shadow);
 void *__minicuda_managed_address(unsigned variable);
 }
 
-// The body of kernel number `kernel`'s stub. Naming `Params` picks the stub among its overloads.
-template <unsigned kernel, class... Params> struct __minicuda_kernel {
-    template <void (*stub)(Params...)>
-    static inline const bool registered = __minicuda_register_kernel(kernel, (const void *)stub);
+// A __host__ __device__ function may mention these. Nothing defines them, so host code cannot run it.
+namespace __minicuda_device {
+extern const uint3 threadIdx, blockIdx;
+extern const dim3 blockDim, gridDim;
+extern const int warpSize;
+}
 
-    template <void (*stub)(Params...)> static void launch(Params &...params) {
+// The body of kernel number `kernel`'s stub. Naming its type picks the stub among its overloads.
+template <unsigned kernel, class Stub> struct __minicuda_kernel {
+    template <Stub *stub> static inline const bool registered = __minicuda_register_kernel(kernel, (const void *)stub);
+
+    template <Stub *stub, class... Params> static void launch(Params &...params) {
         (void)&registered<stub>;
         void *args[] = {(void *)__builtin_addressof(params)..., nullptr};
         __minicuda_launch(kernel, args);

@@ -29,6 +29,7 @@ __noinline__ __device__ int own(int x) {
     for (int i = 0; i < 2; i++) x += bits(3);
     return x;
 }
+inline __host__ __device__ unsigned lane() { return threadIdx.x % warpSize; }
 inline float rsqrtf(float) { return -1; }
 
 __host__ __device__ int side() {

@@ -4,14 +4,14 @@
 //! wait. As on hardware, the rest may arrive at *another* instruction, if it is of the same kind and has the
 //! same mask. If they can never come, the operation goes ahead without them.
 
-use minicuda_compiler::ir::{Op, Type, VoteMode, eval};
+use minicuda_compiler::ir::{Op, ShuffleMode, Type, VoteMode, eval};
 use smallvec::SmallVec;
 
 use super::code::Instruction;
 use super::lanes::{LaneMask, MAX_LANES};
 use super::observer::Observer;
 use super::paths::Path;
-use super::registers::Reg;
+use super::registers::{ROW, Reg, for_lanes, make_row, row_mask, vectorized};
 use super::warp::Warp;
 
 /// Lanes meet if they agree on this: the kind of operation, and the lanes named.
@@ -20,21 +20,17 @@ type Key = (Op, LaneMask);
 impl<'a> Warp<'a> {
     /// True if the operation is done for the whole path. Otherwise all its lanes are left waiting.
     pub fn reach_collective(&mut self, path: Path, observer: &mut impl Observer) -> bool {
-        let masks = self.registers.read(self.mask_operand(path));
+        let masks = self.mask_operand(path);
         let mut groups: SmallVec<[(Path, LaneMask); 4]> = SmallVec::new();
         let mut rest = path.lanes;
         while !rest.is_empty() {
-            let named = masks[rest.lowest()];
-            let all_alike = masks[..self.launch.profile.warp_size as usize]
-                .iter()
-                .fold(0, |all, mask| all | (mask ^ named))
-                == 0;
-            let lanes = if all_alike { rest } else { rest.filter(|lane| masks[lane] == named) };
+            let named = self.registers.get(masks, rest.lowest());
+            let lanes = rest & self.registers.lanes_holding(masks, named);
             groups.push((path.with_lanes(lanes), LaneMask(named)));
             rest -= lanes;
         }
         let complete = groups.iter().all(|&(group, named)| self.is_complete(named, group.lanes));
-        for (group, named) in groups {
+        for &(group, named) in &groups {
             if complete {
                 self.exchange(&[group], named, observer);
             } else {
@@ -100,39 +96,50 @@ impl<'a> Warp<'a> {
         let present = paths.iter().fold(LaneMask::NONE, |all, path| all | path.lanes);
         observer.lanes_synchronized(self.index, present, named);
         match self.code.op(paths[0].pc) {
-            Op::Shuffle(..) => self.shuffle(paths),
+            Op::Shuffle(mode, _) => self.shuffle(mode, paths),
             Op::Vote(mode) => self.vote(mode, paths, present & named),
             _ => {}
         }
     }
 
-    fn shuffle(&mut self, paths: &[Path]) {
-        let mut offered = [0; MAX_LANES];
+    fn shuffle(&mut self, mode: ShuffleMode, paths: &[Path]) {
+        let mut offered = [0u32; MAX_LANES];
         for &path in paths {
             self.switch_to(path);
-            let values = self.registers.read(self.instruction_at(path).args[0]);
-            path.lanes.iter().for_each(|lane| offered[lane] = values[lane]);
+            for (row, offered) in self.registers.rows().zip(offered.as_chunks_mut::<ROW>().0) {
+                let values = self.registers.row(self.instruction_at(path).args[0], row);
+                for_lanes(row_mask(path.lanes, row), |lane| offered[lane] = values[lane]);
+            }
         }
-        let warp_size = self.launch.profile.warp_size;
         for &path in paths {
-            let (Op::Shuffle(mode, _), instruction) = (self.code.op(path.pc), self.instruction_at(path))
-            else {
-                continue;
+            self.switch_to(path);
+            let instruction = self.instruction_at(path);
+            for row in self.registers.rows() {
+                let sources = self.shuffle_sources(mode, instruction, row);
+                let results = self.registers.row_mut(instruction.results[0], row);
+                for_lanes(row_mask(path.lanes, row), |lane| {
+                    results[lane] = offered[sources[lane] as usize % MAX_LANES]
+                });
+            }
+        }
+    }
+
+    /// The lane that each lane of a row reads.
+    fn shuffle_sources(&self, mode: ShuffleMode, instruction: &Instruction, row: usize) -> [u32; ROW] {
+        let operands = self.registers.row(instruction.args[1], row);
+        let widths = self.registers.row(instruction.args[2], row);
+        let (first, warp_size) = ((row * ROW) as u32, self.launch.profile.warp_size);
+        macro_rules! sources {
+            ($($mode:ident)*) => {
+                match mode {
+                    $(ShuffleMode::$mode => vectorized(#[inline(always)] || make_row(#[inline(always)] |lane| {
+                        let (operand, width) = (operands[lane], widths[lane]);
+                        eval::shuffle_source(ShuffleMode::$mode, first + lane as u32, operand, width, warp_size)
+                    })),)*
+                }
             };
-            self.switch_to(path);
-            let (operands, widths) =
-                (self.registers.read(instruction.args[1]), self.registers.read(instruction.args[2]));
-            self.registers.write(instruction.results[0], self.writable(path.lanes), |lane| {
-                let source = eval::shuffle_source(
-                    mode,
-                    lane as u32,
-                    operands[lane] as u32,
-                    widths[lane] as u32,
-                    warp_size,
-                );
-                offered[source as usize % MAX_LANES]
-            });
         }
+        sources!(Idx Up Down Bfly)
     }
 
     fn vote(&mut self, mode: VoteMode, paths: &[Path], voters: LaneMask) {

@@ -59,7 +59,7 @@ impl Warp<'_> {
                     true
                 }
                 Action::Plain(op) => {
-                    let goes_on = self.plain(*op, instruction, *path, block, observer)?;
+                    let goes_on = self.plain(op, instruction, path, block, observer)?;
                     path.pc += 1;
                     goes_on
                 }
@@ -97,17 +97,17 @@ impl Warp<'_> {
     #[inline]
     fn plain(
         &mut self,
-        op: Op,
+        op: &Op,
         instruction: &Instruction,
-        path: Path,
+        path: &Path,
         block: &mut Block,
         observer: &mut impl Observer,
     ) -> Result<bool, LaneFault> {
         let (result, first) = (instruction.results[0], path.lanes.lowest());
-        match op {
+        match *op {
             Op::Special(special) => self.special(special, result, self.writable(path.lanes), block),
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Copy { .. } | Op::Fill { .. } => {
-                self.access_memory(op, instruction, path, &mut block.shared, observer)?;
+                self.access_memory(*op, instruction, path, &mut block.shared, observer)?;
             }
             Op::Fence(scope) => {
                 // A block runs on one host thread, where its accesses are in order already.
@@ -117,15 +117,15 @@ impl Warp<'_> {
                 self.spin.fence();
             }
             Op::Barrier | Op::BarrierReduce(_) => {
-                self.paths.at_barrier.push(path);
+                self.paths.at_barrier.push(*path);
                 return Ok(false);
             }
-            Op::SyncWarp | Op::Shuffle(..) | Op::Vote(_) => return Ok(self.reach_collective(path, observer)),
+            Op::SyncWarp | Op::Shuffle(..) | Op::Vote(_) => return Ok(self.reach_collective(*path, observer)),
             Op::ActiveMask => self.registers.broadcast(result, path.lanes, path.lanes.0),
             Op::Clock => self.registers.broadcast(result, path.lanes, self.launch.clock.cycles()),
             Op::AssertFail => {
                 let text = self.registers.get(instruction.args[0], first);
-                return Err((self.thread_memory(path, first, block).failed_assertion(text), first));
+                return Err((self.thread_memory(*path, first, block).failed_assertion(text), first));
             }
             Op::Trap => return Err((FaultKind::Trap, first)),
             _ => unreachable!("{op} is decoded as another action"),

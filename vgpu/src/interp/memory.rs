@@ -13,7 +13,7 @@ use super::execute::LaneFault;
 use super::lanes::LaneMask;
 use super::observer::{MemoryAccess, Observer, Step};
 use super::paths::Path;
-use super::registers::{ROW, Reg, Registers, Word, make_row, row_mask, vectorized};
+use super::registers::{ROW, Reg, Registers, Word, for_lanes, row_mask};
 use super::spaces::Resolver;
 use super::warp::Warp;
 use crate::AccessKind;
@@ -25,7 +25,7 @@ impl Warp<'_> {
         &mut self,
         op: Op,
         instruction: &Instruction,
-        path: Path,
+        path: &Path,
         shared: &mut [u8],
         observer: &mut O,
     ) -> Result<(), LaneFault> {
@@ -34,13 +34,12 @@ impl Warp<'_> {
             return Ok(());
         }
         if O::ENABLED {
-            self.announce(op, instruction, path, lanes, observer);
+            self.announce(op, instruction, *path, lanes, observer);
         }
-        let writable = self.writable(lanes);
-        let resolver = Resolver::new(self.launch, shared, &mut self.local, self.paths.frame(path).local_end);
+        let resolver = Resolver::new(self.launch, shared, &mut self.local, self.paths.frame(*path).local_end);
         let mut transfer = Transfer { resolver, registers: &mut self.registers, instruction, lanes };
         match op {
-            Op::Load(access) => transfer.load(access, writable)?,
+            Op::Load(access) => transfer.load(access)?,
             Op::Store(access) => transfer.store(access)?,
             Op::Atomic(op, space, scalar) => transfer.atomic(op, space, scalar)?,
             Op::Copy { to, from, align } => transfer.copy_or_fill(to, Some(from), align)?,
@@ -119,17 +118,15 @@ struct Transfer<'t, 'a> {
 }
 
 impl Transfer<'_, '_> {
-    fn load(&mut self, access: Access, writable: LaneMask) -> Result<(), LaneFault> {
+    fn load(&mut self, access: Access) -> Result<(), LaneFault> {
         match access.scalar {
-            Scalar::Pred => self.load_as(access, writable, |byte: u8| u32::from(byte != 0)),
-            Scalar::S8 => self.load_as(access, writable, |value: i8| value as u32),
-            Scalar::U8 => self.load_as(access, writable, |value: u8| u32::from(value)),
-            Scalar::S16 => self.load_as(access, writable, |value: i16| value as u32),
-            Scalar::U16 => self.load_as(access, writable, |value: u16| u32::from(value)),
-            Scalar::S32 | Scalar::U32 | Scalar::F32 => self.load_as(access, writable, |bits: u32| bits),
-            Scalar::S64 | Scalar::U64 | Scalar::F64 | Scalar::Ptr => {
-                self.load_as(access, writable, |bits: u64| bits)
-            }
+            Scalar::Pred => self.load_as(access, |byte: u8| u32::from(byte != 0)),
+            Scalar::S8 => self.load_as(access, |value: i8| value as u32),
+            Scalar::U8 => self.load_as(access, |value: u8| u32::from(value)),
+            Scalar::S16 => self.load_as(access, |value: i16| value as u32),
+            Scalar::U16 => self.load_as(access, |value: u16| u32::from(value)),
+            Scalar::S32 | Scalar::U32 | Scalar::F32 => self.load_as(access, |bits: u32| bits),
+            Scalar::S64 | Scalar::U64 | Scalar::F64 | Scalar::Ptr => self.load_as(access, |bits: u64| bits),
         }
     }
 
@@ -143,73 +140,56 @@ impl Transfer<'_, '_> {
     }
 
     /// `M` is an integer as large as the access's scalar.
-    fn load_as<M, W: Word>(
-        &mut self,
-        access: Access,
-        writable: LaneMask,
-        widen: impl Fn(M) -> W,
-    ) -> Result<(), LaneFault> {
-        self.for_each_row(
-            AccessKind::Read,
-            access,
-            #[inline(always)]
-            |this, row, pointers| {
-                for (element, &result) in this.instruction.results[..access.count.into()].iter().enumerate() {
-                    // SAFETY: every lane's pointer is good for the whole access.
-                    let read =
-                        |lane: usize| unsafe { (pointers[lane] as *const M).add(element).read_unaligned() };
-                    this.registers.write_row(result, row, writable, make_row(|lane| widen(read(lane))));
-                }
-            },
-        )
+    fn load_as<M, W: Word>(&mut self, access: Access, widen: impl Fn(M) -> W) -> Result<(), LaneFault> {
+        let mut pointers = [0; ROW];
+        for row in self.registers.rows() {
+            let mask = self.resolve(AccessKind::Read, access, row, &mut pointers)?;
+            for (element, &result) in self.instruction.results[..access.count.into()].iter().enumerate() {
+                let values = self.registers.row_mut::<W>(result, row);
+                for_lanes(mask, |lane| {
+                    // SAFETY: an active lane's pointer is good for the whole access.
+                    values[lane] =
+                        widen(unsafe { (pointers[lane] as *const M).add(element).read_unaligned() });
+                });
+            }
+        }
+        Ok(())
     }
 
     fn store_as<M, W: Word>(&mut self, access: Access, narrow: impl Fn(W) -> M) -> Result<(), LaneFault> {
-        self.for_each_row(
-            AccessKind::Write,
-            access,
-            #[inline(always)]
-            |this, row, pointers| {
-                for (element, &source) in this.instruction.args[1..=access.count.into()].iter().enumerate() {
-                    let values = this.registers.row::<W>(source, row);
-                    // SAFETY: every lane's pointer is good for the whole access, and not into the arguments.
-                    let write = |lane: usize| unsafe {
-                        (pointers[lane] as *mut M).add(element).write_unaligned(narrow(values[lane]))
-                    };
-                    match row_mask(this.lanes, row) {
-                        u32::MAX => (0..ROW).for_each(write),
-                        mask => LaneMask(mask.into()).iter().for_each(write),
-                    }
-                }
-            },
-        )
+        let mut pointers = [0; ROW];
+        for row in self.registers.rows() {
+            let mask = self.resolve(AccessKind::Write, access, row, &mut pointers)?;
+            for (element, &source) in self.instruction.args[1..][..access.count.into()].iter().enumerate() {
+                let values = self.registers.row::<W>(source, row);
+                for_lanes(mask, |lane| {
+                    // SAFETY: an active lane's pointer is good for the whole access, and not into the arguments.
+                    unsafe { (pointers[lane] as *mut M).add(element).write_unaligned(narrow(values[lane])) };
+                });
+            }
+        }
+        Ok(())
     }
 
-    /// Calls `body` with the host addresses of each row that has a lane taking part.
-    #[inline(always)]
-    fn for_each_row(
-        &mut self,
+    /// Finds the host addresses of one row's active lanes, and says which lanes those are.
+    #[inline]
+    fn resolve(
+        &self,
         kind: AccessKind,
         access: Access,
-        body: impl Fn(&mut Self, usize, &[u64; ROW]),
-    ) -> Result<(), LaneFault> {
-        vectorized(
-            #[inline(always)]
-            || {
-                for row in self.registers.rows() {
-                    let mask = row_mask(self.lanes, row);
-                    if mask != 0 {
-                        let addresses = self.registers.row(self.instruction.args[0], row);
-                        let mut pointers = [0; ROW];
-                        if !self.resolver.quickly(kind, access, addresses, mask, row, &mut pointers) {
-                            pointers = self.resolver.lane_by_lane(kind, access, addresses, mask, row)?;
-                        }
-                        body(self, row, &pointers);
-                    }
-                }
-                Ok(())
-            },
-        )
+        row: usize,
+        pointers: &mut [u64; ROW],
+    ) -> Result<u32, LaneFault> {
+        let (mask, addresses) =
+            (row_mask(self.lanes, row), self.registers.row(self.instruction.args[0], row));
+        if mask != 0 && !self.resolver.quickly(kind, access, addresses, mask, row, pointers) {
+            for index in LaneMask(mask.into()).iter() {
+                let (lane, extent) = (row * ROW + index, (access.size().into(), access.size()));
+                let place = self.resolver.place(kind, access.space, addresses[index], extent, lane)?;
+                pointers[index] = self.resolver.pointer(place, lane) as u64;
+            }
+        }
+        Ok(mask)
     }
 
     fn atomic(&mut self, op: AtomicOp, space: Space, scalar: Scalar) -> Result<(), LaneFault> {

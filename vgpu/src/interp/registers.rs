@@ -114,6 +114,16 @@ pub fn make_row<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> [T; ROW
     row
 }
 
+/// Visits the lanes of a row that are in `mask`, in order.
+#[inline(always)]
+pub fn for_lanes(mask: u32, mut visit: impl FnMut(usize)) {
+    if mask == u32::MAX {
+        (0..ROW).for_each(visit);
+    } else {
+        LaneMask(mask.into()).iter().for_each(|lane| visit(lane % ROW));
+    }
+}
+
 /// The part of a mask that concerns one row.
 #[inline(always)]
 pub fn row_mask(lanes: LaneMask, row: usize) -> u32 {
@@ -159,7 +169,7 @@ impl<'a> Registers<'a> {
     }
 
     #[inline(always)]
-    fn row_mut<T: Word>(&mut self, reg: Reg, row: usize) -> &mut [T; ROW] {
+    pub fn row_mut<T: Word>(&mut self, reg: Reg, row: usize) -> &mut [T; ROW] {
         &mut T::rows_mut(&mut self.file)[(T::share(self.base) + reg.first_row) as usize + row].0
     }
 
@@ -243,16 +253,30 @@ impl<'a> Registers<'a> {
         );
     }
 
+    /// The lanes in which a wide register holds `bits`.
+    #[inline]
+    pub fn lanes_holding(&self, reg: Reg, bits: u64) -> LaneMask {
+        if reg.is_constant {
+            return if self.get(reg, 0) == bits { LaneMask::ALL } else { LaneMask::NONE };
+        }
+        self.lanes_where(reg, |value: u64| value == bits)
+    }
+
     /// The lanes in which a predicate is true.
     pub fn true_lanes(&self, reg: Reg) -> LaneMask {
+        self.lanes_where(reg, |value: u32| value != 0)
+    }
+
+    #[inline(always)]
+    fn lanes_where<T: Word>(&self, reg: Reg, test: impl Fn(T) -> bool) -> LaneMask {
         vectorized(
             #[inline(always)]
             || {
                 let mut lanes = 0;
                 for row in self.rows() {
-                    let mut bits = 0;
-                    for (lane, value) in self.row::<u32>(reg, row).iter().enumerate() {
-                        bits |= (value & 1) << lane;
+                    let mut bits = 0u32;
+                    for (lane, &value) in self.row(reg, row).iter().enumerate() {
+                        bits |= u32::from(test(value)) << lane;
                     }
                     lanes |= u64::from(bits) << (row * ROW);
                 }

@@ -6,7 +6,7 @@ use minicuda_compiler::ir::{Access, Space};
 
 use super::execute::LaneFault;
 use super::lanes::LaneMask;
-use super::registers::ROW;
+use super::registers::{ROW, vectorized};
 use crate::AccessKind;
 use crate::launch::{Launch, Place};
 use crate::memory::address::{DEVICE_BIT, LOCAL_BASE, PARAM_BASE, SHARED_BASE, space_of, window_offset};
@@ -33,8 +33,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Resolves a row whose accesses are all legal and in one space, with no branch per lane; otherwise gives
-    /// false. Idle lanes borrow the address of an active one, so that a load need not skip them.
-    #[inline(always)]
+    /// false.
     pub fn quickly(
         &self,
         kind: AccessKind,
@@ -63,49 +62,34 @@ impl<'a> Resolver<'a> {
             _ => (window_offset(u64::MAX), 0),
         };
         let Some(last) = size.checked_sub(access.size().into()) else { return false };
-        // The top bit of `outside` is set if any offset is negative or beyond the last.
-        let (mut outside, mut low_bits) = (0, 0);
-        let mut resolve = |lane: usize, address: u64| {
-            let offset = (address & kept).wrapping_sub(window);
-            outside |= offset | last.wrapping_sub(offset);
-            low_bits |= offset;
-            pointers[lane] = host.wrapping_add(offset);
-        };
-        if mask == u32::MAX {
-            (0..ROW).for_each(|lane| resolve(lane, addresses[lane]));
-        } else {
-            (0..ROW).for_each(|lane| {
-                let active = if mask & (1 << lane) != 0 { u64::MAX } else { 0 };
-                resolve(lane, addresses[lane] & active | first & !active);
-            });
-        }
-        if stride != 0 {
-            (0..ROW).for_each(|lane| {
-                pointers[lane] = pointers[lane].wrapping_add((row * ROW + lane) as u64 * stride)
-            });
-        }
-        outside >> 63 == 0 && low_bits & u64::from(access.size() - 1) == 0
-    }
-
-    #[cold]
-    pub fn lane_by_lane(
-        &self,
-        kind: AccessKind,
-        access: Access,
-        addresses: &[u64; ROW],
-        mask: u32,
-        row: usize,
-    ) -> Result<[u64; ROW], LaneFault> {
-        let resolve = |index: usize| {
-            let (lane, extent) = (row * ROW + index, (access.size().into(), access.size()));
-            Ok(self.pointer(self.place(kind, access.space, addresses[index], extent, lane)?, lane) as u64)
-        };
-        let active = LaneMask(mask.into());
-        let mut pointers = [resolve(active.lowest())?; ROW];
-        for index in active.iter() {
-            pointers[index] = resolve(index)?;
-        }
-        Ok(pointers)
+        let misaligned = u64::from(access.size() - 1);
+        vectorized(
+            #[inline(always)]
+            move || {
+                // The top bit of `outside` is set if any offset is negative or beyond the last.
+                let (mut outside, mut low_bits) = (0, 0);
+                let mut resolve = |lane: usize, active: u64| {
+                    let offset = (addresses[lane] & kept).wrapping_sub(window) & active;
+                    outside |= offset | last.wrapping_sub(offset);
+                    low_bits |= offset;
+                    pointers[lane] = host.wrapping_add(offset);
+                };
+                if mask == u32::MAX {
+                    (0..ROW).for_each(|lane| resolve(lane, u64::MAX));
+                } else {
+                    (0..ROW)
+                        .for_each(|lane| resolve(lane, if mask & (1 << lane) != 0 { u64::MAX } else { 0 }));
+                }
+                if stride != 0 {
+                    let stacks = (row * ROW..).map(|lane| lane as u64 * stride);
+                    pointers
+                        .iter_mut()
+                        .zip(stacks)
+                        .for_each(|(pointer, stack)| *pointer = pointer.wrapping_add(stack));
+                }
+                outside >> 63 == 0 && low_bits & misaligned == 0
+            },
+        )
     }
 
     #[inline]

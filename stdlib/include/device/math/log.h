@@ -70,7 +70,8 @@ UNARY(log2)
 
 template <typename T> __device__ T __mc_log10(T x) {
     T f, e = __mc_log_split(x, &f);
-    T fraction = __mc_log_scaled(f, (T)M_LOG10E, PICK(-1.010305e-08f, 1.098319650216765e-17), e * PICK(-1.4320989e-08f, -2.8037281277851704e-18));
+    T small = e * PICK(-1.4320989e-08f, -2.8037281277851704e-18);
+    T fraction = __mc_log_scaled(f, (T)M_LOG10E, PICK(-1.010305e-08f, 1.098319650216765e-17), small);
     return __mc_log_checked(x, fma(e, (T)0.30102999566398119521, fraction));
 }
 UNARY(log10)

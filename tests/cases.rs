@@ -35,8 +35,8 @@ fn main() -> ExitCode {
         errors.into_iter().map(|case| Trial::test(case.name(), move || case.check(&[]))).collect();
     // Mode by mode, so that the later ones find each program's host code in the cache.
     for (mode, flags) in modes {
-        for case in programs.iter().cloned() {
-            let mut flags = flags.clone();
+        for case in &programs {
+            let (case, mut flags) = (case.clone(), flags.clone());
             flags.retain(|&flag| flag != "--no-fallback" || !case.has("// FALLBACK"));
             trials.push(Trial::test(format!("{}::{mode}", case.name()), move || case.check(&flags)));
         }

@@ -4,7 +4,7 @@ use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::interface::Interface;
 use minicuda_compiler::source::Span;
 
-use crate::rewrite::marker;
+use crate::rewrite::{DEVICE_BUILTINS, marker};
 
 const SEE_THE_MANUAL: &str = "docs/usage.md lists the parts of CUDA that minicuda has";
 
@@ -65,7 +65,7 @@ pub(super) fn explain_error(text: &str, span: Span, in_launch: bool, interface: 
 fn explain_undeclared(name: &str, text: &str, span: Span) -> Diagnostic {
     let suggestion =
         text.split_once("; did you mean ").map(|(_, name)| format!("did you mean {}", tidy(name)));
-    let is_device_only = ["threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"].contains(&name)
+    let is_device_only = DEVICE_BUILTINS.contains(&name)
         || ["__syncthreads", "__shfl", "atomicAdd"].iter().any(|start| name.starts_with(start));
     if is_device_only {
         Diagnostic::error("device-call", span, format!("`{name}` exists only in device code"))

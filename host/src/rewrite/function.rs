@@ -1,7 +1,7 @@
 //! `__device__` functions: the host compiler must not see their bodies, and host code must not call them.
 
 use super::declaration::{Declaration, Function};
-use super::{Unit, marker};
+use super::{DEVICE_BUILTINS, Unit, marker};
 
 pub(super) fn remove_device_code(
     unit: &mut Unit,
@@ -43,7 +43,8 @@ pub(super) fn remove_device_code(
 
 /// nvcc lets a `__host__ __device__` function mention `threadIdx`, as long as the host never needs it.
 pub(super) fn declare_builtins(unit: &mut Unit, function: &Function) {
-    if function.is_defined(unit) {
+    let mut body = function.body..unit.partner(function.body);
+    if body.any(|at| DEVICE_BUILTINS.contains(&unit.text(at))) {
         unit.append(function.body, " using namespace ::__minicuda_device;");
     }
 }

@@ -40,6 +40,8 @@ pub(crate) mod marker {
     pub const LAYOUT: &str = "minicuda:layout ";
 }
 
+pub(crate) const DEVICE_BUILTINS: [&str; 5] = ["threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"];
+
 pub(crate) struct Rewritten {
     pub text: String,
     /// The file and line of every line that is part of a launch.

@@ -18,6 +18,14 @@ const CANDIDATES: [&str; 3] = ["c++", "g++", "clang++"];
 const SETTINGS: [&str; 6] =
     ["CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH", "SDKROOT"];
 
+#[derive(Clone, Copy)]
+pub(super) enum Mode {
+    Optimized,
+    Plain,
+    /// nvcc accepts a function that fails to return a value, and does not optimise it into a crash.
+    ForgiveReturns,
+}
+
 pub(super) struct Compiler {
     program: PathBuf,
     /// The further words of `$CXX`, as in `ccache g++` or `g++ -fopenmp`.
@@ -65,16 +73,22 @@ impl Compiler {
         command.arg(workspace.main_file()).output()
     }
 
-    pub fn compile(&self, source: &Path, object: &Path, optimize: bool) -> io::Result<Output> {
+    pub fn compile(&self, source: &Path, object: &Path, mode: Mode) -> io::Result<Output> {
         let mut command = self.command();
-        command.arg(if optimize { "-O2" } else { "-O0" });
+        command.args::<&[&str], _>(match mode {
+            Mode::Optimized => &["-O2"],
+            Mode::Plain => &["-O0"],
+            Mode::ForgiveReturns => &["-O0", "-fpermissive", "-Wno-return-type", "-Wno-return-mismatch"],
+        });
         // Line tables and whole call stacks let the runtime name the line that called it, or that crashed.
         command.args(["-g1", "-fno-optimize-sibling-calls"]);
         // What nvcc forgives: type punning, and `dim3 grid{n, m}` with signed sizes.
         command.args(["-fno-strict-aliasing", "-Wno-narrowing"]);
         // Columns in messages then count characters.
         command.arg("-ftabstop=1");
-        command.args(os::SHARED_OBJECT_FLAGS).arg(source).arg("-o").arg(object).output()
+        command.args(os::SHARED_OBJECT_FLAGS).arg(source).arg("-o").arg(object);
+        // A library counts only if it comes after the code that needs it.
+        command.args(self.args.iter().filter(|arg| arg.starts_with("-l"))).output()
     }
 
     fn command(&self) -> Command {

@@ -22,7 +22,10 @@ pub(super) fn explain_error(text: &str, span: Span, in_launch: bool, interface: 
             .any(|phrase| text.contains(phrase));
     let is_kernel =
         interface.kernels.iter().any(|kernel| kernel.name.rsplit("::").next() == name.rsplit("::").next());
-    let amount = ["too few", "too many"].into_iter().find(|amount| text.starts_with(amount));
+    let wrong_arguments =
+        [("too few", "too few"), ("too many", "too many"), ("no matching function", "the wrong")];
+    let amount =
+        wrong_arguments.into_iter().find(|(start, _)| text.starts_with(start)).map(|(_, amount)| amount);
 
     if text.contains(marker::DEVICE_CALL) {
         Diagnostic::error(
@@ -42,7 +45,7 @@ pub(super) fn explain_error(text: &str, span: Span, in_launch: bool, interface: 
         Diagnostic::error("layout-mismatch", span, difference.trim_end_matches('"')).with_help(
             "both sides must see one definition; look for `#ifdef __CUDA_ARCH__` or `#pragma pack`",
         )
-    } else if text.contains("__minicuda_configure") {
+    } else if text.contains(marker::CONFIGURE) {
         Diagnostic::error("bad-launch", span, "this launch's configuration is not valid")
             .with_help("it is `<<<blocks, threads>>>`, optionally followed by shared bytes and a stream")
     } else if let Some(amount) = amount.filter(|_| in_launch && is_kernel) {
@@ -106,9 +109,15 @@ pub(super) fn explain_undefined(symbol: &str, span: Span) -> Diagnostic {
     } else if is_cuda_name(symbol) && !symbol.contains('(') {
         return unsupported(symbol, span).with_help(SEE_THE_MANUAL);
     }
-    Diagnostic::error("undefined-symbol", span, format!("`{symbol}` is declared and used, but never defined")).with_help(
-        "check that its definition has the same parameter types; if that is in another source file, `#include` the file",
-    )
+    let help = if symbol.starts_with("omp_") {
+        "OpenMP has to be asked for: set `CXX='g++ -fopenmp'`"
+    } else if symbol.contains('(') {
+        "check that its definition has the same parameter types; if that is in another source file, `#include` the file"
+    } else {
+        "`#include` the source file that defines it, or name its library, as in `CXX='g++ -lz'`"
+    };
+    Diagnostic::error("undefined-symbol", span, format!("`{symbol}` is declared and used, but never defined"))
+        .with_help(help)
 }
 
 fn unsupported(name: &str, span: Span) -> Diagnostic {

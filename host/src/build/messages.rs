@@ -17,7 +17,7 @@ use crate::runtime;
 const MAX_ERRORS: usize = 20;
 const MAX_NOTES: usize = 3;
 
-/// The errors in `output`: none if all went well, and at least one otherwise. `code` is what was compiled.
+/// The errors in `output`, apart from missing return values. `code` is what was compiled.
 pub(super) fn translate(
     output: &Output,
     code: Option<&Rewritten>,
@@ -33,7 +33,7 @@ pub(super) fn translate(
             errors.push(error);
         }
     }
-    if errors.is_empty() && !output.status.success() {
+    if errors.is_empty() && !output.status.success() && !messages.iter().any(Message::lacks_return_value) {
         let message = format!("the host compiler failed ({})\n{stderr}", output.status);
         errors.push(Diagnostic::error("host-build", Span::NOWHERE, message.trim_end()));
     }
@@ -41,7 +41,7 @@ pub(super) fn translate(
 }
 
 pub(super) fn mentions_missing_return(output: &Output) -> bool {
-    String::from_utf8_lossy(&output.stderr).contains("-Wreturn-type")
+    read_messages(&String::from_utf8_lossy(&output.stderr)).iter().any(Message::lacks_return_value)
 }
 
 #[derive(Clone, Copy)]
@@ -64,6 +64,14 @@ struct Message<'a> {
     text: &'a str,
     /// The template instantiations that led to it, and the notes that follow it.
     notes: Vec<(Place<'a>, &'a str)>,
+}
+
+impl Message<'_> {
+    fn lacks_return_value(&self) -> bool {
+        ["-Wreturn-type]", "return-statement with no value", "should return a value"]
+            .iter()
+            .any(|phrase| self.text.contains(phrase))
+    }
 }
 
 fn read_messages(stderr: &str) -> Vec<Message<'_>> {
@@ -122,6 +130,7 @@ impl<'a> Translator<'a> {
             .zip(self.code)
             .is_some_and(|(place, code)| code.launch_lines.contains(&(place.file.to_owned(), place.line)));
         match message.kind {
+            _ if message.lacks_return_value() => None,
             Kind::Error => Some(self.translate_error(message, in_launch)),
             Kind::Warning if message.text.contains(marker::KERNEL_CALL) && !in_launch => {
                 Some(explain_kernel_call(message.text, self.span(message.place?)))
@@ -145,7 +154,10 @@ impl<'a> Translator<'a> {
             _ => Some(notes.remove(0).0),
         };
         let span = place.map_or(Span::NOWHERE, |place| self.span(place));
-        let mut error = explain_error(message.text, span, in_launch, self.interface);
+        let about_configuration =
+            message.notes.iter().map(|(_, note)| *note).find(|note| note.contains(marker::CONFIGURE));
+        let mut error =
+            explain_error(about_configuration.unwrap_or(message.text), span, in_launch, self.interface);
         let related = notes.into_iter().map(|(place, text)| (self.span(*place), tidy(text)));
         // A note on the error's own line would only spell out the rewritten code.
         error

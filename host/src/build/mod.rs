@@ -17,7 +17,7 @@ use minicuda_compiler::source::{Sources, Span};
 use tempfile::TempDir;
 
 use self::cache::{Cache, Stamp};
-use self::compiler::Compiler;
+use self::compiler::{Compiler, Mode};
 use self::workspace::Workspace;
 use crate::places::Places;
 use crate::rewrite::{Rewritten, Unit, rewrite};
@@ -104,14 +104,14 @@ impl Job<'_> {
     ) -> Result<PathBuf, Vec<Diagnostic>> {
         let (source, object) = (workspace.path("host.ii"), workspace.path("host.so"));
         std::fs::write(&source, &code.text).map_err(failed)?;
-        let output = compiler.compile(&source, &object, self.options.optimize).map_err(failed)?;
-        let errors = messages::translate(&output, Some(code), self.interface, &mut self.places);
-        if !errors.is_empty() {
-            return Err(errors);
-        }
-        // nvcc leaves host code unoptimised, where a forgotten `return` does no harm. Optimised, it crashes.
-        if self.options.optimize && messages::mentions_missing_return(&output) {
-            compiler.compile(&source, &object, false).map_err(failed)?;
+        let mut attempt = |mode| {
+            let output = compiler.compile(&source, &object, mode).map_err(failed)?;
+            let errors = messages::translate(&output, Some(code), self.interface, &mut self.places);
+            if errors.is_empty() { Ok(output) } else { Err(errors) }
+        };
+        let output = attempt(if self.options.optimize { Mode::Optimized } else { Mode::Plain })?;
+        if messages::mentions_missing_return(&output) {
+            attempt(Mode::ForgiveReturns)?;
         }
         Ok(object)
     }

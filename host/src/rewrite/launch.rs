@@ -5,7 +5,7 @@
 use minicuda_compiler::lex::TokenKind;
 
 use super::declaration::angle_depth_change;
-use super::{Rewriter, Unit};
+use super::{Rewriter, Unit, marker};
 
 const LAUNCH_SYNTAX: &str = "a launch reads `kernel<<<blocks, threads>>>(arguments)`";
 
@@ -30,7 +30,7 @@ impl Rewriter<'_, '_> {
         let (unit, end) = (&mut self.unit, args - 1);
         let callee_text: Vec<_> = (callee..open).map(|at| unit.text(at)).collect();
         unit.erase(callee..=open + 1);
-        unit.replace(open, "static_cast<void>(::__minicuda_configure(");
+        unit.replace(open, format!("static_cast<void>(::{}(", marker::CONFIGURE));
 
         // The last three `>` close the configuration. One that shares their token closes a template.
         let (mut close, mut chevrons) = (args, 0);

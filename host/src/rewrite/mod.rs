@@ -35,6 +35,8 @@ pub(crate) mod marker {
     pub const DEVICE_CALL: &str = "minicuda:device-call";
     /// A warning wherever a kernel's stub is called, which is a mistake unless the call was a launch.
     pub const KERNEL_CALL: &str = "minicuda:kernel-call";
+    /// The function that takes what is between `<<<` and `>>>`.
+    pub const CONFIGURE: &str = "__minicuda_configure";
     pub const TEMPLATE_LAUNCH: &str = "minicuda:template-launch";
     /// A failed `static_assert`. What differs between host and device follows the marker.
     pub const LAYOUT: &str = "minicuda:layout ";

@@ -24,7 +24,10 @@ __global__ void add_base(int *value) { *value += base; }
 // The program's own names win over the C library's.
 extern "C" int getpagesize() noexcept { return 7; }
 // A missing `return` is harmless under nvcc.
-int forgets_to_return(int *out) { *out = 5; }
+int forgets_to_return(int *out) {
+    if (!out) return;
+    *out = 5;
+}
 
 int main() {
     int five;

@@ -1,11 +1,17 @@
 //! The whole compiler, from a file's name to a module.
 
+use bumpalo::Bump;
+
 use crate::diagnostic::Diagnostic;
 use crate::interface::Interface;
 use crate::ir::Module;
-use crate::passes;
-use crate::preprocess::{self, Loader};
-use crate::source::{Sources, Span};
+use crate::preprocess::{self, Loader, Preprocessed, preprocess};
+use crate::source::Sources;
+use crate::syntax::{print, token};
+use crate::{lower, passes, sema};
+
+/// Later errors are mostly echoes of the first ones.
+const MAX_DIAGNOSTICS: usize = 30;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -32,18 +38,68 @@ pub struct Dump {
 
 /// Compiles the device code of the file at `path`.
 pub fn compile(path: &str, options: &Options, loader: &dyn Loader) -> Compilation {
-    let Dump { sources, diagnostics, .. } = dump_ast(path, options, loader);
-    Compilation { sources, diagnostics, module: None, interface: Interface::default() }
+    let input = preprocess(path, &options.preprocess, loader);
+    let files = input.files_read().map(str::to_owned).collect();
+    let has_main = input.tokens.windows(2).any(|pair| pair[0].is("main") && pair[1].is("("));
+    let (lowered, mut diagnostics) = check(&input, |checked| {
+        let is_correct = !checked.diagnostics.iter().any(Diagnostic::is_error);
+        (checked.has_main, is_correct.then(|| lower::lower(&checked.program, input.sources.clone())))
+    });
+    // If the file cannot even be cut into declarations, a `main(` anywhere is the best guess.
+    let (has_main, lowered) = lowered.unwrap_or((has_main, None));
+    let mut interface = Interface::default();
+    let mut module = None;
+    if let Some(lowered) = lowered {
+        diagnostics.extend(lowered.diagnostics);
+        interface = lowered.interface;
+        module = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(lowered.module);
+    }
+    if let Some(module) = &mut module {
+        passes::run(module, &options.passes);
+    }
+    let interface = Interface { has_main, files, ..interface };
+    Compilation { sources: input.sources, diagnostics: tidy(diagnostics), module, interface }
 }
 
 /// The tokens after preprocessing.
 pub fn dump_tokens(path: &str, options: &Options, loader: &dyn Loader) -> Dump {
-    dump_ast(path, options, loader)
+    let Preprocessed { tokens, sources, diagnostics } = preprocess(path, &options.preprocess, loader);
+    Dump { text: print::tokens(&tokens, &sources), sources, diagnostics }
 }
 
 /// The syntax trees of the declarations that device code uses.
 pub fn dump_ast(path: &str, options: &Options, loader: &dyn Loader) -> Dump {
-    let mut input = preprocess::preprocess(path, &options.preprocess, loader);
-    input.diagnostics.push(Diagnostic::error("unsupported", Span::NOWHERE, "this build has no parser"));
-    Dump { sources: input.sources, diagnostics: input.diagnostics, text: String::new() }
+    let input = preprocess(path, &options.preprocess, loader);
+    let (text, diagnostics) = check(&input, |checked| print::trees(checked.parsed.clone()));
+    Dump { sources: input.sources, diagnostics: tidy(diagnostics), text: text.unwrap_or_default() }
+}
+
+/// Type-checks the tokens and lends the result to `then`, unless an earlier stage has failed.
+fn check<R>(input: &Preprocessed, then: impl FnOnce(&sema::Checked) -> R) -> (Option<R>, Vec<Diagnostic>) {
+    let mut diagnostics = input.diagnostics.clone();
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return (None, diagnostics);
+    }
+    let tokens = match token::prepare(&input.tokens) {
+        Ok(tokens) => tokens,
+        Err(error) => return (None, [diagnostics, vec![error]].concat()),
+    };
+    let arena = Bump::new();
+    let mut checked = sema::check(&arena, &tokens, &input.sources);
+    let result = then(&checked);
+    diagnostics.append(&mut checked.diagnostics);
+    (Some(result), diagnostics)
+}
+
+/// Declarations are checked as they are needed, so put the messages back in source order, each once.
+fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.line));
+    diagnostics.dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
+    let mut kept = [0, 0];
+    diagnostics.retain(|diagnostic| {
+        let count = &mut kept[usize::from(diagnostic.is_error())];
+        *count += 1;
+        *count <= MAX_DIAGNOSTICS
+    });
+    diagnostics
 }

@@ -12,8 +12,11 @@ pub mod entity;
 pub mod interface;
 pub mod ir;
 pub mod lex;
+mod lower;
 pub mod passes;
 pub mod preprocess;
+mod sema;
 pub mod source;
+mod syntax;
 
 pub use compile::{Compilation, Dump, Options, compile, dump_ast, dump_tokens};

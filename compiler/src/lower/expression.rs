@@ -1,0 +1,362 @@
+//! Expressions to instructions.
+//!
+//! An expression is lowered in one of four ways, by what its parent wants: its [`place`](Lowering::place) in
+//! memory, its [`value`](Lowering::value) in a register, [`build`](Lowering::build)ing it at an address, or
+//! only its effects ([`discard`](Lowering::discard)).
+
+use smallvec::SmallVec;
+
+use super::Lowering;
+use crate::diagnostic::Diagnostic;
+use crate::ir::{
+    self, Access, BinaryOp, Comparison, Inst, Op, Operand, Phi, Scalar, Slot, Space, Terminator, Value,
+};
+use crate::sema::tree::{Expr, ExprKind, FunctionId};
+use crate::sema::types::Type;
+use crate::source::Span;
+use crate::syntax::with_stack;
+
+/// An address, and what it is known to be a multiple of. Inside a packed struct that is less than usual.
+#[derive(Clone, Copy)]
+pub struct Place {
+    address: Operand,
+    align: u32,
+}
+
+impl<'a> Lowering<'_, '_, 'a> {
+    pub(super) fn place(&mut self, expr: Expr<'a>) -> Place {
+        with_stack(|| match expr.kind {
+            ExprKind::Variable(id) => {
+                let local = self.addresses.get(&id).copied();
+                let address = local.unwrap_or_else(|| Operand::Global(self.unit.global(id, expr.span)));
+                self.aligned(address, expr.ty)
+            }
+            ExprKind::Deref(pointer) => {
+                let address = self.value(pointer);
+                Place { address, align: self.alignment(expr) }
+            }
+            ExprKind::Field(object, offset) => {
+                let object = self.place(object);
+                self.offset(object, offset, expr.span)
+            }
+            ExprKind::Temporary(value) => self.temporary("temporary", value),
+            ExprKind::Assign(..) | ExprKind::Update { .. } => self.assign(expr).0,
+            ExprKind::Conditional(test, a, b) => {
+                let address = self.choose(test, [a, b], |this, arm| Some(this.place(arm).address));
+                Place { address: address.expect("both arms give an address"), align: self.alignment(expr) }
+            }
+            ExprKind::Comma(first, then) => {
+                self.discard(first);
+                self.place(then)
+            }
+            _ => Place { address: self.not_understood(expr), align: 1 },
+        })
+    }
+
+    pub(super) fn value(&mut self, expr: Expr<'a>) -> Operand {
+        let span = expr.span;
+        with_stack(|| match (expr.kind, expr.ty.scalar()) {
+            (ExprKind::Constant(bits), Some(scalar)) => Operand::constant(scalar.register(), bits),
+            // `a = b = c` uses the value that was stored, and does not read `b` back.
+            (ExprKind::Load(inner), _)
+                if matches!(inner.kind, ExprKind::Assign(..) | ExprKind::Update { .. }) =>
+            {
+                self.assign(inner).1
+            }
+            (ExprKind::Update { .. }, _) => self.assign(expr).1,
+            (ExprKind::Load(inner), _) => {
+                let place = self.place(inner);
+                self.load(place, inner.ty, span)
+            }
+            (ExprKind::AddressOf(place), _) => self.place(place).address,
+            (ExprKind::Op(op, args), Some(_)) => self.operate(op, args, span)[0].into(),
+            (ExprKind::Call(function, args), Some(_)) => self.call(function, None, args, span)[0].into(),
+            (ExprKind::Conditional(test, a, b), _) => {
+                self.choose(test, [a, b], |this, arm| Some(this.value(arm))).expect("both arms give a value")
+            }
+            (ExprKind::Comma(first, then), _) => {
+                self.discard(first);
+                self.value(then)
+            }
+            (ExprKind::Old, _) => self.update[0],
+            (ExprKind::Operand, _) => self.update[1],
+            _ => self.not_understood(expr),
+        })
+    }
+
+    /// Initialises the object at `target`. `span` is for the instruction that writes it.
+    pub(super) fn build(&mut self, expr: Expr<'a>, target: Place, span: Span) {
+        let size = Operand::i64(self.program.size_of(expr.ty) as i64);
+        with_stack(|| match expr.kind {
+            _ if !expr.ty.is_aggregate() => {
+                let value = self.value(expr);
+                self.store(target, expr.ty, value, span);
+            }
+            ExprKind::Load(source) => {
+                let source = self.place(source);
+                self.copy(target, source, size, span);
+            }
+            ExprKind::Aggregate { is_zeroed, parts } => {
+                if is_zeroed {
+                    self.emit(
+                        Op::Fill { to: Space::Generic, align: target.align },
+                        &[target.address, Operand::i32(0), size],
+                        span,
+                    );
+                }
+                for &(offset, part) in parts {
+                    let place = self.offset(target, offset, part.span);
+                    self.build(part, place, part.span);
+                }
+            }
+            ExprKind::Repeat(each) => self.build_each(each, target, size),
+            ExprKind::Call(function, args) => _ = self.call(function, Some(target.address), args, expr.span),
+            ExprKind::Conditional(test, a, b) => {
+                self.choose(test, [a, b], |this, arm| {
+                    this.build(arm, target, span);
+                    None
+                });
+            }
+            ExprKind::Comma(first, then) => {
+                self.discard(first);
+                self.build(then, target, span);
+            }
+            _ => _ = self.not_understood(expr),
+        });
+    }
+
+    pub(super) fn discard(&mut self, expr: Expr<'a>) {
+        with_stack(|| match expr.kind {
+            ExprKind::Variable(_) if !expr.ty.cv.is_volatile => {}
+            ExprKind::Discard(inner) => self.discard(inner),
+            ExprKind::Comma(first, then) => [first, then].into_iter().for_each(|part| self.discard(part)),
+            ExprKind::Conditional(test, a, b) => {
+                self.choose(test, [a, b], |this, arm| {
+                    this.discard(arm);
+                    None
+                });
+            }
+            ExprKind::Assign(..) | ExprKind::Update { .. } => _ = self.assign(expr),
+            _ if expr.is_place() => {
+                let place = self.place(expr);
+                if expr.ty.cv.is_volatile && expr.ty.scalar().is_some() {
+                    self.load(place, expr.ty, expr.span);
+                }
+            }
+            _ if expr.ty.is_aggregate() => _ = self.temporary("temporary", expr),
+            ExprKind::Op(op, args) => _ = self.operate(op, args, expr.span),
+            ExprKind::Call(function, args) => _ = self.call(function, None, args, expr.span),
+            ExprKind::Constant(_) => {}
+            _ => _ = self.value(expr),
+        });
+    }
+
+    /// Gives the place assigned to and, for a scalar, the expression's value. The right side goes first.
+    fn assign(&mut self, expr: Expr<'a>) -> (Place, Operand) {
+        let span = expr.span;
+        match expr.kind {
+            ExprKind::Assign(target, &crate::sema::tree::Node { kind: ExprKind::Load(source), .. })
+                if target.ty.is_aggregate() =>
+            {
+                let (source, place) = (self.place(source), self.place(target));
+                self.copy(place, source, Operand::i64(self.program.size_of(target.ty) as i64), target.span);
+                (place, place.address)
+            }
+            ExprKind::Assign(target, value) => {
+                let (value, place) = (self.value(value), self.place(target));
+                self.store(place, target.ty, value, target.span);
+                (place, value)
+            }
+            ExprKind::Update { place: target, operand, value, gives_old } => {
+                let (operand, place) = (self.value(operand), self.place(target));
+                let old = self.load(place, target.ty, target.span);
+                self.update = [old, operand];
+                let new = self.value(value);
+                self.store(place, target.ty, new, target.span);
+                (place, if gives_old { old } else { new })
+            }
+            _ => unreachable!("not an assignment at {span:?}"),
+        }
+    }
+
+    /// Lowers each arm of a `?:` in a block of its own, and merges what they give.
+    fn choose(
+        &mut self,
+        test: Expr<'a>,
+        arms: [Expr<'a>; 2],
+        lower: impl Fn(&mut Self, Expr<'a>) -> Option<Operand>,
+    ) -> Option<Operand> {
+        let [yes, no, after] = self.add_blocks();
+        self.branch(test, yes, no);
+        let mut incoming = Vec::new();
+        for (block, arm) in [yes, no].into_iter().zip(arms) {
+            self.block = block;
+            let value = lower(self, arm);
+            incoming.extend(value.map(|value| (self.block, value)));
+            self.fall_into(after, arm.span);
+        }
+        let result = self.func.add_value(self.func.type_of(incoming.first()?.1));
+        self.func.blocks[after].phis.push(Phi { result, incoming, loc: self.unit.loc(test.span) });
+        Some(result.into())
+    }
+
+    /// A loop that builds every element of an array of `size` bytes.
+    fn build_each(&mut self, each: Expr<'a>, array: Place, size: Operand) {
+        let (span, stride) = (each.span, self.program.size_of(each.ty));
+        let counter = self.add_slot("offset", Type::LONG, 8, span);
+        let counter = self.aligned(counter, Type::LONG);
+        self.store(counter, Type::LONG, Operand::i64(0), span);
+        let [test, body, after] = self.add_blocks();
+        self.fall_into(test, span);
+        let offset = self.load(counter, Type::LONG, span);
+        let has_more = self.compute(Op::Compare(Comparison::Lt, Scalar::S64), &[offset, size], span);
+        self.terminate(Terminator::branch(has_more, body, after), span);
+        self.block = body;
+        let address = self.compute(Op::PtrAdd, &[array.address, offset], span);
+        self.build(each, Place { address, align: array.align.min(self.program.align_of(each.ty)) }, span);
+        let next = self.compute(
+            Op::Binary(BinaryOp::Add, Scalar::S64),
+            &[offset, Operand::i64(stride as i64)],
+            span,
+        );
+        self.store(counter, Type::LONG, next, span);
+        self.terminate(Terminator::Jump(test), span);
+        self.block = after;
+    }
+
+    fn operate(&mut self, op: Op, args: &[Expr<'a>], span: Span) -> SmallVec<[Value; 2]> {
+        let args: SmallVec<[Operand; 4]> = args.iter().map(|arg| self.value(arg)).collect();
+        self.emit(op, &args, span)
+    }
+
+    /// `target` is the object that a constructor builds, or that receives an aggregate result.
+    fn call(
+        &mut self,
+        id: FunctionId,
+        target: Option<Operand>,
+        args: &[Expr<'a>],
+        span: Span,
+    ) -> SmallVec<[Value; 2]> {
+        let callee = self.program.functions[id];
+        let mut operands: Vec<Operand> = target.into_iter().collect();
+        let names = callee.params.iter().rev().map(|param| param.name).chain(["this"]).take(args.len());
+        for (arg, name) in args.iter().zip(names.collect::<Vec<_>>().into_iter().rev()) {
+            let name = if name.is_empty() { "temporary" } else { name };
+            operands.push(if arg.ty.is_aggregate() {
+                self.temporary(name, arg).address
+            } else {
+                self.value(arg)
+            });
+        }
+        let results: SmallVec<_> =
+            callee.result.scalar().map(|scalar| self.func.add_value(scalar.register())).into_iter().collect();
+        let inst =
+            Inst::new(Op::Call(self.unit.function(id, span)), &operands, &results, self.unit.loc(span));
+        self.func.blocks[self.block].insts.push(inst);
+        results
+    }
+
+    fn temporary(&mut self, name: &str, value: Expr<'a>) -> Place {
+        let slot = self.add_slot(name, value.ty, self.program.align_of(value.ty), value.span);
+        let place = self.aligned(slot, value.ty);
+        self.build(value, place, value.span);
+        place
+    }
+
+    pub(super) fn add_slot(&mut self, name: &str, ty: Type<'a>, align: u32, span: Span) -> Operand {
+        let size = u32::try_from(self.program.size_of(ty)).unwrap_or_else(|_| {
+            self.unit.diagnostics.push(Diagnostic::error(
+                "too-large",
+                span,
+                "this object is too large for a thread's local memory",
+            ));
+            1
+        });
+        Operand::Slot(self.func.slots.push(Slot { name: name.into(), size, align, loc: self.unit.loc(span) }))
+    }
+
+    /// An address that has its type's usual alignment.
+    pub(super) fn aligned(&self, address: Operand, ty: Type<'a>) -> Place {
+        Place { address, align: self.program.align_of(ty) }
+    }
+
+    /// A pointer is trusted to be aligned, but an element of an array in a packed struct is known not to be.
+    fn alignment(&self, place: Expr<'a>) -> u32 {
+        let mut align = self.program.align_of(place.ty);
+        let mut part = place;
+        loop {
+            part = match part.kind {
+                ExprKind::Deref(inner) | ExprKind::Op(Op::PtrAdd, &[inner, _]) => inner,
+                ExprKind::AddressOf(array)
+                    if array.ty.element().is_some_and(|element| Some(element) == part.ty.pointee()) =>
+                {
+                    array
+                }
+                ExprKind::Field(object, offset) => {
+                    align = common_alignment(align.min(self.program.align_of(object.ty)), offset);
+                    object
+                }
+                _ => return align,
+            };
+        }
+    }
+
+    fn offset(&mut self, place: Place, offset: u64, span: Span) -> Place {
+        if offset == 0 {
+            return place;
+        }
+        let address = self.compute(Op::PtrAdd, &[place.address, Operand::i64(offset as i64)], span);
+        Place { address, align: common_alignment(place.align, offset) }
+    }
+
+    /// A misaligned scalar is copied to an aligned temporary and loaded from there.
+    fn load(&mut self, mut place: Place, ty: Type<'a>, span: Span) -> Operand {
+        let access = access(ty);
+        if place.align < access.size() {
+            let bounce =
+                Place { address: self.add_slot("aligned", ty, access.size(), span), align: access.size() };
+            self.copy(bounce, place, Operand::i64(access.size().into()), span);
+            place = bounce;
+        }
+        self.compute(Op::Load(access), &[place.address], span)
+    }
+
+    pub(super) fn store(&mut self, place: Place, ty: Type<'a>, value: Operand, span: Span) {
+        let access = access(ty);
+        if place.align >= access.size() {
+            self.emit(Op::Store(access), &[place.address, value], span);
+            return;
+        }
+        let bounce =
+            Place { address: self.add_slot("aligned", ty, access.size(), span), align: access.size() };
+        self.store(bounce, ty, value, span);
+        self.copy(place, bounce, Operand::i64(access.size().into()), span);
+    }
+
+    fn copy(&mut self, to: Place, from: Place, size: Operand, span: Span) {
+        let op = Op::Copy { to: Space::Generic, from: Space::Generic, align: to.align.min(from.align) };
+        self.emit(op, &[to.address, from.address, size], span);
+    }
+
+    pub(super) fn emit(&mut self, op: Op, args: &[Operand], span: Span) -> SmallVec<[Value; 2]> {
+        ir::Builder::new(&mut self.func, self.block, self.unit.loc(span)).emit(op, args)
+    }
+
+    pub(super) fn compute(&mut self, op: Op, args: &[Operand], span: Span) -> Operand {
+        self.emit(op, args, span)[0].into()
+    }
+
+    /// The type checker let through something that has no meaning. Refusing it is better than guessing.
+    fn not_understood(&mut self, expr: Expr<'a>) -> Operand {
+        self.unit.diagnostics.push(crate::syntax::parser::unsupported(expr.span, "this expression"));
+        Operand::Undef(ir::Type::Ptr)
+    }
+}
+
+fn access(ty: Type) -> Access {
+    Access { volatile: ty.cv.is_volatile, ..Access::plain(Space::Generic, ty.scalar().unwrap_or(Scalar::U8)) }
+}
+
+fn common_alignment(align: u32, offset: u64) -> u32 {
+    1 << (u64::from(align) | offset).trailing_zeros()
+}

@@ -1,0 +1,191 @@
+//! Lowering: the typed tree to IR.
+//!
+//! It is deliberately naive. Every variable is a slot that is loaded and stored, every address is generic, and
+//! every `&&` is a branch; the passes clean up. A struct is passed as the address of a copy that the caller
+//! makes, and returned through an address that is passed first.
+//!
+//! The module gets the kernels, whatever they reach, and all of the user's device variables.
+
+mod expression;
+mod interface;
+mod statement;
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::Diagnostic;
+use crate::entity::Entity;
+use crate::interface::Interface;
+use crate::ir::{
+    self, BlockId, FuncId, Global, GlobalId, GlobalKind, Loc, Module, Operand, Relocation, Space,
+};
+use crate::sema::pointers_in;
+use crate::sema::tree::{FunctionId, Label, Program, Role, Storage, VariableId};
+use crate::source::{Sources, Span};
+
+pub struct Lowered {
+    pub module: Module,
+    pub interface: Interface,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Lowers a program that has no errors so far. What is used but never defined is found here.
+pub fn lower(program: &Program, sources: Sources) -> Lowered {
+    let mut unit = Unit {
+        program,
+        module: Module { sources, ..Module::default() },
+        functions: IndexSet::new(),
+        globals: IndexSet::new(),
+        locations: FxHashMap::default(),
+        diagnostics: Vec::new(),
+    };
+    unit.add_roots();
+    while let Some(&id) = unit.functions.get_index(unit.module.functions.len()) {
+        let function = statement::lower_function(&mut unit, id);
+        unit.module.functions.push(function);
+    }
+    while let Some(&id) = unit.globals.get_index(unit.module.globals.len()) {
+        let global = unit.lower_global(id);
+        unit.module.globals.push(global);
+    }
+    unit.make_names_unique();
+    let interface = interface::describe(&unit);
+    Lowered { module: unit.module, interface, diagnostics: unit.diagnostics }
+}
+
+/// The module being built.
+struct Unit<'p, 'a> {
+    program: &'p Program<'a>,
+    module: Module,
+    /// What the module needs so far. A position in these sets is an id in the module.
+    functions: IndexSet<FunctionId>,
+    globals: IndexSet<VariableId>,
+    locations: FxHashMap<Span, Loc>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// The function being built.
+struct Lowering<'u, 'p, 'a> {
+    unit: &'u mut Unit<'p, 'a>,
+    program: &'p Program<'a>,
+    func: ir::Function,
+    /// Where instructions go.
+    block: BlockId,
+    /// The address of each local variable.
+    addresses: FxHashMap<VariableId, Operand>,
+    /// Where an aggregate result is built.
+    result: Option<Operand>,
+    labels: FxHashMap<Label, BlockId>,
+    /// The targets of `break` and of `continue`, innermost last.
+    breaks: Vec<BlockId>,
+    continues: Vec<BlockId>,
+    /// The values of `Old` and `Operand`.
+    update: [Operand; 2],
+}
+
+impl Unit<'_, '_> {
+    fn add_roots(&mut self) {
+        let functions = self.program.functions.iter();
+        let kernels =
+            functions.filter(|(_, function)| function.role == Role::Kernel && function.body.is_some());
+        let mut kernels: Vec<_> = kernels.map(|(id, function)| (function.span, id)).collect();
+        kernels.sort_unstable();
+        self.functions.extend(kernels.into_iter().map(|(_, id)| id));
+
+        let variables = self.program.variables.iter().filter(|&(id, _)| self.is_host_visible(id));
+        let mut variables: Vec<_> = variables.map(|(id, variable)| (variable.span, id)).collect();
+        variables.sort_unstable();
+        self.globals.extend(variables.into_iter().map(|(_, id)| id));
+    }
+
+    /// Is it a device variable that host code can name?
+    fn is_host_visible(&self, id: VariableId) -> bool {
+        let variable = &self.program.variables[id];
+        matches!(variable.storage, Storage::Device | Storage::Managed | Storage::Constant)
+            && variable.owner.is_none()
+            && variable.is_defined
+            && self.is_users(variable.span)
+    }
+
+    fn is_users(&self, span: Span) -> bool {
+        span.line > 0 && !self.module.sources[span.file].builtin
+    }
+
+    fn loc(&mut self, span: Span) -> Loc {
+        *self.locations.entry(span).or_insert_with(|| self.module.add_location(span))
+    }
+
+    fn function(&mut self, id: FunctionId, used_at: Span) -> FuncId {
+        let (index, is_new) = self.functions.insert_full(id);
+        if is_new && self.program.functions[id].body.is_none() {
+            self.report_undefined(&self.program.signature(id), self.program.functions[id].span, used_at);
+        }
+        FuncId::new(index)
+    }
+
+    fn global(&mut self, id: VariableId, used_at: Span) -> GlobalId {
+        let (index, is_new) = self.globals.insert_full(id);
+        let variable = &self.program.variables[id];
+        if is_new && (!variable.is_defined || matches!(variable.storage, Storage::Host | Storage::Automatic))
+        {
+            self.report_undefined(variable.name, variable.span, used_at);
+        }
+        GlobalId::new(index)
+    }
+
+    fn report_undefined(&mut self, name: &str, declared: Span, used_at: Span) {
+        let error =
+            Diagnostic::error("undefined", used_at, format!("`{name}` is declared but never defined"));
+        let help = "define it, with the same types, in this file or in one that it includes";
+        self.diagnostics.push(error.with_related(declared, "declared here").with_help(help));
+    }
+
+    fn lower_global(&mut self, id: VariableId) -> Global {
+        let variable = self.program.variables[id];
+        let (space, kind) = match variable.storage {
+            Storage::Device | Storage::Host | Storage::Automatic => (Space::Global, GlobalKind::Plain),
+            Storage::Managed => (Space::Global, GlobalKind::Managed),
+            Storage::Constant | Storage::Literal => (Space::Const, GlobalKind::Plain),
+            Storage::Shared => (Space::Shared, GlobalKind::Plain),
+            Storage::DynamicShared => (Space::Shared, GlobalKind::Dynamic),
+        };
+        let mut init = variable.value.unwrap_or_default().to_vec();
+        let mut relocations = Vec::new();
+        for (offset, target, addend) in pointers_in(self.program, variable.ty, &init) {
+            init[offset as usize..][..8].copy_from_slice(&addend.to_le_bytes());
+            relocations.push(Relocation { offset, target: self.global(target, variable.span) });
+        }
+        // A function's own variable keeps its plain name, which is what a message about it should say.
+        let name = match variable.name {
+            "" => "$str".to_owned(),
+            name if variable.owner.is_some() => name.to_owned(),
+            name => format!("{}{name}", variable.prefix),
+        };
+        let (size, loc) = (self.program.size_of(variable.ty), self.loc(variable.span));
+        Global { name, space, kind, size, align: variable.align, init, relocations, loc }
+    }
+
+    /// Overloads add their parameter types. Whatever still clashes gets a number.
+    fn make_names_unique(&mut self) {
+        let mut uses: FxHashMap<String, usize> = FxHashMap::default();
+        self.module.functions.values().for_each(|func| *uses.entry(func.name.clone()).or_default() += 1);
+        for (func, &id) in self.module.functions.values_mut().zip(&self.functions) {
+            if uses[&func.name] > 1 {
+                func.name = self.program.signature(id);
+            }
+        }
+        number_repeats(self.module.functions.values_mut().map(|func| &mut func.name));
+        number_repeats(self.module.globals.values_mut().map(|global| &mut global.name));
+    }
+}
+
+fn number_repeats<'n>(names: impl Iterator<Item = &'n mut String>) {
+    let mut seen: FxHashMap<String, usize> = FxHashMap::default();
+    for name in names {
+        let count = seen.entry(name.clone()).or_default();
+        if *count > 0 {
+            *name = format!("{name}.{count}");
+        }
+        *count += 1;
+    }
+}

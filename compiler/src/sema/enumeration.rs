@@ -1,0 +1,80 @@
+//! Enumerations.
+
+use super::Sema;
+use super::names::Entity;
+use super::tree::{Enum, ExprKind};
+use super::types::{Kind, Number, Type};
+use crate::syntax::ast;
+use crate::syntax::scopes::NameKind;
+
+impl<'a> Sema<'a> {
+    pub(super) fn declare_enum(&mut self, declaration: &ast::Enum<'a>) -> Type<'a> {
+        let is_mention =
+            declaration.enumerators.is_none() && declaration.underlying.is_none() && !declaration.is_scoped;
+        if let Some(name) = declaration.name.filter(|_| is_mention) {
+            return match self.lookup_one(name) {
+                Entity::Type(ty) => ty,
+                Entity::Error => Type::ERROR,
+                _ => self.error("not-a-type", name.span, format!("`{}` is not an enum", name.last.name)).ty,
+            };
+        }
+        let fixed = match declaration.underlying.map(|specifiers| self.base_type(specifiers).kind) {
+            Some(Kind::Number(number)) if number.is_integer() => Some(number),
+            Some(Kind::Error) => return Type::ERROR,
+            Some(_) => {
+                return self
+                    .error("bad-type", declaration.span, "an enum must be based on an integer type")
+                    .ty;
+            }
+            None => declaration.is_scoped.then_some(Number::Int),
+        };
+        let values = self.in_new_scope(|sema| sema.enumerator_values(declaration, fixed));
+        let holds_all = |number: &Number| values.iter().all(|&value| number.holds(value));
+        let smallest = [Number::Int, Number::UInt, Number::Long].into_iter().find(holds_all);
+        let number = fixed.or(smallest).unwrap_or(Number::ULong);
+
+        let prefix = self.scopes.table[self.context.scope].prefix;
+        let name = declaration.name.map_or("", |name| self.text(format!("{prefix}{}", name.last.name)));
+        let ty = Type::new(Kind::Enum(
+            self.program.enums.push(Enum { name, is_scoped: declaration.is_scoped }),
+            number,
+        ));
+        let scope = self.scopes.open(self.context.scope);
+        self.scopes.table[scope].prefix = self.text(format!("{name}::"));
+        self.enum_scopes.push(scope);
+        if let Some(name) = declaration.name {
+            self.bind(name.last.name, NameKind::Tag, Entity::Type(ty));
+        }
+        for ((name, _), value) in declaration.enumerators.unwrap_or_default().iter().zip(values) {
+            let bits = number.scalar().loaded(value as u64);
+            let entity = Entity::Constant(self.prvalue(ExprKind::Constant(bits), ty, name.span));
+            self.bind_in(scope, name.text, NameKind::Value, entity);
+            if !declaration.is_scoped {
+                self.bind(name.text, NameKind::Value, entity);
+            }
+        }
+        ty
+    }
+
+    /// Until the closing brace, each enumerator is a plain integer that the later ones can use.
+    fn enumerator_values(&mut self, declaration: &ast::Enum<'a>, fixed: Option<Number>) -> Vec<i128> {
+        let mut values: Vec<i128> = Vec::new();
+        for (name, given) in declaration.enumerators.unwrap_or_default() {
+            let given = given.and_then(|expr| {
+                let value = self.expression(&expr);
+                self.constant_integer(value, "an enumerator's value")
+            });
+            let value = given.unwrap_or_else(|| values.last().map_or(0, |last| last + 1));
+            let fitting =
+                [Number::Int, Number::UInt, Number::Long].into_iter().find(|number| number.holds(value));
+            let number = fixed.or(fitting).unwrap_or(Number::ULong);
+            if !number.holds(value) {
+                self.error("bad-initializer", name.span, format!("{value} does not fit in `{number}`"));
+            }
+            let constant = self.integer(value, number, name.span);
+            self.bind(name.text, NameKind::Value, Entity::Constant(constant));
+            values.push(value);
+        }
+        values
+    }
+}

@@ -1,0 +1,280 @@
+//! Type checking: syntax trees to the typed [`tree`].
+//!
+//! The work is driven by need. [`check`] starts from the user's kernels, `__device__` functions and device
+//! variables; looking up a name parses and checks the declaration behind it, and calling a function queues its
+//! body. Host code and the unused part of the built-in library are never parsed.
+//!
+//! All of it is methods of one [`Sema`], a file for each topic. A mistake is reported once and gives the error
+//! type, which every rule accepts in silence.
+
+mod call;
+mod cast;
+mod class;
+mod constant;
+mod convert;
+mod declaration;
+mod declarator;
+mod deduce;
+mod enumeration;
+mod expression;
+mod function;
+mod initialize;
+mod literal;
+mod names;
+mod operator;
+mod overload;
+mod statement;
+mod suggest;
+mod template;
+pub mod tree;
+pub mod types;
+mod variable;
+
+use std::rc::Rc;
+
+use bumpalo::Bump;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::diagnostic::Diagnostic;
+use crate::entity::Table;
+use crate::source::{Sources, Span};
+use crate::syntax::parser::{Grammar, Site, unsupported};
+use crate::syntax::print::Parsed;
+use crate::syntax::scopes::{ScopeId, Scopes, SymbolId};
+use crate::syntax::token::Tokens;
+use crate::syntax::with_stack;
+use class::ClassInfo;
+pub use constant::pointers_in;
+use function::FunctionInfo;
+use names::{Entity, ItemId, Lazy, Symbol};
+use statement::Frame;
+use template::{Template, TemplateId};
+use tree::{Category, ClassId, EnumId, Expr, ExprKind, FunctionId, Node, Program};
+use types::{Kind, Type};
+
+/// How many declarations and instantiations may wait on one another.
+const MAX_DEPTH: usize = 512;
+
+pub struct Checked<'a> {
+    pub program: Program<'a>,
+    pub has_main: bool,
+    /// The user's declarations that were parsed, by position.
+    pub parsed: Vec<Parsed<'a>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn check<'a>(arena: &'a Bump, tokens: Tokens<'a>, sources: &'a Sources) -> Checked<'a> {
+    let mut sema = Sema::new(arena, sources);
+    sema.declare_builtins();
+    sema.index_namespace(tokens, Scopes::GLOBAL);
+    sema.check_roots();
+    let mut next = 0;
+    while let Some(&function) = sema.queue.get(next) {
+        sema.check_body(function);
+        next += 1;
+    }
+    let has_main = sema.has_main();
+    Checked { program: sema.program, has_main, parsed: sema.parsed, diagnostics: sema.diagnostics }
+}
+
+struct Sema<'a> {
+    arena: &'a Bump,
+    sources: &'a Sources,
+    grammar: Rc<Grammar<'a>>,
+    program: Program<'a>,
+
+    scopes: Scopes<'a>,
+    symbols: Table<SymbolId, Symbol<'a>>,
+    items: Table<ItemId, Lazy<'a>>,
+    /// Definitions such as `void Point::move() {}`, by their last name.
+    qualified_items: FxHashMap<&'a str, Vec<ItemId>>,
+    /// Everything declared so far outside blocks, so that a second declaration finds the first.
+    declared: FxHashMap<(ScopeId, &'a str), Vec<Entity<'a>>>,
+
+    /// What the checker knows of each function and class beyond what is in `program`.
+    functions: Table<FunctionId, FunctionInfo<'a>>,
+    classes: Table<ClassId, ClassInfo<'a>>,
+    class_of_scope: FxHashMap<ScopeId, ClassId>,
+    enum_scopes: Table<EnumId, ScopeId>,
+    templates: Table<TemplateId, Template<'a>>,
+
+    /// The functions whose bodies are needed.
+    queue: Vec<FunctionId>,
+    context: Context<'a>,
+    depth: usize,
+    /// Names in statements that did not parse, which may have been declared there.
+    forgiven: FxHashSet<&'a str>,
+    parsed: Vec<Parsed<'a>>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// Where the checker is. Needing another declaration sets this aside and starts a fresh one.
+struct Context<'a> {
+    scope: ScopeId,
+    /// The lazy declaration whose names are being declared.
+    item: Option<ItemId>,
+    /// The function whose body is being checked.
+    frame: Option<Frame<'a>>,
+    /// Inside `sizeof` or `decltype`, where nothing runs.
+    is_unevaluated: bool,
+    /// Collects the errors of an attempt that is allowed to fail.
+    trial: Option<Vec<Diagnostic>>,
+}
+
+impl<'a> Context<'a> {
+    fn new(scope: ScopeId) -> Self {
+        Self { scope, item: None, frame: None, is_unevaluated: false, trial: None }
+    }
+}
+
+impl<'a> Sema<'a> {
+    fn new(arena: &'a Bump, sources: &'a Sources) -> Self {
+        Self {
+            arena,
+            sources,
+            grammar: Grammar::new(arena),
+            program: Program::default(),
+            scopes: Scopes::with_global(),
+            symbols: Table::new(),
+            items: Table::new(),
+            qualified_items: FxHashMap::default(),
+            declared: FxHashMap::default(),
+            functions: Table::new(),
+            classes: Table::new(),
+            class_of_scope: FxHashMap::default(),
+            enum_scopes: Table::new(),
+            templates: Table::new(),
+            queue: Vec::new(),
+            context: Context::new(Scopes::GLOBAL),
+            depth: 0,
+            forgiven: FxHashSet::default(),
+            parsed: Vec::new(),
+            diagnostics: Vec::new(),
+        }
+    }
+
+    /// Does work whose result is remembered, and so must not depend on who asked first. `None` if too many
+    /// such jobs are waiting on one another.
+    fn detached<R>(&mut self, scope: ScopeId, span: Span, work: impl FnOnce(&mut Self) -> R) -> Option<R> {
+        if self.depth >= MAX_DEPTH {
+            let message = format!("more than {MAX_DEPTH} declarations depend on one another here");
+            let help = "if a template uses itself, give it a specialisation that ends the recursion";
+            self.diagnostics.push(Diagnostic::error("too-deep", span, message).with_help(help));
+            return None;
+        }
+        let outer = std::mem::replace(&mut self.context, Context::new(scope));
+        self.depth += 1;
+        let result = with_stack(|| work(self));
+        self.depth -= 1;
+        self.context = outer;
+        Some(result)
+    }
+
+    fn in_scope<R>(&mut self, scope: ScopeId, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = std::mem::replace(&mut self.context.scope, scope);
+        let result = work(self);
+        self.context.scope = outer;
+        result
+    }
+
+    fn in_new_scope<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let scope = self.scopes.open(self.context.scope);
+        self.in_scope(scope, work)
+    }
+
+    fn unevaluated<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = std::mem::replace(&mut self.context.is_unevaluated, true);
+        let result = work(self);
+        self.context.is_unevaluated = outer;
+        result
+    }
+
+    /// Tries `work`, and hands back its first error instead of reporting it.
+    fn attempt<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> Result<R, Box<Diagnostic>> {
+        let outer = self.context.trial.replace(Vec::new());
+        let result = work(self);
+        let reported = std::mem::replace(&mut self.context.trial, outer);
+        reported
+            .into_iter()
+            .flatten()
+            .find(Diagnostic::is_error)
+            .map_or(Ok(result), |error| Err(error.into()))
+    }
+
+    fn parse<R>(&mut self, rule: impl FnOnce(&Rc<Grammar<'a>>, Site<'_, 'a>) -> R) -> R {
+        let diagnostics = self.context.trial.as_mut().unwrap_or(&mut self.diagnostics);
+        rule(&self.grammar, Site { scopes: &mut self.scopes, scope: self.context.scope, diagnostics })
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.context.trial.as_mut().unwrap_or(&mut self.diagnostics).push(diagnostic);
+    }
+
+    /// Reports an error, and gives the expression that stands for it.
+    fn reject(&mut self, diagnostic: Diagnostic) -> Expr<'a> {
+        let span = diagnostic.span;
+        self.report(diagnostic);
+        self.poison(span)
+    }
+
+    fn error(&mut self, code: &'static str, span: Span, message: impl Into<String>) -> Expr<'a> {
+        self.reject(Diagnostic::error(code, span, message))
+    }
+
+    fn refuse(&mut self, span: Span, features: &str) -> Expr<'a> {
+        self.reject(unsupported(span, features))
+    }
+
+    /// Stands for an expression whose error has been reported.
+    fn poison(&self, span: Span) -> Expr<'a> {
+        self.node(ExprKind::Error, Type::ERROR, Category::Lvalue, span)
+    }
+
+    fn is_builtin(&self, span: Span) -> bool {
+        span.line == 0 || self.sources[span.file].builtin
+    }
+
+    fn spell(&self, ty: Type<'a>) -> String {
+        self.program.spell(ty)
+    }
+
+    fn text(&self, text: String) -> &'a str {
+        self.arena.alloc_str(&text)
+    }
+
+    fn slice<T: Copy>(&self, items: &[T]) -> &'a [T] {
+        self.arena.alloc_slice_copy(items)
+    }
+
+    fn node(&self, kind: ExprKind<'a>, ty: Type<'a>, category: Category, span: Span) -> Expr<'a> {
+        self.arena.alloc(Node { kind, ty, category, span })
+    }
+
+    fn prvalue(&self, kind: ExprKind<'a>, ty: Type<'a>, span: Span) -> Expr<'a> {
+        self.node(kind, ty, Category::Prvalue, span)
+    }
+
+    fn pointer_to(&self, ty: Type<'a>) -> Type<'a> {
+        if ty.is_error() { ty } else { Type::new(Kind::Pointer(self.arena.alloc(ty))) }
+    }
+
+    /// A reference to a reference collapses, and is an rvalue reference only if both are.
+    fn reference_to(&self, ty: Type<'a>, is_rvalue: bool) -> Type<'a> {
+        match ty.kind {
+            Kind::Error => ty,
+            Kind::Reference { to, is_rvalue: inner } => {
+                Type::new(Kind::Reference { to, is_rvalue: is_rvalue && inner })
+            }
+            _ => Type::new(Kind::Reference { to: self.arena.alloc(ty), is_rvalue }),
+        }
+    }
+
+    fn array_of(&self, element: Type<'a>, len: Option<u64>) -> Type<'a> {
+        Type { kind: Kind::Array(self.arena.alloc(element.unqualified()), len), cv: element.cv }
+    }
+
+    /// The type of a copy: an array becomes a pointer, and `const` goes.
+    fn decayed(&self, ty: Type<'a>) -> Type<'a> {
+        ty.element().map_or(ty.unqualified(), |element| self.pointer_to(element))
+    }
+}

@@ -1,0 +1,451 @@
+//! Templates.
+//!
+//! A template stays a range of tokens. To instantiate it we open a scope in which its parameters *are* the
+//! arguments, and check the declaration there as ordinary code. So no type ever depends on a parameter, and
+//! nothing is ever substituted.
+
+use rustc_hash::FxHashMap;
+
+use super::Sema;
+use super::declaration::{function_parts, item_span};
+use super::function::same_params;
+use super::names::{Entity, ItemId};
+use super::tree::{ClassId, Expr, ExprKind, FunctionId};
+use super::types::{Kind, Type};
+use crate::entity;
+use crate::source::Span;
+use crate::syntax::ast::{self, Argument, Declaration, Segment, Specifier};
+use crate::syntax::index::{Item, TemplateParam};
+use crate::syntax::scopes::{ANYWHERE, NameKind, ScopeId};
+use crate::syntax::token::{Tokens, span_of};
+
+entity!(pub struct TemplateId = "template");
+
+/// Instances may need further instances without end. This is where we conclude that they do.
+const MAX_INSTANCES: usize = 2000;
+
+pub struct Template<'a> {
+    pub name: &'a str,
+    pub item: &'a Item<'a>,
+    pub scope: ScopeId,
+    pub is_function: bool,
+    /// A function template's declaration, parsed with its parameters unknown, to deduce them from.
+    pub pattern: Option<&'a Declaration<'a>>,
+    instances: FxHashMap<&'a [Binding<'a>], Entity<'a>>,
+}
+
+/// A template argument as it is written.
+#[derive(Clone, Copy, Debug)]
+pub enum Arg<'a> {
+    Type(Type<'a>),
+    Value(Expr<'a>),
+}
+
+/// What a template parameter stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binding<'a> {
+    Type(Type<'a>),
+    Value(i128, Type<'a>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instance<'a> {
+    pub template: TemplateId,
+    pub args: &'a [Binding<'a>],
+}
+
+pub fn params<'a>(item: &Item<'a>) -> &'a [TemplateParam<'a>] {
+    item.template.unwrap_or_default()
+}
+
+/// The arguments after the name, if the item is a specialisation of a class or variable.
+fn specialized_args<'a>(item: &Item<'a>) -> Option<&'a [Tokens<'a>]> {
+    item.names.first()?.path.last.args
+}
+
+impl<'a> Sema<'a> {
+    pub(super) fn declare_template(&mut self, id: ItemId) {
+        let (item, scope) = (self.items[id].item, self.items[id].scope);
+        let Some(declared) = item.names.first() else { return };
+        let (name, is_function) = (declared.path.last.name, declared.kind == NameKind::Function);
+        // All the declarations of a class template, and any specialisation, stand for the first declaration.
+        let is_first = if is_function {
+            !params(item).is_empty()
+        } else {
+            self.items_named(scope, name).first() == Some(&id)
+        };
+        let entity = if is_first {
+            let template =
+                Template { name, item, scope, is_function, pattern: None, instances: FxHashMap::default() };
+            Entity::Template(self.templates.push(template))
+        } else {
+            let earlier = self.members(scope, name, item.head[0].position);
+            earlier.into_iter().find(|entity| matches!(entity, Entity::Template(_))).unwrap_or(Entity::Error)
+        };
+        self.bind(name, declared.kind, entity);
+    }
+
+    /// Applies the `<...>` of a name to a class, alias or variable template. Anything else stays as it is.
+    pub(super) fn specialize(&mut self, entity: Entity<'a>, name: &Segment<'a>) -> Entity<'a> {
+        let Some(written) = name.args else { return entity };
+        let Some(template) = self.template_of(entity) else {
+            if entity.is_callable() || matches!(entity, Entity::Error) {
+                return entity;
+            }
+            self.error("template-arguments", name.span, format!("`{}` is not a template", name.name));
+            return Entity::Error;
+        };
+        let given: Vec<Arg> = written.iter().map(|tokens| self.argument(tokens)).collect();
+        let Template { item, scope, .. } = self.templates[template];
+        match self.bind_parameters(params(item), scope, &given, &[], name.span) {
+            Some(args) => self.instantiate(Instance { template, args }, name.span),
+            None => Entity::Error,
+        }
+    }
+
+    /// Inside `Vec<T>`, `Vec` is the class, but `Vec<int>` still means the template.
+    pub(super) fn template_of(&self, entity: Entity<'a>) -> Option<TemplateId> {
+        match entity {
+            Entity::Template(template) => (!self.templates[template].is_function).then_some(template),
+            Entity::Type(ty) => Some(self.classes[ty.class()?].instance?.template),
+            _ => None,
+        }
+    }
+
+    /// Parses and checks something that may be a type or a value.
+    pub(super) fn argument(&mut self, tokens: Tokens<'a>) -> Arg<'a> {
+        match self.parse(|grammar, site| grammar.argument(tokens, site)) {
+            Some(argument) => self.type_or_value(argument),
+            None => Arg::Type(Type::ERROR),
+        }
+    }
+
+    /// The parser may have misjudged a lone name such as `A::b`, so look it up.
+    pub(super) fn type_or_value(&mut self, argument: Argument<'a>) -> Arg<'a> {
+        let lone_name = match argument {
+            Argument::Value(ast::Expr { kind: ast::ExprKind::Name(path), .. })
+            | Argument::Value(ast::Expr {
+                kind: ast::ExprKind::Parenthesized(ast::Expr { kind: ast::ExprKind::Name(path), .. }),
+                ..
+            }) => Some(*path),
+            Argument::Type(ty)
+                if let ([Specifier::Named(path)], []) = (ty.specifiers.list, ty.declarator.derived) =>
+            {
+                Some(*path)
+            }
+            _ => None,
+        };
+        match (lone_name, argument) {
+            (Some(path), _) => match self.lookup_one(path) {
+                Entity::Type(ty) => Arg::Type(ty),
+                entity => Arg::Value(self.use_entity(entity, path)),
+            },
+            (None, Argument::Type(ty)) => Arg::Type(self.type_name(ty)),
+            (None, Argument::Value(expr)) => Arg::Value(self.expression(expr)),
+        }
+    }
+
+    /// Gives each parameter its argument: the one `given`, else the one `deduced`, else its default.
+    pub(super) fn bind_parameters(
+        &mut self,
+        params: &[TemplateParam<'a>],
+        home: ScopeId,
+        given: &[Arg<'a>],
+        deduced: &[Option<Binding<'a>>],
+        span: Span,
+    ) -> Option<&'a [Binding<'a>]> {
+        if let Some(odd) =
+            params.iter().flat_map(|param| param.tokens).find(|tok| matches!(tok.text, "..." | "template"))
+        {
+            self.refuse(
+                span,
+                if odd.text == "..." { "parameter packs" } else { "template template parameters" },
+            );
+            return None;
+        }
+        if given.len() > params.len() {
+            self.error(
+                "template-arguments",
+                span,
+                format!("this template takes at most {} arguments", params.len()),
+            );
+            return None;
+        }
+        let scope = self.template_scope(home, &[], &[]);
+        let mut args = Vec::new();
+        for (index, param) in params.iter().enumerate() {
+            let name = param.name.map_or("a parameter".to_owned(), |name| format!("`{}`", name.text));
+            let arg = match (given.get(index), deduced.get(index).copied().flatten(), param.default) {
+                (Some(&arg), ..) => arg,
+                (_, Some(Binding::Type(ty)), _) => Arg::Type(ty),
+                (_, Some(Binding::Value(value, ty)), _) => Arg::Value(self.bound_value(value, ty, span)),
+                (.., Some(default)) => self.in_scope(scope, |sema| sema.argument(default)),
+                _ => Arg::Value(self.error(
+                    "template-arguments",
+                    span,
+                    format!("the template argument for {name} is missing; write it between `<` and `>`"),
+                )),
+            };
+            let binding = match arg {
+                Arg::Type(ty) | Arg::Value(&super::Node { ty, .. }) if ty.is_error() => return None,
+                Arg::Type(ty) if param.is_type => Binding::Type(ty),
+                Arg::Value(value) if !param.is_type => self.value_argument(param, scope, value)?,
+                _ => {
+                    let wanted = if param.is_type { "type" } else { "value" };
+                    self.error(
+                        "template-arguments",
+                        span,
+                        format!("the template argument for {name} must be a {wanted}"),
+                    );
+                    return None;
+                }
+            };
+            self.bind_parameter(scope, param, binding);
+            args.push(binding);
+        }
+        Some(self.slice(&args))
+    }
+
+    fn value_argument(
+        &mut self,
+        param: &TemplateParam<'a>,
+        scope: ScopeId,
+        value: Expr<'a>,
+    ) -> Option<Binding<'a>> {
+        let ty = self.in_scope(scope, |sema| {
+            let syntax = sema.parse(|grammar, site| grammar.type_name(param.tokens, site))?;
+            Some(if syntax.specifiers.has("auto") { value.ty } else { sema.type_name(syntax) }.unqualified())
+        })?;
+        if ty.pointee().is_some() || ty.referent().is_some() {
+            // `enable_if_t<...> * = nullptr` only needs the parameter's type to exist.
+            if value.ty.kind != Kind::Null && !matches!(value.kind, ExprKind::Constant(0)) {
+                self.refuse(span_of(param.tokens), "pointers as template arguments");
+                return None;
+            }
+            return Some(Binding::Value(0, ty));
+        }
+        let value = self.convert(value, ty);
+        Some(Binding::Value(self.constant_integer(value, "a template argument")?, ty))
+    }
+
+    fn bound_value(&self, value: i128, ty: Type<'a>, span: Span) -> Expr<'a> {
+        self.prvalue(
+            ExprKind::Constant(ty.scalar().map_or(0, |scalar| scalar.loaded(value as u64))),
+            ty,
+            span,
+        )
+    }
+
+    fn bind_parameter(&mut self, scope: ScopeId, param: &TemplateParam<'a>, binding: Binding<'a>) {
+        let Some(name) = param.name else { return };
+        match binding {
+            Binding::Type(ty) => self.bind_in(scope, name.text, NameKind::Alias, Entity::Type(ty)),
+            Binding::Value(value, ty) => {
+                self.bind_in(
+                    scope,
+                    name.text,
+                    NameKind::Value,
+                    Entity::Constant(self.bound_value(value, ty, name.span)),
+                );
+            }
+        }
+    }
+
+    /// A scope inside `home` in which the parameters are the arguments. One with no argument is known only
+    /// as a type or a value, which is enough for parsing.
+    pub(super) fn template_scope(
+        &mut self,
+        home: ScopeId,
+        params: &[TemplateParam<'a>],
+        args: &[Binding<'a>],
+    ) -> ScopeId {
+        let scope = self.scopes.open(home);
+        self.scopes.table[scope].in_template = true;
+        for (index, param) in params.iter().enumerate() {
+            let unknown =
+                if param.is_type { Binding::Type(Type::ERROR) } else { Binding::Value(0, Type::ERROR) };
+            self.bind_parameter(scope, param, args.get(index).copied().unwrap_or(unknown));
+        }
+        scope
+    }
+
+    /// The class, type, variable or function that a template gives for some arguments.
+    pub(super) fn instantiate(&mut self, instance: Instance<'a>, span: Span) -> Entity<'a> {
+        let Template { name, item, scope: home, is_function, ref instances, .. } =
+            self.templates[instance.template];
+        if let Some(&entity) = instances.get(instance.args) {
+            return entity;
+        }
+        if instances.len() >= MAX_INSTANCES || self.spell_args(instance.args).len() > 4 * MAX_INSTANCES {
+            let message = format!("the template `{name}` needs ever more instances of itself");
+            self.diagnostics.push(crate::diagnostic::Diagnostic::error("too-deep", span, message));
+            return Entity::Error;
+        }
+        let entity = if item.names[0].kind == NameKind::Tag {
+            let scope = self.template_scope(home, &[], &[]);
+            let class = self.add_class(name, scope, item_span(item));
+            self.name_class(class, &format!("{name}{}", self.spell_args(instance.args)));
+            self.classes[class].instance = Some(instance);
+            Entity::Type(Type::new(Kind::Class(class)))
+        } else {
+            let (item, scope) = match is_function {
+                true => (item, self.template_scope(home, params(item), instance.args)),
+                false => self.choose_specialization(instance, span),
+            };
+            let declared =
+                self.detached(scope, span, |sema| sema.attempt(|sema| sema.declare_instance(item, instance)));
+            match declared {
+                Some(Ok(entity)) => entity,
+                // Whoever asked decides whether this is an error or just rules out an overload.
+                Some(Err(error)) => return (self.report(*error), Entity::Error).1,
+                None => Entity::Error,
+            }
+        };
+        self.templates[instance.template].instances.insert(instance.args, entity);
+        entity
+    }
+
+    fn declare_instance(&mut self, item: &'a Item<'a>, instance: Instance<'a>) -> Entity<'a> {
+        let Some(declaration) = self.parse_head(item) else { return Entity::Error };
+        if let Some((specifiers, declarator)) = function_parts(declaration) {
+            return self
+                .declare_function(specifiers, declarator, Some(item), Some(instance))
+                .map_or(Entity::Error, Entity::Function);
+        }
+        self.declaration(declaration, Some(item), &mut Vec::new());
+        let name = self.templates[instance.template].name;
+        self.members(self.context.scope, name, ANYWHERE).pop().unwrap_or(Entity::Error)
+    }
+
+    /// Finds the body of a class template's instance, and makes its scope see the right parameters.
+    pub(super) fn define_instance(&mut self, class: ClassId, instance: Instance<'a>) {
+        let span = self.program.classes[class].span;
+        self.detached(self.templates[instance.template].scope, span, |sema| {
+            let (item, scope) = sema.choose_specialization(instance, span);
+            let Some(Declaration::Simple(specifiers, _)) = sema.in_scope(scope, |sema| sema.parse_head(item))
+            else {
+                return;
+            };
+            sema.scopes.table[sema.classes[class].scope].parent = Some(scope);
+            sema.classes[class].definition = specifiers.list.iter().find_map(|specifier| match specifier {
+                Specifier::Class(syntax) if syntax.body.is_some() => Some(*syntax),
+                _ => None,
+            });
+        });
+    }
+
+    /// The most specialised declaration that fits the arguments, and the scope that binds its parameters.
+    fn choose_specialization(&mut self, instance: Instance<'a>, span: Span) -> (&'a Item<'a>, ScopeId) {
+        let Template { name, item: first, scope: home, .. } = self.templates[instance.template];
+        let items: Vec<&Item> =
+            self.items_named(home, name).into_iter().map(|id| self.items[id].item).collect();
+        let mut best: Option<(&Item, &[Binding])> = None;
+        for &item in &items {
+            let Some(pattern) = specialized_args(item) else { continue };
+            let fit =
+                self.attempt(|sema| sema.match_specialization(item, pattern, instance, span)).ok().flatten();
+            if let Some(args) =
+                fit.filter(|args| best.is_none_or(|(_, best)| self.weight(args) < self.weight(best)))
+            {
+                best = Some((item, args));
+            }
+        }
+        let primary =
+            items.into_iter().find(|item| item.members.is_some() && specialized_args(item).is_none());
+        let (item, args) = best.unwrap_or((primary.unwrap_or(first), instance.args));
+        (item, self.template_scope(home, params(item), args))
+    }
+
+    fn match_specialization(
+        &mut self,
+        item: &Item<'a>,
+        pattern: &[Tokens<'a>],
+        instance: Instance<'a>,
+        span: Span,
+    ) -> Option<&'a [Binding<'a>]> {
+        let Template { item: primary, scope: home, .. } = self.templates[instance.template];
+        let deduced = self.deduce_from_arguments(params(item), home, pattern, instance.args)?;
+        let own = self.bind_parameters(params(item), home, &[], &deduced, span)?;
+        // Deduction skips what it cannot see into, so confirm that the pattern now spells the arguments.
+        let scope = self.template_scope(home, params(item), own);
+        let spelt: Vec<Arg> =
+            self.in_scope(scope, |sema| pattern.iter().map(|tokens| sema.argument(tokens)).collect());
+        (self.bind_parameters(params(primary), home, &spelt, &[], span)? == instance.args).then_some(own)
+    }
+
+    /// Gives an instance of a function template its body: an explicit specialisation's, or a later definition's.
+    pub(super) fn define_function_instance(&mut self, id: FunctionId, instance: Instance<'a>) {
+        let Template { name, scope: home, .. } = self.templates[instance.template];
+        for item in
+            self.items_named(home, name).into_iter().map(|item| self.items[item].item).collect::<Vec<_>>()
+        {
+            let (Some(own), Some(declared)) = (item.template, item.function_name()) else { continue };
+            let is_definition = self.functions[id].source.is_none() && own.len() == instance.args.len();
+            let scope = self.template_scope(home, own, instance.args);
+            let written = declared.path.last.args.unwrap_or_default();
+            if (own.is_empty() || is_definition) && self.starts_with_args(instance, written) {
+                self.adopt_body(id, item, scope);
+            }
+        }
+    }
+
+    fn starts_with_args(&mut self, instance: Instance<'a>, written: &[Tokens<'a>]) -> bool {
+        let Template { item, scope, .. } = self.templates[instance.template];
+        let known: Vec<_> = instance.args.iter().copied().map(Some).collect();
+        let bound = self.attempt(|sema| {
+            let given: Vec<Arg> = written.iter().map(|tokens| sema.argument(tokens)).collect();
+            sema.bind_parameters(params(item), scope, &given, &known, item_span(item))
+        });
+        bound.ok().flatten() == Some(instance.args)
+    }
+
+    /// `template <class T> void Vec<T>::clear() { ... }`, whose parameters may be named differently.
+    pub(super) fn define_member_of_instance(&mut self, id: FunctionId, class: ClassId, item: ItemId) {
+        let instances = [self.classes[class].instance, self.functions[id].instance];
+        let args: Vec<Binding> =
+            instances.iter().flatten().flat_map(|instance| instance.args).copied().collect();
+        let item = self.items[item].item;
+        if params(item).len() == args.len() {
+            let scope = self.template_scope(self.classes[class].scope, params(item), &args);
+            self.adopt_body(id, item, scope);
+        }
+    }
+
+    /// Takes the body of `item` for the function, if read in `scope` it has the same signature.
+    fn adopt_body(&mut self, id: FunctionId, item: &'a Item<'a>, scope: ScopeId) {
+        let (Some(body), Some((home, name))) = (item.body, self.functions[id].home) else { return };
+        let read = |sema: &mut Self| {
+            let (specifiers, declarator) = function_parts(sema.parse_head(item)?)?;
+            sema.signature(name, home, specifiers, declarator)
+        };
+        let known = self.program.functions[id];
+        if let Ok(Some((function, _))) = self.in_scope(scope, |sema| sema.attempt(read))
+            && same_params(&function, &known)
+            && (function.result, function.object) == (known.result, known.object)
+        {
+            self.program.functions[id].params = function.params;
+            self.functions[id].source = Some((body, scope));
+        }
+    }
+
+    /// How much of the arguments a pattern left to its parameters. `T *` leaves less than `T` does, and the
+    /// pattern that leaves least is the most specialised.
+    pub(super) fn weight(&self, args: &[Binding<'a>]) -> usize {
+        let of_layer = |ty: Type<'a>| {
+            let inner = ty.class().and_then(|class| self.classes[class].instance);
+            1 + usize::from(ty.cv.count()) + inner.map_or(0, |instance| self.weight(instance.args))
+        };
+        args.iter()
+            .map(|arg| if let Binding::Type(ty) = arg { ty.layers().map(of_layer).sum() } else { 1 })
+            .sum()
+    }
+
+    pub(super) fn spell_args(&self, args: &[Binding<'a>]) -> &'a str {
+        let spell = |arg: &Binding<'a>| match *arg {
+            Binding::Type(ty) => self.spell(ty),
+            Binding::Value(value, Type::BOOL) => (value != 0).to_string(),
+            Binding::Value(value, _) => value.to_string(),
+        };
+        self.text(format!("<{}>", args.iter().map(spell).collect::<Vec<_>>().join(", ")))
+    }
+}

@@ -1,0 +1,227 @@
+//! The parser's view of tokens: keywords told from names, and brackets matched.
+//!
+//! Each opening bracket knows the length of its group, so skipping a function's body is one addition.
+
+use crate::diagnostic::Diagnostic;
+use crate::lex::{Token, TokenKind};
+use crate::source::Span;
+
+/// How deeply brackets may nest.
+pub const MAX_NESTING: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Name,
+    Keyword(Keyword),
+    Number,
+    Char,
+    Str,
+    Punct,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keyword {
+    /// Part of a built-in type's name: `unsigned`, `float`, `auto`.
+    Type,
+    /// Says something about a declaration without naming a type: `const`, `static`, `__shared__`.
+    Qualifier,
+    /// Takes arguments in parentheses: `__align__(16)`.
+    Attribute,
+    /// `struct`, `class`, `union` or `enum`.
+    Tag,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tok<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub span: Span,
+    /// Its index among all tokens, which orders declarations and uses.
+    pub position: u32,
+    /// The number of tokens from an opening bracket through its partner; 1 for any other token.
+    pub group: usize,
+    /// The first half of a `>>`, which is split because it may close two template argument lists.
+    pub glued: bool,
+}
+
+pub type Tokens<'a> = &'a [Tok<'a>];
+
+/// Converts the preprocessor's output. With unbalanced brackets there is no telling where a declaration
+/// ends, so that is an error for the whole file.
+pub fn prepare(tokens: &[Token]) -> Result<Vec<Tok<'_>>, Diagnostic> {
+    let mut prepared: Vec<Tok> = Vec::with_capacity(tokens.len() + 64);
+    for token in tokens {
+        let (kind, text) = match token.kind {
+            TokenKind::Ident => classify_word(&token.text),
+            TokenKind::Number => (Kind::Number, &*token.text),
+            TokenKind::Char => (Kind::Char, &*token.text),
+            TokenKind::Str => (Kind::Str, &*token.text),
+            TokenKind::Punct | TokenKind::Stray => (Kind::Punct, &*token.text),
+            // `#pragma unroll` is a hint that cannot change a result.
+            TokenKind::Pragma => continue,
+        };
+        let position = prepared.len() as u32 + 1;
+        let tok = Tok { kind, text, span: token.span, position, group: 1, glued: false };
+        if text == ">>" {
+            prepared.push(Tok { text: ">", glued: true, ..tok });
+            prepared.push(Tok { text: ">", position: position + 1, ..tok });
+        } else {
+            prepared.push(tok);
+        }
+    }
+    match_brackets(&mut prepared)?;
+    Ok(prepared)
+}
+
+/// A word's kind and its usual spelling.
+fn classify_word(word: &str) -> (Kind, &str) {
+    let word = match word {
+        "__restrict" => "__restrict__",
+        "__inline" | "__inline__" => "inline",
+        "__volatile__" => "volatile",
+        "__asm" | "__asm__" => "asm",
+        "__alignof" | "__alignof__" => "alignof",
+        "__typeof" | "__typeof__" => "decltype",
+        "_Static_assert" => "static_assert",
+        "__null" => "nullptr",
+        "and" => return (Kind::Punct, "&&"),
+        "or" => return (Kind::Punct, "||"),
+        "not" => return (Kind::Punct, "!"),
+        "xor" => return (Kind::Punct, "^"),
+        "bitand" => return (Kind::Punct, "&"),
+        "bitor" => return (Kind::Punct, "|"),
+        "compl" => return (Kind::Punct, "~"),
+        "not_eq" => return (Kind::Punct, "!="),
+        "and_eq" => return (Kind::Punct, "&="),
+        "or_eq" => return (Kind::Punct, "|="),
+        "xor_eq" => return (Kind::Punct, "^="),
+        _ => word,
+    };
+    let keyword = match word {
+        "void" | "bool" | "char" | "short" | "int" | "long" | "signed" | "unsigned" | "float" | "double"
+        | "auto" | "wchar_t" | "char16_t" | "char32_t" | "__int128" => Keyword::Type,
+        "const" | "volatile" | "static" | "extern" | "typedef" | "inline" | "constexpr" | "register"
+        | "mutable" | "explicit" | "friend" | "virtual" | "thread_local" | "__restrict__" | "__global__"
+        | "__device__" | "__host__" | "__shared__" | "__constant__" | "__managed__" | "__forceinline__"
+        | "__noinline__" | "__grid_constant__" | "__extension__" => Keyword::Qualifier,
+        "__attribute__" | "__declspec" | "alignas" | "__align__" | "__launch_bounds__" | "__maxnreg__"
+        | "__intrinsic__" => Keyword::Attribute,
+        "struct" | "class" | "union" | "enum" => Keyword::Tag,
+        "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "default" | "break" | "continue"
+        | "return" | "goto" | "sizeof" | "alignof" | "decltype" | "typename" | "template" | "namespace"
+        | "using" | "operator" | "this" | "true" | "false" | "nullptr" | "static_assert" | "static_cast"
+        | "const_cast" | "reinterpret_cast" | "dynamic_cast" | "new" | "delete" | "throw" | "try"
+        | "catch" | "typeid" | "asm" | "noexcept" | "public" | "private" | "protected" => Keyword::Other,
+        _ => return (Kind::Name, word),
+    };
+    (Kind::Keyword(keyword), word)
+}
+
+/// The text of the token at `index`, or `""` past the end.
+pub fn text_at<'a>(tokens: &[Tok<'a>], index: usize) -> &'a str {
+    tokens.get(index).map_or("", |tok| tok.text)
+}
+
+pub fn kind_at(tokens: Tokens, index: usize) -> Option<Kind> {
+    tokens.get(index).map(|tok| tok.kind)
+}
+
+/// What lies between the bracket that starts `tokens` and its partner.
+pub fn inside<'a>(tokens: Tokens<'a>) -> Tokens<'a> {
+    &tokens[1..tokens[0].group - 1]
+}
+
+/// The tokens that are outside all brackets, and the opening brackets themselves, with their indices.
+pub fn outermost<'a>(tokens: Tokens<'a>) -> impl Iterator<Item = (usize, &'a Tok<'a>)> {
+    let at = |index: usize| Some((index, tokens.get(index)?));
+    std::iter::successors(at(0), move |(index, tok)| at(index + tok.group))
+}
+
+/// Cuts at each comma that is outside all brackets.
+pub fn split_at_commas<'a>(tokens: Tokens<'a>) -> Vec<Tokens<'a>> {
+    let commas = outermost(tokens).filter(|(_, tok)| tok.text == ",").map(|(index, _)| index);
+    let mut start = 0;
+    let cut = |end| &tokens[std::mem::replace(&mut start, end + 1)..end];
+    commas.chain([tokens.len()]).map(cut).filter(|part| !part.is_empty()).collect()
+}
+
+pub fn span_of(tokens: Tokens) -> Span {
+    tokens.first().zip(tokens.last()).map_or(Span::NOWHERE, |(first, last)| first.span.to(last.span))
+}
+
+/// A bracket that is still open, and the indentation of the statement that it is in.
+#[derive(Clone, Copy)]
+struct Open {
+    index: usize,
+    indent: u32,
+}
+
+/// Sets each opening bracket's `group`.
+///
+/// A missing `}` shows only at the end of the file, far from the mistake. Indentation says where to look: at
+/// the first `{` whose `}` stands further left than its own statement does.
+fn match_brackets(tokens: &mut [Tok]) -> Result<(), Diagnostic> {
+    let mut open: Vec<Open> = Vec::new();
+    let (mut closed_late, mut closed_early) = (Vec::new(), None);
+    let mut indent = 1;
+    for index in 0..tokens.len() {
+        let tok = tokens[index];
+        let starts_line = index == 0 || tokens[index - 1].span.line != tok.span.line;
+        if starts_line {
+            indent = tok.span.column;
+        }
+        match tok.text {
+            "(" | "[" | "{" if open.len() == MAX_NESTING => return Err(too_deep(tok.span)),
+            "(" | "[" | "{" => open.push(Open { index, indent }),
+            ")" | "]" | "}" => {
+                let Some(partner) = open.pop() else { return Err(unopened(&tok, closed_early)) };
+                let opener = &mut tokens[partner.index];
+                if closer_of(opener) != tok.text {
+                    let is_extra = opener.text == "{";
+                    return Err(if is_extra { unopened(&tok, None) } else { unclosed(opener) });
+                }
+                opener.group = index - partner.index + 1;
+                if tok.text == "}" && starts_line && indent < partner.indent {
+                    closed_late.push(partner.index);
+                } else if tok.text == "}" && starts_line && indent > partner.indent {
+                    closed_early = Some(tok.span);
+                }
+                indent = partner.indent;
+            }
+            _ => {}
+        }
+    }
+    let Some(last) = open.last() else { return Ok(()) };
+    let suspect = closed_late.into_iter().find(|&index| index > open[0].index);
+    Err(unclosed(&tokens[suspect.filter(|_| tokens[last.index].text == "{").unwrap_or(last.index)]))
+}
+
+fn closer_of(opener: &Tok) -> &'static str {
+    match opener.text {
+        "(" => ")",
+        "[" => "]",
+        _ => "}",
+    }
+}
+
+fn unclosed(opener: &Tok) -> Diagnostic {
+    Diagnostic::error("unbalanced-bracket", opener.span, format!("this `{}` is never closed", opener.text))
+        .with_label("opened here")
+        .with_help(format!("add the missing `{}`", closer_of(opener)))
+}
+
+fn unopened(closer: &Tok, suspect: Option<Span>) -> Diagnostic {
+    let message = format!("this `{}` closes nothing", closer.text);
+    let error = Diagnostic::error("unbalanced-bracket", closer.span, message)
+        .with_help("remove it, or add the opening bracket that it belongs to");
+    match suspect.filter(|_| closer.text == "}") {
+        Some(span) => error.with_related(span, "by its indentation, this `}` may be the one without a `{`"),
+        None => error,
+    }
+}
+
+pub fn too_deep(span: Span) -> Diagnostic {
+    Diagnostic::error("too-deep", span, "this code is nested too deeply")
+        .with_help("move the inner parts into variables or functions of their own")
+}

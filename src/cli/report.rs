@@ -92,7 +92,7 @@ fn draw(diagnostic: &Diagnostic, sources: &Sources, color: bool) -> String {
     {
         match place(*span, sources) {
             Some(Place { file, line, column }) => {
-                text += format!("  at {file}:{line}:{column}  {message}").trim_end()
+                text += format!("  --> {file}:{line}:{column}  {message}").trim_end()
             }
             None if message.is_empty() => continue,
             None => text += &format!("  {message}"),

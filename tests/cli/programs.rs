@@ -33,7 +33,12 @@ fn a_fault_names_its_line_and_thread_in_every_engine() {
     let folder = Folder::with(&[("main.cu", source)]);
     for (_, _, flags) in ENGINES.iter().filter(|(engine, ..)| Engine::supported().contains(engine)) {
         let outcome = Outcome::of(folder.command(&["run", "main.cu"]).args(*flags));
-        outcome.assert_fails_saying(&["main.cu:2:", "null pointer", "thread 5", "block 1", "launched here"]);
+        outcome.assert_fails_saying(&[
+            "main.cu:2:",
+            "null pointer",
+            "thread (5,0,0) of block (1,0,0)",
+            "k<<<2, 8>>>",
+        ]);
     }
     assert_eq!(folder.minicuda(&["run", "main.cu", "--", "own status"]).status, Some(7));
 }

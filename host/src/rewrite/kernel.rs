@@ -8,7 +8,7 @@ use minicuda_compiler::lex::TokenKind;
 
 use super::declaration::{Declaration, Function, TAKE_PARENTHESES, angle_depth_change};
 use super::function::diagnose_calls;
-use super::{Rewriter, Unit, layout, marker, unqualified};
+use super::{Rewriter, Unit, layout, marker, quote, unqualified};
 
 const SAME_ON_BOTH_SIDES: &str =
     "host and device code must see the same kernels; keep the definition outside `#if`s that tell them apart";
@@ -24,16 +24,16 @@ impl Rewriter<'_, '_> {
         let Some(name) = function.name.filter(|_| function.is_defined(&self.unit)) else { return };
         let body = match is_template {
             // No kernel has this number, so a launch through a pointer is refused when it happens.
-            true => Some("__minicuda_launch(~0u, nullptr);".into()),
-            false => self.stub_body(name, function.params),
+            true => Some(self.outside_source(function.body, "__minicuda_launch(~0u, nullptr);")),
+            false => self.stub_body(name, function),
         };
         self.unit.replace_body(function.body, &body.unwrap_or_default());
     }
 
-    fn stub_body(&mut self, name: usize, params: usize) -> Option<String> {
+    fn stub_body(&mut self, name: usize, function: &Function) -> Option<String> {
         let index = self.claim_kernel(name)?;
         let kernel = &self.interface.kernels[index];
-        let params = split_params(&self.unit, params);
+        let params = split_params(&self.unit, function.params);
         if params.len() != kernel.params.len() {
             let (host, device) = (params.len(), kernel.params.len());
             let message =
@@ -52,7 +52,14 @@ impl Rewriter<'_, '_> {
         }
         let types: Vec<_> = args.iter().map(|arg| format!("decltype({arg})")).collect();
         let (name, types, args) = (self.unit.text(name), types.join(", "), args.join(", "));
-        Some(format!("{checks}::__minicuda_kernel<{index}, void({types})>::launch<{name}>({args});"))
+        let launch = format!("::__minicuda_kernel<{index}, void({types})>::launch<{name}>({args});");
+        Some(checks + &self.outside_source(function.body, &launch))
+    }
+
+    /// Code to insert at a token, but on none of the user's lines: a failed launch is blamed on the stub's caller.
+    fn outside_source(&self, at: usize, code: &str) -> String {
+        let (file, line) = self.unit.place(at);
+        format!("\n# 1 \"<kernel stub>\"\n{code}\n# {line} {}\n", quote(file))
     }
 
     /// Finds the device compiler's kernel for this definition. Namesakes are told apart by line, then by order.

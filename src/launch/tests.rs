@@ -101,6 +101,7 @@ fn storing_zero_past_the_end_is_an_overrun_too() {
         launch("saxpy<<<1, 4>>>(4, 1, ones(3), zeros(3))")
             .ends_with("past the end of `y` (12 bytes) was written")
     );
+    assert!(launch("saxpy<<<1, 4>>>(4, 2, ones(3), ones(3))").ends_with("was written"));
     assert_eq!(launch("saxpy<<<1, 4>>>(3, 1, ones(3), zeros(3))"), "y = [1.0, 1.0, 1.0]");
 }
 

@@ -186,7 +186,9 @@ impl Device {
                 && let Some(&address) = arguments[offset as usize..].first_chunk()
             {
                 let span = module.user_span(func.loc);
-                self.memory.note_argument(u64::from_le_bytes(address), name, span, element);
+                let outputs = &program.kernel(id).outputs;
+                let is_output = (!outputs.is_empty()).then(|| outputs.contains(&param.value));
+                self.memory.note_argument(u64::from_le_bytes(address), name, span, element, is_output);
             }
         }
     }

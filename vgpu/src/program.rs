@@ -7,7 +7,9 @@ use std::sync::{Arc, OnceLock};
 
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::entity::Table;
-use minicuda_compiler::ir::{FuncId, Function, GlobalId, GlobalKind, Module, Op, Operand, SlotId, Space};
+use minicuda_compiler::ir::{
+    FuncId, Function, GlobalId, GlobalKind, Module, Op, Operand, SlotId, Space, Value,
+};
 
 use crate::memory::address::SHARED_BASE;
 use crate::{AllocationKind, Memory, Profile, interp};
@@ -35,6 +37,8 @@ pub(crate) struct Kernel {
     pub addresses: Table<GlobalId, u64>,
     pub param_offsets: Vec<u32>,
     pub param_size: u32,
+    /// The parameters that it plainly stores through. It may store through others too.
+    pub outputs: Vec<Value>,
     pub static_shared: u64,
     pub max_dynamic_shared: u64,
     /// The offset of the `extern __shared__` arrays in the shared window.
@@ -129,6 +133,7 @@ impl Kernel {
             addresses,
             param_offsets,
             param_size,
+            outputs: outputs(func),
             static_shared,
             max_dynamic_shared,
             dynamic_offset,
@@ -219,6 +224,17 @@ fn place_shared(module: &Module, functions: &[FuncId], addresses: &mut Table<Glo
     let dynamic_offset = end.next_multiple_of(dynamic_align);
     dynamic.iter().for_each(|&(id, _)| addresses[id] = SHARED_BASE + dynamic_offset);
     (fixed.iter().map(|(_, global)| global.size).fold(0, u64::saturating_add), dynamic_offset)
+}
+
+fn outputs(func: &Function) -> Vec<Value> {
+    let definitions = func.definitions();
+    let base_of =
+        |pointer: &Value| definitions[*pointer].filter(|inst| inst.op == Op::PtrAdd)?.args[0].as_value();
+    let stores = func.insts().filter(|inst| matches!(inst.op, Op::Store(_)));
+    // Unreachable code may define a value in terms of itself, hence the bound.
+    let bases =
+        stores.filter_map(|store| std::iter::successors(store.args[0].as_value(), base_of).take(64).last());
+    bases.filter(|&base| func.params.iter().any(|param| param.value == base)).collect()
 }
 
 fn reachable_functions(module: &Module, kernel: FuncId) -> Vec<FuncId> {

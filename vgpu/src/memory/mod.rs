@@ -220,11 +220,19 @@ impl Memory {
     }
 
     /// Learns a buffer's name, and whether it holds floats, from the first kernel that it is passed to.
-    pub(crate) fn note_argument(&mut self, address: u64, name: &str, span: Span, element: Scalar) {
+    /// If it is not known to be an output or not, one that the host never filled is taken for an output.
+    pub(crate) fn note_argument(
+        &mut self,
+        address: u64,
+        name: &str,
+        span: Span,
+        element: Scalar,
+        is_output: Option<bool>,
+    ) {
         let Ok((start, Allocation { name: None, .. })) = self.locate(address, 0) else { return };
         self.set_name(address, name, span);
         if let Some(pattern) = slack::negative_zeros(element)
-            && !self.allocations[&start].filled_by_host
+            && is_output.unwrap_or(!self.allocations[&start].filled_by_host)
         {
             self.check_slack(start);
             let allocation = self.allocations.get_mut(&start).expect("it was just located");

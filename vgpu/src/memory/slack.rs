@@ -5,7 +5,7 @@
 //!
 //! The pattern is zero, which is what an over-read usually finds on hardware. That would hide the commonest
 //! overrun of all, where `c[i] = a[i] + b[i]` without a guard stores 0 + 0. So the slack of a float buffer
-//! that the host never filled holds -0.0: the same to arithmetic, but different bits.
+//! that is a kernel's output holds -0.0: the same to arithmetic, but different bits.
 
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::ir::Scalar;

@@ -82,7 +82,7 @@ impl<'a> Sema<'a> {
                 let entity = self
                     .declare_function(specifiers, only, item, None)
                     .map_or(Entity::Error, Entity::Function);
-                self.bind(only.name.last.name, NameKind::Function, entity);
+                self.bind(declared_name(only, item), NameKind::Function, entity);
             }
             Declaration::Simple(specifiers, declarators) => {
                 let base = self.base_type(specifiers);
@@ -173,6 +173,11 @@ impl<'a> Sema<'a> {
 
 fn is_function(declarator: &InitDeclarator) -> bool {
     matches!(declarator.declarator.derived.last(), Some(Derived::Function(_)))
+}
+
+/// The name that a function is found by. Only the index knows that `Point(int x)` is a constructor.
+pub fn declared_name<'a>(declarator: &InitDeclarator<'a>, item: Option<&Item<'a>>) -> &'a str {
+    item.and_then(Item::function_name).map_or(declarator.name, |declared| &declared.path).last.name
 }
 
 /// The one declarator of a function's declaration.

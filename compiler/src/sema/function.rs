@@ -1,6 +1,7 @@
 //! Functions: their signatures, matching declarations with definitions, and checking a body when it is needed.
 
 use super::Sema;
+use super::declaration::{declared_name, function_parts, is_for_device};
 use super::declarator::{has_type, qualifiers};
 use super::initialize::Initial;
 use super::names::Entity;
@@ -49,8 +50,7 @@ impl<'a> Sema<'a> {
         item: Option<&'a Item<'a>>,
         instance: Option<Instance<'a>>,
     ) -> Option<FunctionId> {
-        let name =
-            item.and_then(Item::function_name).map_or(declarator.name, |declared| &declared.path).last.name;
+        let name = declared_name(declarator, item);
         let home = self.function_home(declarator, item.is_some())?;
         let scope =
             if declarator.name.is_qualified() && instance.is_none() { home } else { self.context.scope };
@@ -427,12 +427,12 @@ impl<'a> Sema<'a> {
 
     fn define_out_of_line(&mut self, id: super::ItemId) -> bool {
         let (item, scope) = (self.items[id].item, self.items[id].scope);
-        if super::declaration::is_for_device(item) {
+        if is_for_device(item) {
             self.resolve_item(id);
             return true;
         }
         let define = |sema: &mut Self| {
-            let (specifiers, declarator) = super::declaration::function_parts(sema.parse_head(item)?)?;
+            let (specifiers, declarator) = function_parts(sema.parse_head(item)?)?;
             sema.declare_function(specifiers, declarator, Some(item), None)
         };
         self.in_scope(scope, |sema| sema.attempt(define)).is_ok()

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use clap::{Args, ValueEnum};
 use minicuda::{CompileOptions, Diagnostic, Module, Profile, Span};
-use minicuda_compiler::ir::{self, Function};
+use minicuda_compiler::ir::{self, FuncId};
 use minicuda_compiler::preprocess::Loader;
 use minicuda_compiler::{Dump, dump_ast, dump_tokens, passes};
 
@@ -19,9 +19,12 @@ pub struct Ir {
     /// The stage to print
     #[arg(long, value_enum, default_value_t, value_name = "STAGE")]
     emit: Stage,
-    /// Print only this kernel's IR
+    /// Print only this kernel
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
+    #[cfg(feature = "jit")]
+    #[command(flatten)]
+    jit: super::jit_listing::JitListing,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -33,6 +36,12 @@ enum Stage {
     /// The SIMT IR after the passes, under the source lines that it came from
     #[default]
     Ir,
+    /// The JIT's SIMD program: loops over threads, masks and checks
+    #[cfg(feature = "jit")]
+    Lanes,
+    /// The JIT's machine code
+    #[cfg(feature = "jit")]
+    Asm,
 }
 
 impl Ir {
@@ -45,6 +54,14 @@ impl Ir {
                 let (mut module, _) = self.input.compile(&profile, format)?;
                 passes::remove_uncalled_functions(&mut module);
                 self.print_ir(&module).map_err(|error| format.fail(&error))?
+            }
+            #[cfg(feature = "jit")]
+            Stage::Lanes | Stage::Asm => {
+                use minicuda_vgpu::Stage::{Assembly, Lanes};
+                let (module, _) = self.input.compile(&profile, format)?;
+                let kernels = self.kernels(&module).map_err(|error| format.fail(&error))?;
+                let stage = if matches!(self.emit, Stage::Lanes) { Lanes } else { Assembly };
+                self.jit.print(&module, &kernels, profile, stage, format)?
             }
         };
         let mut out = std::io::stdout();
@@ -82,22 +99,26 @@ impl Ir {
         if self.kernel.is_none() {
             return Ok(ir::print(module));
         }
-        let listings: Vec<_> =
-            self.kernels(module)?.into_iter().map(|func| ir::print_function(module, func)).collect();
+        let listings: Vec<_> = self
+            .kernels(module)?
+            .into_iter()
+            .map(|id| ir::print_function(module, &module.functions[id]))
+            .collect();
         Ok(listings.join("\n"))
     }
 
     /// The kernels that `--kernel` names, with or without their namespaces: all of them if it is not given.
-    fn kernels<'m>(&self, module: &'m Module) -> Result<Vec<&'m Function>, Box<Diagnostic>> {
-        let all = || module.kernels().map(|(_, func)| func);
+    fn kernels(&self, module: &Module) -> Result<Vec<FuncId>, Box<Diagnostic>> {
+        let all = || module.kernels().map(|(id, _)| id);
         let Some(wanted) = &self.kernel else { return Ok(all().collect()) };
         let suffix = format!("::{wanted}");
-        let is_wanted = |func: &&Function| {
+        let is_wanted = |&id: &FuncId| {
+            let func = &module.functions[id];
             func.name == *wanted || func.source_name() == wanted || func.source_name().ends_with(&suffix)
         };
         let found: Vec<_> = all().filter(is_wanted).collect();
         if found.is_empty() {
-            let names: Vec<_> = all().map(|func| format!("`{}`", func.name)).collect();
+            let names: Vec<_> = all().map(|id| format!("`{}`", module.functions[id].name)).collect();
             let error = Diagnostic::error(
                 "unknown-kernel",
                 Span::NOWHERE,

@@ -1,6 +1,8 @@
 //! The command line: one file per command, and what the commands share.
 
 mod ir;
+#[cfg(feature = "jit")]
+mod jit_listing;
 mod options;
 mod report;
 mod run;

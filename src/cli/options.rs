@@ -101,10 +101,20 @@ enum EngineName {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum SimdName {
+pub enum SimdName {
     Avx512,
     Avx2,
     Portable,
+}
+
+impl From<SimdName> for Simd {
+    fn from(name: SimdName) -> Self {
+        match name {
+            SimdName::Avx512 => Simd::Avx512,
+            SimdName::Avx2 => Simd::Avx2,
+            SimdName::Portable => Simd::Portable,
+        }
+    }
 }
 
 impl Execution {
@@ -118,11 +128,8 @@ impl Execution {
     fn engine(&self) -> Engine {
         match (self.engine, self.simd, Engine::best()) {
             (Some(EngineName::Interp), _, _) => Engine::Interp,
-            (_, Some(SimdName::Avx512), _) => Engine::Jit(Simd::Avx512),
-            (_, Some(SimdName::Avx2), _) => Engine::Jit(Simd::Avx2),
-            (_, Some(SimdName::Portable), _) | (Some(EngineName::Jit), None, Engine::Interp) => {
-                Engine::Jit(Simd::Portable)
-            }
+            (_, Some(name), _) => Engine::Jit(name.into()),
+            (Some(EngineName::Jit), None, Engine::Interp) => Engine::Jit(Simd::Portable),
             (_, None, best) => best,
         }
     }

@@ -100,7 +100,29 @@ impl Device {
         config: &LaunchConfig,
         arguments: &[u8],
     ) -> Result<(), LaunchError> {
-        self.launch_with(program, kernel, config, arguments, |launch, pool| Ok(interp::run(launch, pool)))
+        self.launch_with(program, kernel, config, arguments, |launch, pool| match launch.options.engine {
+            #[cfg(feature = "jit")]
+            Engine::Jit(simd) => crate::jit::run(launch, pool, simd),
+            _ => Ok(interp::run(launch, pool)),
+        })
+    }
+
+    /// What the JIT makes of a kernel for launches like `config`, as text. The host need not have `simd`.
+    #[cfg(feature = "jit")]
+    pub fn jit_listing(
+        &mut self,
+        program: &Program,
+        kernel: FuncId,
+        config: &LaunchConfig,
+        simd: crate::Simd,
+        stage: crate::Stage,
+    ) -> Result<String, LaunchError> {
+        let (arguments, mut text) = (vec![0; program.kernel(kernel).param_size as usize], String::new());
+        self.launch_with(program, kernel, config, &arguments, |launch, _| {
+            text = crate::jit::listing(launch, simd, stage)?;
+            Ok(Outcome { output: Vec::new(), diagnostics: Vec::new(), fault: None })
+        })?;
+        Ok(text)
     }
 
     /// Like [`Device::launch`], but in the interpreter and on this thread, telling `observer` of every step.

@@ -12,6 +12,8 @@ mod config;
 mod device;
 mod fault;
 mod interp;
+#[cfg(feature = "jit")]
+mod jit;
 mod launch;
 mod memory;
 mod options;
@@ -23,6 +25,8 @@ pub use config::{Dim3, LaunchConfig, Limit};
 pub use device::{Device, LaunchError};
 pub use fault::{AccessKind, Fault, FaultKind};
 pub use interp::{LaneMask, MemoryAccess, Observer, Step};
+#[cfg(feature = "jit")]
+pub use jit::Stage;
 pub use memory::{Allocation, AllocationKind, Memory, MemoryError};
 pub use options::{Engine, Options, Simd};
 pub use profile::{Profile, ProfileError};

@@ -37,7 +37,13 @@ impl Default for Options {
 impl Engine {
     /// The engines that this build can run on this host, fastest first.
     pub fn supported() -> Vec<Engine> {
-        vec![Engine::Interp]
+        #[cfg(feature = "jit")]
+        let back_ends = [Simd::Avx512, Simd::Avx2, Simd::Portable]
+            .into_iter()
+            .filter(|&simd| crate::jit::is_on_host(simd));
+        #[cfg(not(feature = "jit"))]
+        let back_ends = std::iter::empty();
+        back_ends.map(Engine::Jit).chain([Engine::Interp]).collect()
     }
 
     pub fn best() -> Engine {

@@ -108,3 +108,16 @@ pub fn host_memory() -> u64 {
     let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
     machine.min(container.and_then(|text| text.trim().parse().ok()).unwrap_or(u64::MAX))
 }
+
+/// Makes newly written code visible to the processor. x86 needs no telling, and Linux does it in `mprotect`.
+#[cfg(feature = "jit")]
+pub fn flush_instruction_cache(_code: &[u8]) {
+    #[cfg(target_os = "macos")]
+    {
+        unsafe extern "C" {
+            fn sys_icache_invalidate(start: *const u8, len: usize);
+        }
+        // SAFETY: the range is mapped, and the call changes none of it.
+        unsafe { sys_icache_invalidate(_code.as_ptr(), _code.len()) };
+    }
+}

@@ -43,6 +43,8 @@ pub(crate) struct Kernel {
     pub max_dynamic_shared: u64,
     /// The offset of the `extern __shared__` arrays in the shared window.
     dynamic_offset: u64,
+    #[cfg(feature = "jit")]
+    pub compiled: crate::jit::Cache,
     pub warp_size: u32,
     /// The interpreter's form of the kernel, made at its first launch.
     pub code: OnceLock<interp::Code>,
@@ -137,6 +139,8 @@ impl Kernel {
             static_shared,
             max_dynamic_shared,
             dynamic_offset,
+            #[cfg(feature = "jit")]
+            compiled: Default::default(),
             warp_size: profile.warp_size,
             code: OnceLock::new(),
         })
@@ -148,6 +152,12 @@ impl Kernel {
             return 0;
         }
         (self.dynamic_offset + dynamic_bytes).next_multiple_of(128) + SHARED_SLACK_AFTER
+    }
+
+    /// The part of a shared window that is not slack.
+    #[cfg(feature = "jit")]
+    pub fn shared_variables(window: u64) -> std::ops::Range<u64> {
+        SHARED_SLACK_BEFORE..window.saturating_sub(SHARED_SLACK_AFTER)
     }
 }
 

@@ -1,0 +1,40 @@
+//! The kernels that the JIT leaves to the interpreter.
+//!
+//! Compiled code runs each strip of threads up to the next barrier, and each side of a branch before the other.
+//! It cannot pause a thread anywhere else, so it is wrong for a kernel in which one thread waits there for
+//! another: in a spin loop, or in a `_sync` operation whose partners take part from a different instruction.
+
+mod rendezvous;
+mod waits;
+mod warp_shape;
+
+use minicuda_compiler::analysis::Flow;
+use minicuda_compiler::ir::{Function, Loc};
+
+use self::warp_shape::WarpShape;
+use crate::Dim3;
+
+pub struct Declined {
+    pub loc: Loc,
+    /// Completes "the kernel is interpreted because ...".
+    pub reason: String,
+}
+
+impl Declined {
+    pub fn new(loc: Loc, reason: impl Into<String>) -> Self {
+        Self { loc, reason: reason.into() }
+    }
+}
+
+pub fn check(func: &Function, block: Dim3, warp_size: u32) -> Result<(), Declined> {
+    let flow = Flow::new(func);
+    if let Some(read) = waits::awaited_read(func, &flow) {
+        return Err(Declined::new(read.loc, "a loop may wait here for another thread"));
+    }
+    match rendezvous::split_collective(func, &flow, WarpShape { block, warp_size }) {
+        Some(inst) => {
+            Err(Declined::new(inst.loc, "lanes on another path may take part in this warp operation"))
+        }
+        None => Ok(()),
+    }
+}

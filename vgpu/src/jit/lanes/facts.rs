@@ -1,0 +1,175 @@
+//! What is known about an integer before it is computed: its range, and how many low bits are zero.
+//!
+//! These facts remove most checks. If `tid` is below 256, then `tile[tid]` is in bounds; and if a strip's first
+//! index is a multiple of 64, adding a lane number to it cannot carry, let alone wrap.
+//!
+//! Invariant: a vector's facts hold in every lane, idle or not.
+
+use minicuda_compiler::ir::{BinaryOp, Comparison, Const, Op, Scalar, Type};
+
+use super::{Builder, LaneOp, Node, Reg, Ty};
+
+/// `min` and `max` read the bits as a signed number; a predicate is 0 or 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Facts {
+    pub min: i64,
+    pub max: i64,
+    pub low_zeros: u32,
+}
+
+impl Facts {
+    pub fn any(ty: Ty) -> Self {
+        match ty {
+            Ty::Scalar(Type::Pred) | Ty::Vector(Type::Pred) => Self::between(0, 1),
+            Ty::I32 | Ty::INTS => Self::between(i32::MIN.into(), i32::MAX.into()),
+            _ => Self::between(i64::MIN, i64::MAX),
+        }
+    }
+
+    pub fn between(min: i64, max: i64) -> Self {
+        Self { min, max, low_zeros: 0 }
+    }
+
+    pub fn exactly(value: i64) -> Self {
+        Self { min: value, max: value, low_zeros: value.trailing_zeros() }
+    }
+
+    /// What a register holds after loading or converting to `scalar`.
+    pub fn of_format(scalar: Scalar) -> Self {
+        match scalar.bits() {
+            bits @ (8 | 16) if scalar.is_signed() => Self::between(-1 << (bits - 1), (1 << (bits - 1)) - 1),
+            bits @ (8 | 16) => Self::between(0, (1 << bits) - 1),
+            _ => Self::any(Ty::Scalar(scalar.register())),
+        }
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        let low_zeros = self.low_zeros.min(other.low_zeros);
+        Self { min: self.min.min(other.min), max: self.max.max(other.max), low_zeros }
+    }
+
+    pub fn is_within(self, other: Self) -> bool {
+        other.min <= self.min && self.max <= other.max
+    }
+
+    pub fn only_value(self) -> Option<i64> {
+        (self.min == self.max).then_some(self.min)
+    }
+
+    /// The range that spans `bounds`, unless one of them wraps in `ty`.
+    fn spanning(ty: Ty, bounds: &[i128], low_zeros: u32) -> Self {
+        let any = Self::any(ty);
+        let fit =
+            |bound: Option<&i128>| i64::try_from(*bound?).ok().filter(|b| (any.min..=any.max).contains(b));
+        let (min, max) = fit(bounds.iter().min()).zip(fit(bounds.iter().max())).unwrap_or((any.min, any.max));
+        Self { min, max, low_zeros: low_zeros.min(64) }
+    }
+
+    fn bounds(self) -> [i128; 2] {
+        [self.min.into(), self.max.into()]
+    }
+}
+
+impl Builder {
+    pub fn facts(&self, reg: Reg) -> Facts {
+        self.facts[reg]
+    }
+
+    /// Records what the caller knows about a phi or a load.
+    pub fn assume(&mut self, reg: Reg, facts: Facts) {
+        self.facts[reg] = facts;
+    }
+
+    pub(super) fn facts_of(&self, node: &Node) -> Facts {
+        let any = Facts::any(node.ty);
+        if node.ty == Ty::Nothing || node.ty.element().scalar().is_float() {
+            return any;
+        }
+        let arg = |index: usize| self.facts[node.args[index]];
+        let exactly = |bits: u64| Facts::exactly(Const::new(node.ty.element(), bits).signed());
+        let lanes = self.program.target.lanes;
+        match node.op {
+            LaneOp::Const(bits) => exactly(bits),
+            LaneOp::Table(index) => self.program.tables[index]
+                .iter()
+                .map(|&bits| exactly(bits))
+                .reduce(Facts::union)
+                .unwrap_or(any),
+            LaneOp::Splat | LaneOp::FirstLane | LaneOp::Permute | LaneOp::Any => arg(0),
+            LaneOp::MaskBits => Facts::between(0, (1 << lanes) - 1),
+            LaneOp::LowestBit => Facts::between(0, 31),
+            LaneOp::Load(memory) => Facts::of_format(memory.scalar),
+            LaneOp::Pure(Op::Select(_)) => arg(0).union(arg(1)),
+            LaneOp::Pure(Op::Binary(op, scalar)) => {
+                binary(op, scalar, node.ty, arg(0), arg(1)).unwrap_or(any)
+            }
+            LaneOp::Pure(Op::Compare(how, scalar)) if scalar.is_integer() => {
+                compare(how, scalar, arg(0), arg(1)).map_or(any, |holds| Facts::exactly(holds.into()))
+            }
+            LaneOp::Pure(Op::Convert { from: Scalar::U32, .. }) if arg(0).min < 0 => {
+                Facts { min: 0, max: u32::MAX.into(), ..arg(0) }
+            }
+            LaneOp::Pure(Op::Convert { from, .. }) if from.is_integer() => {
+                Facts::spanning(node.ty, &arg(0).bounds(), arg(0).low_zeros)
+            }
+            _ => any,
+        }
+    }
+}
+
+fn binary(op: BinaryOp, scalar: Scalar, ty: Ty, a: Facts, b: Facts) -> Option<Facts> {
+    let ([a_min, a_max], [b_min, b_max]) = (a.bounds(), b.bounds());
+    let common_zeros = a.low_zeros.min(b.low_zeros);
+    let unsigned = a.min >= 0 && b.min >= 0;
+    let count =
+        b.only_value().and_then(|count| u32::try_from(count).ok()).filter(|&count| count < scalar.bits());
+    let span = |bounds: &[i128], low_zeros: u32| Some(Facts::spanning(ty, bounds, low_zeros));
+    match op {
+        BinaryOp::Add => span(&[a_min + b_min, a_max + b_max], common_zeros),
+        BinaryOp::Sub => span(&[a_min - b_max, a_max - b_min], common_zeros),
+        BinaryOp::Mul => {
+            span(&[a_min * b_min, a_min * b_max, a_max * b_min, a_max * b_max], a.low_zeros + b.low_zeros)
+        }
+        BinaryOp::Shl => span(&[a_min << count?, a_max << count?], a.low_zeros + count?),
+        BinaryOp::Shr if scalar.is_signed() || a.min >= 0 => {
+            span(&[a_min >> count?, a_max >> count?], a.low_zeros.saturating_sub(count?))
+        }
+        BinaryOp::Shr => span(&[0, (1 << (scalar.bits() - count?)) - 1], a.low_zeros.saturating_sub(count?)),
+        BinaryOp::And => {
+            let limit = [a, b].into_iter().filter(|facts| facts.min >= 0).map(|facts| facts.max).min();
+            let low_zeros = a.low_zeros.max(b.low_zeros);
+            let aligned = |limit: i64| i128::from(limit) >> low_zeros << low_zeros;
+            limit.map_or(span(&[], low_zeros), |limit| span(&[0, aligned(limit)], low_zeros))
+        }
+        BinaryOp::Or | BinaryOp::Xor if unsigned => {
+            span(&[0, (1 << (128 - (a_max | b_max).leading_zeros())) - 1], common_zeros)
+        }
+        BinaryOp::Div if unsigned && b.min > 0 => span(&[a_min / b_max, a_max / b_min], 0),
+        BinaryOp::Rem if unsigned && b.min > 0 => {
+            let step = 1 << common_zeros;
+            span(&[0, a_max.min(b_max - step)], common_zeros)
+        }
+        BinaryOp::Min if scalar.is_signed() || unsigned => {
+            span(&[a_min.min(b_min), a_max.min(b_max)], common_zeros)
+        }
+        BinaryOp::Max if scalar.is_signed() || unsigned => {
+            span(&[a_min.max(b_min), a_max.max(b_max)], common_zeros)
+        }
+        _ => None,
+    }
+}
+
+/// The answer to a comparison, if the ranges settle it.
+pub fn compare(how: Comparison, scalar: Scalar, a: Facts, b: Facts) -> Option<bool> {
+    let ordered = scalar.is_signed() || (a.min >= 0 && b.min >= 0);
+    match how {
+        Comparison::Eq if a.max < b.min || b.max < a.min => Some(false),
+        Comparison::Lt if ordered && a.max < b.min => Some(true),
+        Comparison::Lt if ordered && a.min >= b.max => Some(false),
+        Comparison::Eq | Comparison::Lt => None,
+        Comparison::Gt => compare(Comparison::Lt, scalar, b, a),
+        Comparison::Ne | Comparison::Le | Comparison::Ge => {
+            compare(how.negated(), scalar, a, b).map(|holds| !holds)
+        }
+    }
+}

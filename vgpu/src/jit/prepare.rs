@@ -1,0 +1,126 @@
+//! Turns a kernel into the simple, launch-specific function that the rest of the JIT expects.
+//!
+//! Afterwards it has no calls, copies or irreducible loops; the block's shape and the addresses of variables are
+//! constants; and the optimiser has had a second look with that knowledge.
+
+use minicuda_compiler::analysis::Flow;
+use minicuda_compiler::ir::{
+    Access, BinaryOp, BlockId, Builder, Comparison, Function, Inst, Op, Operand, Phi, Scalar, Special,
+    Terminator, Type,
+};
+use minicuda_compiler::passes::{self, InlineError};
+use rustc_hash::FxHashMap;
+
+use super::decline::Declined;
+use super::induction::separate_counters;
+use super::regions::make_reducible;
+use crate::launch::Launch;
+use crate::memory::address::LOCAL_BASE;
+use crate::program::FrameLayout;
+
+pub struct Prepared {
+    pub func: Function,
+    /// The size of each thread's local memory.
+    pub local_bytes: u32,
+}
+
+pub fn prepare(launch: &Launch) -> Result<Prepared, Declined> {
+    let mut func =
+        passes::inline_calls(launch.module, launch.kernel.id).map_err(|error| declined(error, launch))?;
+    substitute_shape(&mut func, launch);
+    passes::optimize(&mut func);
+    passes::infer_spaces(&mut func, &launch.module.globals);
+    expand_copies(&mut func);
+    let local_bytes = substitute_addresses(&mut func, launch)?;
+    make_reducible(&mut func);
+    let flow = Flow::new(&func);
+    separate_counters(&mut func, &flow);
+    Ok(Prepared { func, local_bytes })
+}
+
+fn declined(error: InlineError, launch: &Launch) -> Declined {
+    match error {
+        InlineError::Recursive(id) => {
+            let func = &launch.module.functions[id];
+            Declined::new(func.loc, format!("`{}` is recursive", func.source_name()))
+        }
+        InlineError::TooLarge => Declined::new(launch.func.loc, "it is too large with its calls inlined"),
+    }
+}
+
+fn substitute_shape(func: &mut Function, launch: &Launch) {
+    let shape = launch.config.block;
+    let known = |inst: &Inst| {
+        let value = match inst.op {
+            Op::Special(Special::BlockDim(axis)) => shape.along(axis),
+            Op::Special(Special::ThreadIdx(axis)) if shape.along(axis) == 1 => 0,
+            Op::Special(Special::WarpSize) => launch.profile.warp_size,
+            _ => return None,
+        };
+        Some((inst.results[0], Operand::i32(value as i32)))
+    };
+    let constants: FxHashMap<_, _> = func.insts().filter_map(known).collect();
+    func.substitute(&constants);
+    for block in func.blocks.values_mut() {
+        block.insts.retain(|inst| !inst.results.iter().any(|result| constants.contains_key(result)));
+    }
+}
+
+/// Gives the size of the local variables.
+fn substitute_addresses(func: &mut Function, launch: &Launch) -> Result<u32, Declined> {
+    let frame = FrameLayout::of(func);
+    if frame.size > launch.profile.local_memory_per_thread.into() {
+        return Err(Declined::new(func.loc, "its inlined functions need too much local memory"));
+    }
+    for operand in func.operands_mut() {
+        match *operand {
+            Operand::Global(global) => {
+                *operand = Operand::constant(Type::Ptr, launch.kernel.addresses[global])
+            }
+            Operand::Slot(slot) => *operand = Operand::constant(Type::Ptr, LOCAL_BASE + frame.offsets[slot]),
+            _ => {}
+        }
+    }
+    func.slots = Default::default();
+    Ok(frame.size as u32)
+}
+
+/// The optimiser has turned the small copies and fills into loads and stores. The rest become loops.
+fn expand_copies(func: &mut Function) {
+    for block in func.blocks.keys() {
+        let is_copy = |inst: &Inst| matches!(inst.op, Op::Copy { .. } | Op::Fill { .. });
+        while let Some(index) = func.blocks[block].insts.iter().rposition(is_copy) {
+            let after = func.split_block(block, index + 1);
+            let copy = func.blocks[block].insts.pop().expect("the copy ends the block");
+            build_copy_loop(func, &copy, block, after);
+        }
+    }
+}
+
+fn build_copy_loop(func: &mut Function, copy: &Inst, before: BlockId, after: BlockId) {
+    let (Op::Copy { to, align, .. } | Op::Fill { to, align }) = copy.op else {
+        unreachable!("it is a copy or a fill")
+    };
+    let whole_words = align >= 4 && copy.args[2].as_const().is_some_and(|size| size.bits % 4 == 0);
+    let unit = if whole_words { Scalar::U32 } else { Scalar::U8 };
+    let (header, body, done) = (func.add_block(), func.add_block(), func.add_value(Type::I64));
+    func.blocks[before].terminator = Terminator::Jump(header);
+
+    let mut build = Builder::new(func, header, copy.loc);
+    let more = build.value(Op::Compare(Comparison::Lt, Scalar::U64), &[done.into(), copy.args[2]]);
+    build.terminate(Terminator::branch(more, body, after));
+    build.block = body;
+    let value = if let Op::Copy { from, .. } = copy.op {
+        let source = build.value(Op::PtrAdd, &[copy.args[1], done.into()]);
+        build.load(Access::plain(from, unit), source)
+    } else {
+        let byte = build.binary(BinaryOp::And, Scalar::U32, copy.args[1], Operand::i32(0xff));
+        build.binary(BinaryOp::Mul, Scalar::U32, byte, Operand::i32(0x0101_0101))
+    };
+    let target = build.value(Op::PtrAdd, &[copy.args[0], done.into()]);
+    build.store(Access::plain(to, unit), target, value);
+    let next = build.binary(BinaryOp::Add, Scalar::U64, done.into(), Operand::i64(unit.size().into()));
+    build.terminate(Terminator::Jump(header));
+    let incoming = vec![(before, Operand::i64(0)), (body, next)];
+    func.blocks[header].phis.push(Phi { result: done, incoming, loc: copy.loc });
+}

@@ -1,0 +1,249 @@
+//! What compiled code asks of the runtime: the instructions that are rare, or whose quick check failed.
+//!
+//! These run lane by lane on the same rules as the interpreter, so they have the last word on what faults.
+
+use std::sync::atomic::{Ordering, fence};
+
+use minicuda_compiler::ir::{Access, AtomicOp, Loc, Op, Scalar, Space, Type};
+use smallvec::SmallVec;
+
+use super::Compiled;
+use super::regions::SaveId;
+use super::workspace::{Header, mailbox_row};
+use crate::launch::{Launch, Output, Place, ThreadMemory, global_atomic, shared_atomic};
+use crate::memory::address::window_offset;
+use crate::{AccessKind, Dim3, Fault, FaultKind};
+
+pub enum Request {
+    /// Its mask and operands are in the mailbox, for a strip of `lanes`.
+    Instruction { op: Op, args: Vec<Type>, loc: Loc, lanes: u32 },
+    /// Sends each waiting thread on from its own barrier, and answers in `Header::request` whether there were any.
+    ReleaseBarriers,
+}
+
+/// What a request may need, besides the workspace.
+pub struct Services<'a> {
+    pub launch: &'a Launch<'a>,
+    pub compiled: &'a Compiled,
+    pub output: &'a mut Output,
+    pub fault: Option<Fault>,
+}
+
+/// # Safety
+/// `header` must start the workspace of the `Services` that it points to, and nothing else may be using either.
+pub unsafe extern "C" fn serve(header: *mut Header) -> u32 {
+    // SAFETY: the caller's promise. The header is read before the slice over it is made, and written after.
+    unsafe {
+        let Header { services, request, block_x, first_block: [_, y, z], first_slot, .. } = *header;
+        let services = &mut *services.cast::<Services>();
+        let (launch, compiled) = (services.launch, services.compiled);
+        let workspace = std::slice::from_raw_parts_mut(header.cast::<u8>(), compiled.workspace.size);
+        let block = launch.config.grid.index_of(Dim3::new(block_x, y, z));
+        let mut call = Call { launch, compiled, workspace, output: services.output, block, first_slot };
+        match &compiled.requests[request as usize] {
+            Request::ReleaseBarriers => (*header).request = call.release_barriers().into(),
+            Request::Instruction { op, args, loc, lanes } => {
+                services.fault = call.instruction(*op, args, *loc, *lanes).err()
+            }
+        }
+        services.fault.is_some().into()
+    }
+}
+
+struct Call<'a> {
+    launch: &'a Launch<'a>,
+    compiled: &'a Compiled,
+    workspace: &'a mut [u8],
+    output: &'a mut Output,
+    block: u64,
+    first_slot: u32,
+}
+
+impl Call<'_> {
+    fn instruction(&mut self, op: Op, args: &[Type], loc: Loc, lanes: u32) -> Result<(), Fault> {
+        let mut operands: SmallVec<[u64; 8]> = SmallVec::from_elem(0, args.len());
+        for lane in 0..lanes {
+            let active = self.cell(0, Type::Pred, lane) != 0;
+            // Idle lanes load too where they can: compiled code may take any lane's copy of a shared address.
+            if active || matches!(op, Op::Load(_)) {
+                for (index, &ty) in args.iter().enumerate() {
+                    operands[index] = self.cell(1 + index, ty, lane);
+                }
+                if let (Err(kind), true) = (self.in_lane(op, &operands, lane), active) {
+                    let thread =
+                        self.compiled.block.thread(self.first_slot + lane).expect("padding is never active");
+                    return Err(self.launch.fault(kind, loc, self.block, thread));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn in_lane(&mut self, op: Op, operands: &[u64], lane: u32) -> Result<(), FaultKind> {
+        let results = 1 + operands.len();
+        match op {
+            Op::Load(access) => {
+                let place = self.locate(AccessKind::Read, access, operands[0]);
+                for element in 0..usize::from(access.count) {
+                    let bits =
+                        place.as_ref().map_or(0, |&place| self.read(place, access.scalar, element, lane));
+                    self.set_cell(
+                        results + element,
+                        access.scalar.register(),
+                        lane,
+                        access.scalar.loaded(bits),
+                    );
+                }
+                place?;
+            }
+            Op::Store(access) => {
+                let place = self.locate(AccessKind::Write, access, operands[0])?;
+                for (element, &bits) in operands[1..].iter().enumerate() {
+                    self.write(place, access.scalar, element, lane, bits);
+                }
+            }
+            Op::Atomic(op, space, scalar) => {
+                let old = self.atomic(op, space, scalar, operands)?;
+                self.set_cell(results, scalar.register(), lane, old);
+            }
+            Op::Printf => {
+                self.with_thread_memory(lane, |memory, output| {
+                    memory.printf(operands[0], &operands[1..], output)
+                })?;
+                self.set_cell(results, Type::I32, lane, operands.len() as u64 - 1);
+            }
+            Op::AssertFail => {
+                return Err(self.with_thread_memory(lane, |memory, _| memory.failed_assertion(operands[0])));
+            }
+            Op::Trap => return Err(FaultKind::Trap),
+            Op::Clock => self.set_cell(results, Type::I64, lane, self.launch.clock.cycles()),
+            Op::Fence(_) => fence(Ordering::SeqCst),
+            _ => unreachable!("`{op}` is compiled inline"),
+        }
+        Ok(())
+    }
+
+    fn locate(&self, kind: AccessKind, access: Access, address: u64) -> Result<Place, FaultKind> {
+        let offset = window_offset(address);
+        if access.space == Space::Shared
+            && self.compiled.hidden_shared.contains(&offset)
+            && offset.is_multiple_of(access.size().into())
+        {
+            return Ok(Place::Shared(offset as usize));
+        }
+        self.launch.locate(
+            kind,
+            access.space,
+            address,
+            (access.size().into(), access.size()),
+            self.compiled.local_bytes.into(),
+        )
+    }
+
+    fn atomic(
+        &mut self,
+        op: AtomicOp,
+        space: Space,
+        scalar: Scalar,
+        operands: &[u64],
+    ) -> Result<u64, FaultKind> {
+        let (a, b) = (operands[1], operands[operands.len() - 1]);
+        Ok(match self.locate(AccessKind::Atomic, Access::plain(space, scalar), operands[0])? {
+            // SAFETY: `locate` found the address aligned and in the arena.
+            Place::Global(pointer) => unsafe { global_atomic(op, scalar, pointer, a, b) },
+            Place::Shared(offset) => shared_atomic(
+                op,
+                scalar,
+                &mut self.workspace[self.compiled.workspace.shared as usize + offset..],
+                a,
+                b,
+            ),
+            Place::Local(_) | Place::Param(_) => unreachable!("`locate` refuses atomics there"),
+        })
+    }
+
+    /// The host address of a byte of an access.
+    fn byte(&mut self, place: Place, byte: usize, lane: u32) -> *mut u8 {
+        let layout = &self.compiled.workspace;
+        let index = match place {
+            Place::Global(pointer) => return pointer.wrapping_add(byte),
+            Place::Shared(offset) => layout.shared as usize + offset + byte,
+            Place::Param(offset) => layout.arguments as usize + offset + byte,
+            Place::Local(offset) => layout.local_byte(self.first_slot, self.first_slot + lane, offset + byte),
+        };
+        self.workspace[index..].as_mut_ptr()
+    }
+
+    /// Goes a word at a time, since local memory is contiguous no further.
+    fn read(&mut self, place: Place, scalar: Scalar, element: usize, lane: u32) -> u64 {
+        let (size, mut bytes) = (scalar.size() as usize, [0; 8]);
+        for (word, chunk) in bytes[..size].chunks_mut(4).enumerate() {
+            let from = self.byte(place, element * size + 4 * word, lane);
+            // SAFETY: `locate` found the whole access in the arena or in a window of the workspace.
+            unsafe { from.copy_to_nonoverlapping(chunk.as_mut_ptr(), chunk.len()) };
+        }
+        u64::from_le_bytes(bytes)
+    }
+
+    fn write(&mut self, place: Place, scalar: Scalar, element: usize, lane: u32, bits: u64) {
+        let size = scalar.size() as usize;
+        for (word, chunk) in bits.to_le_bytes()[..size].chunks(4).enumerate() {
+            let to = self.byte(place, element * size + 4 * word, lane);
+            // SAFETY: as in `read`.
+            unsafe { to.copy_from_nonoverlapping(chunk.as_ptr(), chunk.len()) };
+        }
+    }
+
+    fn with_thread_memory<T>(&mut self, lane: u32, action: impl FnOnce(ThreadMemory, &mut Output) -> T) -> T {
+        let layout = &self.compiled.workspace;
+        let byte = |offset: usize| {
+            self.workspace[layout.local_byte(self.first_slot, self.first_slot + lane, offset)]
+        };
+        let local: Vec<u8> = (0..self.compiled.local_bytes as usize).map(byte).collect();
+        let shared = &self.workspace[layout.shared as usize..][..self.launch.shared_size as usize];
+        action(ThreadMemory { launch: self.launch, shared, local: &local }, self.output)
+    }
+
+    fn release_barriers(&mut self) -> bool {
+        let (compiled, mut barriers) = (self.compiled, SmallVec::<[usize; 2]>::new());
+        for slot in (0..compiled.block.slots).filter(|&slot| compiled.block.thread(slot).is_some()) {
+            let [next, current] = [SaveId::NEXT_OF_THREAD, SaveId::CURRENT_OF_THREAD]
+                .map(|save| compiled.workspace.lane_word(0, slot, compiled.workspace.saves[save] as usize));
+            self.workspace.copy_within(next..next + 4, current);
+            let barrier = self.word(next) as usize;
+            if barrier != 0 && !barriers.contains(&barrier) {
+                barriers.push(barrier);
+            }
+        }
+        if let [first, second, ..] = barriers[..] {
+            self.launch.warn_of_different_barriers(
+                self.block,
+                compiled.region_locs[first],
+                compiled.region_locs[second],
+            );
+        }
+        !barriers.is_empty()
+    }
+
+    fn word(&self, index: usize) -> u32 {
+        u32::from_le_bytes(*self.workspace[index..].first_chunk().expect("the workspace ends in padding"))
+    }
+
+    fn cell(&self, row: usize, ty: Type, lane: u32) -> u64 {
+        let (index, wide) = cell_index(row, ty, lane);
+        u64::from(self.word(index)) | if wide { u64::from(self.word(index + 4)) << 32 } else { 0 }
+    }
+
+    fn set_cell(&mut self, row: usize, ty: Type, lane: u32, bits: u64) {
+        match cell_index(row, ty, lane) {
+            (index, true) => self.workspace[index..index + 8].copy_from_slice(&bits.to_le_bytes()),
+            (index, false) => self.workspace[index..index + 4].copy_from_slice(&(bits as u32).to_le_bytes()),
+        }
+    }
+}
+
+/// Where a lane's value is in a row of the mailbox, and whether it takes 8 bytes rather than 4.
+fn cell_index(row: usize, ty: Type, lane: u32) -> (usize, bool) {
+    let size = ty.scalar().size().max(4);
+    (mailbox_row(row) as usize + (lane * size) as usize, size == 8)
+}

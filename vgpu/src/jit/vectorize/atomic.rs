@@ -1,0 +1,81 @@
+//! Atomics. One host thread runs a whole block, so in shared memory a plain load and store will do.
+
+use minicuda_compiler::ir::{Access, AtomicOp, BinaryOp, Comparison, Inst, Op, Scalar, Space, Type};
+
+use super::address::Places;
+use super::affine::Packs;
+use super::strip::{Mask, Results, Strip};
+use crate::jit::lanes::{Builder, LaneOp, Memory, Reg, Ty};
+
+impl Strip<'_, '_> {
+    pub fn atomic(
+        &mut self,
+        op: AtomicOp,
+        space: Space,
+        scalar: Scalar,
+        inst: &Inst,
+        mask: &Mask,
+    ) -> Results {
+        if space != Space::Shared
+            || scalar.is_float()
+            || scalar.size() < 4
+            || matches!(op, AtomicOp::Inc | AtomicOp::Dec)
+        {
+            return self.request(inst, mask);
+        }
+        let query = self.query(Access::plain(space, scalar), mask);
+        let operands: Vec<Packs> =
+            self.operands(&inst.args[1..]).iter().map(|operand| self.vectors(operand)).collect();
+        let places = self.locate(space, inst.args[0], query);
+        let wanted = self.used.contains(&inst.results[0].into()).then_some(scalar.register());
+        let update_pack = |pack: usize| {
+            let (base, indices, scale) = match &places {
+                Places::Indexed(places) => (places[pack].base, places[pack].indices, query.size),
+                Places::Patterned(patterns) => {
+                    let pattern = &patterns[pack];
+                    (
+                        self.b.add(pattern.base, pattern.index),
+                        self.b.table(Type::I32, |lane| pattern.offsets[lane] as u64),
+                        1,
+                    )
+                }
+            };
+            let vectors: Vec<Reg> =
+                std::iter::once(indices).chain(operands.iter().map(|operand| operand[pack])).collect();
+            self.each_lane(mask.packs[pack], &vectors, wanted, |b, lane| {
+                let index = b.convert(Scalar::S64, Scalar::S32, lane[0]);
+                let (index, memory) =
+                    (b.binary_imm(BinaryOp::Mul, index, scale), Memory { scalar, offset: 0 });
+                let old = b.pinned(LaneOp::Load(memory), Ty::Scalar(scalar.register()), &[base, index]);
+                let new = updated(b, op, scalar, old, &lane[1..]);
+                b.pinned(LaneOp::Store(memory), Ty::Nothing, &[base, index, new]);
+                Some(old)
+            })
+        };
+        let old: Vec<Option<Reg>> = (0..mask.packs.len()).map(update_pack).collect();
+        self.with_slow_path(
+            query.slow,
+            inst,
+            mask,
+            old.into_iter().collect::<Option<Packs>>().into_iter().collect(),
+        )
+    }
+}
+
+fn updated(b: &mut Builder, op: AtomicOp, scalar: Scalar, old: Reg, operands: &[Reg]) -> Reg {
+    let op = match op {
+        AtomicOp::Add => BinaryOp::Add,
+        AtomicOp::Min => BinaryOp::Min,
+        AtomicOp::Max => BinaryOp::Max,
+        AtomicOp::And => BinaryOp::And,
+        AtomicOp::Or => BinaryOp::Or,
+        AtomicOp::Xor => BinaryOp::Xor,
+        AtomicOp::Exch => return operands[0],
+        AtomicOp::Cas => {
+            let matches = b.compare(Comparison::Eq, old, operands[0]);
+            return b.select(matches, operands[1], old);
+        }
+        AtomicOp::Inc | AtomicOp::Dec => unreachable!("these are left to the runtime"),
+    };
+    b.pure(Op::Binary(op, scalar), &[old, operands[0]])
+}

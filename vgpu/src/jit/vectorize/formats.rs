@@ -1,0 +1,54 @@
+//! How SIMT values look in the lane IR and in its memory, and plain accesses to the workspace.
+
+use minicuda_compiler::ir::{Comparison, Scalar, Type};
+
+use crate::jit::lanes::{Builder, LaneOp, Memory, Reg, Ty};
+
+impl Builder {
+    pub(super) fn read_workspace(&mut self, ty: Ty, scalar: Scalar, offset: i32) -> Reg {
+        let (workspace, zero) = (self.workspace(), self.int(Ty::I64, 0));
+        self.pinned(LaneOp::Load(Memory { scalar, offset }), ty, &[workspace, zero])
+    }
+
+    /// One number as a uniform value: a scalar, or for a float a vector of copies.
+    pub(super) fn read_uniform(&mut self, scalar: Scalar, offset: i32) -> Reg {
+        let (workspace, zero) = (self.workspace(), self.int(Ty::I64, 0));
+        let value = self.load_one(Memory { scalar: stored_as(scalar), offset }, workspace, zero);
+        self.as_loaded(scalar, value)
+    }
+
+    /// Stores a scalar or a vector in its own format; a predicate as a 32-bit 0 or 1.
+    pub(super) fn write_workspace(&mut self, offset: i32, value: Reg) {
+        let (workspace, zero, value) = (self.workspace(), self.int(Ty::I64, 0), self.as_number(value));
+        let memory = Memory { scalar: self.ty(value).element().scalar(), offset };
+        self.pinned(LaneOp::Store(memory), Ty::Nothing, &[workspace, zero, value]);
+    }
+
+    /// A predicate as the integer 0 or 1; anything else as it is.
+    pub(super) fn as_number(&mut self, value: Reg) -> Reg {
+        if self.ty(value).element() != Type::Pred {
+            return value;
+        }
+        let [one, zero] = [1, 0].map(|number| self.int(self.ty(value).with(Type::I32), number));
+        self.select(value, one, zero)
+    }
+
+    /// Undoes [`Self::as_number`] if `scalar` is a predicate.
+    pub(super) fn as_loaded(&mut self, scalar: Scalar, value: Reg) -> Reg {
+        if scalar == Scalar::Pred { self.compare_imm(Comparison::Ne, value, 0) } else { value }
+    }
+}
+
+/// The lane IR's memory has neither predicates nor pointers.
+pub fn stored_as(scalar: Scalar) -> Scalar {
+    match scalar {
+        Scalar::Pred => Scalar::U8,
+        Scalar::Ptr => Scalar::U64,
+        _ => scalar,
+    }
+}
+
+/// The lane IR's type for a SIMT register type.
+pub fn element_of(ty: Type) -> Type {
+    if ty == Type::Ptr { Type::I64 } else { ty }
+}

@@ -1,0 +1,119 @@
+//! Hands an instruction to the runtime: `printf`, global atomics, and any access whose quick check failed.
+//!
+//! The mask and the operands go into the mailbox, a row each, and the results come back in the rows after.
+
+use std::mem::offset_of;
+
+use minicuda_compiler::ir::{Axis, Inst, Op, Operand, Scalar, Type};
+
+use super::affine::{Lanes, Packs};
+use super::formats::{element_of, stored_as};
+use super::strip::{Mask, Results, Strip};
+use crate::jit::lanes::{Builder, Facts, Label, LaneOp, Reg, Ty};
+use crate::jit::services::Request;
+use crate::jit::workspace::{Header, mailbox_row};
+
+impl Strip<'_, '_> {
+    pub fn request(&mut self, inst: &Inst, mask: &Mask) -> Results {
+        let occupied = self.is_occupied(mask);
+        let some = self.b.only_if(occupied);
+        self.send_request(inst, mask);
+        self.b.end_if(some);
+        (0..inst.results.len()).map(|index| Lanes::Vectors(self.read_result(inst, index, true))).collect()
+    }
+
+    /// Finishes an access whose fast path gave `fast`, adding the slow path if any check leads there.
+    pub fn with_slow_path(&mut self, slow: Label, inst: &Inst, mask: &Mask, fast: Vec<Packs>) -> Results {
+        if !self.b.is_targeted(slow) {
+            return fast.into_iter().map(|packs| self.per_pack(packs)).collect();
+        }
+        let join = self.b.otherwise(slow);
+        self.send_request(inst, mask);
+        let mut exact = Vec::new();
+        for (index, packs) in fast.iter().enumerate() {
+            let results = self.read_result(inst, index, self.b.ty(packs[0]).is_vector());
+            // Packs that shared a load on the fast path have the same addresses, so they can share here too.
+            exact.extend(
+                packs
+                    .iter()
+                    .map(|reg| results[packs.iter().position(|other| other == reg).unwrap_or_default()]),
+            );
+        }
+        let merged = self.b.rejoin(join, &fast.concat(), &exact);
+        merged.chunks(self.packs).map(|packs| self.per_pack(packs.into())).collect()
+    }
+
+    fn send_request(&mut self, inst: &Inst, mask: &Mask) {
+        self.write_row(0, &mask.packs);
+        for (index, &arg) in inst.args.iter().enumerate() {
+            let value = self.computed_afresh(arg, 8);
+            let vectors = self.vectors(&value);
+            self.write_row(1 + index, &vectors);
+        }
+        self.b.write_workspace(offset_of!(Header, first_slot) as i32, self.first_slot);
+        let func = &self.region.func;
+        let args = inst.args.iter().map(|&arg| func.type_of(arg)).collect();
+        self.requests.push(Request::Instruction {
+            op: inst.op,
+            args,
+            loc: inst.loc,
+            lanes: self.width() as u32,
+        });
+        call(self.b, self.requests.len() - 1, self.inputs.block[Axis::X as usize]);
+    }
+
+    /// Fast paths never need an address as a 64-bit vector. Working it out here keeps it off them.
+    fn computed_afresh(&mut self, operand: Operand, depth: u32) -> Lanes {
+        let (value, func) = (self.operand(operand), &self.region.func);
+        let is_wide_vector =
+            matches!(value, Lanes::Vectors(_)) && element_of(func.type_of(operand)) == Type::I64;
+        match operand.as_value().and_then(|value| self.definitions[value]) {
+            Some(inst) if is_wide_vector && depth > 0 && is_address_arithmetic(inst.op) => {
+                let args: Vec<Lanes> =
+                    inst.args.iter().map(|&arg| self.computed_afresh(arg, depth - 1)).collect();
+                self.pure(inst.op, &args)
+            }
+            _ => value,
+        }
+    }
+
+    fn write_row(&mut self, row: usize, vectors: &[Reg]) {
+        for (pack, &vector) in vectors.iter().enumerate() {
+            let bytes = self.b.ty(vector).parts() * 4 * self.lanes;
+            self.b.write_workspace(mailbox_row(row) + (pack * bytes) as i32, vector);
+        }
+    }
+
+    /// A result as a vector per pack, or as each pack's first lane.
+    fn read_result(&mut self, inst: &Inst, index: usize, as_vectors: bool) -> Packs {
+        let ty = element_of(self.region.func.values[inst.results[index]].ty);
+        let scalar = if ty == Type::Pred { Scalar::U32 } else { ty.scalar() };
+        let register = if as_vectors { Ty::Vector(scalar.register()) } else { Ty::Scalar(scalar.register()) };
+        let (row, bytes) = (mailbox_row(1 + inst.args.len() + index), self.lanes * scalar.size() as usize);
+        let read = |pack: usize| {
+            let value = self.b.read_workspace(register, scalar, row + (pack * bytes) as i32);
+            if let Op::Load(access) = inst.op {
+                self.b.assume(value, Facts::of_format(stored_as(access.scalar)));
+            }
+            self.b.as_loaded(ty.scalar(), value)
+        };
+        (0..self.packs).map(read).collect()
+    }
+}
+
+fn is_address_arithmetic(op: Op) -> bool {
+    use minicuda_compiler::ir::BinaryOp::{Add, Mul, Shl, Sub};
+    matches!(
+        op,
+        Op::PtrAdd
+            | Op::Binary(Add | Sub | Mul | Shl, _)
+            | Op::Convert { from: Scalar::S32 | Scalar::U32, .. }
+    )
+}
+
+pub fn call(b: &mut Builder, request: usize, block_x: Reg) {
+    let number = b.int(Ty::I32, request as i64);
+    b.write_workspace(offset_of!(Header, request) as i32, number);
+    b.write_workspace(offset_of!(Header, block_x) as i32, block_x);
+    b.pinned(LaneOp::Service, Ty::Nothing, &[]);
+}

@@ -1,0 +1,84 @@
+//! Chooses how many packs a region handles at once.
+//!
+//! More packs give the CPU independent work to overlap, and spread the scalar bookkeeping over more threads.
+//! But each needs its own registers, and a divergent loop runs until the last lane of the whole strip is done.
+
+use minicuda_compiler::analysis::Liveness;
+use minicuda_compiler::entity::Table;
+use minicuda_compiler::ir::{BlockId, Inst, Op, Operand, Special, Type, Value};
+
+use super::Setting;
+use crate::jit::regions::Region;
+
+/// Beyond this many instructions times packs, compiling costs more than the wider strip saves.
+const CODE_BUDGET: usize = 3000;
+const PACKS_WITHOUT_LOOPS: usize = 4;
+
+/// The strip's width in lanes.
+pub fn choose(region: &Region, setting: &Setting) -> u32 {
+    let lanes = setting.target.lanes;
+    let by_registers = setting.target.vector_registers * 5 / 4 / peak_vectors(region).max(1);
+    let by_size = CODE_BUDGET / region.func.insts().count().max(1);
+    let by_shape = if region.flow.loops.count() == 0 { PACKS_WITHOUT_LOOPS } else { usize::MAX };
+    let mut packs = 1 << by_registers.min(by_size).min(by_shape).max(1).ilog2();
+    if let Ok(forced) = std::env::var("PACKS") {
+        packs = forced.parse().unwrap();
+    }
+    let needs_warps = region.func.insts().any(sees_warps);
+    let narrowest = if needs_warps { setting.launch.profile.warp_size } else { 0 };
+    ((packs * lanes) as u32).max(narrowest).min(setting.block.widest_strip)
+}
+
+/// Can the instruction tell which threads share a warp? Volatile code may rely on their moving in lockstep.
+pub fn sees_warps(inst: &Inst) -> bool {
+    inst.op.is_collective() || inst.op.is_volatile() || inst.op == Op::Special(Special::LaneId)
+}
+
+/// The most vector registers that one pack needs at once, in the innermost loops if there are any.
+fn peak_vectors(region: &Region) -> usize {
+    let (func, flow) = (&region.func, &region.flow);
+    let (liveness, weights) = (Liveness::new(func, &flow.cfg), register_weights(region));
+    let peak_in = |block: BlockId| {
+        let mut live = liveness.live_out(func, block);
+        let mut total: usize = live.iter().map(|&value| weights[value]).sum();
+        func.blocks[block].insts.iter().rev().fold(total, |peak, inst| {
+            total -= inst
+                .results
+                .iter()
+                .filter(|result| live.remove(result))
+                .map(|&result| weights[result])
+                .sum::<usize>();
+            total += inst
+                .operands()
+                .filter_map(Operand::as_value)
+                .filter(|&used| live.insert(used))
+                .map(|used| weights[used])
+                .sum::<usize>();
+            peak.max(total)
+        })
+    };
+    let blocks = flow.cfg.reverse_postorder().iter().copied();
+    let deepest = blocks.clone().map(|block| flow.loops.depth(block)).max().unwrap_or(0);
+    blocks.filter(|&block| flow.loops.depth(block) == deepest).map(peak_in).max().unwrap_or(0)
+}
+
+/// A guess at the vector registers per pack for each value: none if it will be uniform or affine.
+fn register_weights(region: &Region) -> Table<Value, usize> {
+    let func = &region.func;
+    let weight = |value: Value| match func.values[value].ty {
+        _ if region.uniformity.is_uniform(value.into()) => 0,
+        Type::Pred => 0,
+        ty => ty.scalar().size() as usize / 4,
+    };
+    let mut weights: Table<Value, usize> = func.values.keys().map(weight).collect();
+    for inst in region.flow.cfg.reverse_postorder().iter().flat_map(|&block| &func.blocks[block].insts) {
+        let from_scalars = inst.args.iter().all(|arg| arg.as_value().is_none_or(|value| weights[value] == 0));
+        let is_address = |result: Value| func.values[result].ty == Type::Ptr;
+        if let (&[result], true) = (&inst.results[..], inst.op.is_pure())
+            && (is_address(result) || (from_scalars && !func.values[result].ty.scalar().is_float()))
+        {
+            weights[result] = 0;
+        }
+    }
+    weights
+}

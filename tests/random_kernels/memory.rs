@@ -136,7 +136,7 @@ impl Generator {
             1 => format!("item = {} ? spare : item;", self.condition(1)),
             2 => format!("quad = make_float4(quad.w, {}, quad.x, quad.z);", self.float(1)),
             3 => format!(
-                "{{ Pun pun; pun.whole = ul; pun.bytes[{}] = v; w ^= pun.half[{}]; ll += pun.whole; }}",
+                "{{ Pun pun; pun.whole = ul; pun.bytes[{}] = v; w ^= pun.half[{}]; ll += pun.whole + pun.words[1]; }}",
                 self.below(8),
                 self.below(2)
             ),

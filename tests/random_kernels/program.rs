@@ -12,7 +12,7 @@ use crate::statements::{Context, Together};
 const GLOBALS: &str = "\
 struct Item { int key; float weight; short small[2]; bool flag; long long wide; };
 struct Settings { int big; float scale; int table[4]; };
-union Pun { unsigned long long whole; unsigned half[2]; signed char bytes[8]; };
+union Pun { unsigned long long whole; unsigned half[2]; short words[4]; signed char bytes[8]; };
 __constant__ int primes[8] = {2, 3, 5, 7, 11, 13, 17, 19};
 __shared__ int board[320], mine[320], counts[4];
 __shared__ float tile[320], relay[320];

@@ -1,7 +1,10 @@
 //! Compiles a program at both levels, runs it on every engine, and compares the memory that each leaves.
 
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::Duration;
 
 use minicuda_compiler::ir::{self, Module, ParamKind, Scalar, eval};
 use minicuda_compiler::passes;
@@ -47,6 +50,7 @@ impl Runner {
 
     pub fn check(&mut self, program: &Program) -> Result<(), Failure> {
         let source = program.to_string();
+        let _watchdog = watchdog(format!("seed {} does not end:\n{source}", program.seed));
         let compiled = |optimize| compile(&source, passes::Options { optimize, fmad: program.fmad });
         let plain = blame("compiling at -O0", || compiled(false))?;
         let optimised = blame("optimising", || compiled(true))?;
@@ -76,6 +80,19 @@ impl Runner {
     ) -> Vec<Argument> {
         run(&mut self.interpreter, module, launch, arguments).unwrap()
     }
+}
+
+/// A miscompiled loop may never end. Unless the result is dropped within minutes, this reports it and stops the tests.
+fn watchdog(report: String) -> Sender<()> {
+    let (alive, watched) = mpsc::channel();
+    std::thread::spawn(move || {
+        if watched.recv_timeout(Duration::from_secs(120)) == Err(RecvTimeoutError::Timeout) {
+            // The test harness would capture `eprintln!`, and never show it.
+            std::io::stderr().write_all(report.as_bytes()).unwrap();
+            std::process::exit(1);
+        }
+    });
+    alive
 }
 
 fn blame<T>(culprit: &str, step: impl FnOnce() -> Result<T, String>) -> Result<T, Failure> {

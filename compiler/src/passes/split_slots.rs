@@ -170,7 +170,7 @@ impl Memory<'_> {
     }
 
     fn load(&mut self, offset: u32, scalar: Scalar) -> Operand {
-        let integer = unsigned(scalar.size());
+        let integer = unsigned(scalar.size().max(4));
         let mut bits = Operand::constant(integer.register(), 0);
         for (&at, &(slot, format)) in self.pieces.range(offset..offset + scalar.size()) {
             let piece = self.builder.load(Access::plain(Space::Local, format), Operand::Slot(slot));
@@ -192,7 +192,7 @@ impl Memory<'_> {
             let mut piece = if format.size() == scalar.size() {
                 self.reinterpret(value, scalar, format)
             } else {
-                let (integer, narrow) = (unsigned(scalar.size()), unsigned(format.size()));
+                let (integer, narrow) = (unsigned(scalar.size().max(4)), unsigned(format.size()));
                 let bits = self.reinterpret(value, scalar, integer);
                 let bits =
                     self.builder.binary(BinaryOp::Shr, integer, bits, Operand::i32(8 * (at - offset) as i32));

@@ -16,7 +16,7 @@ use crate::source::Span;
 use crate::syntax::ast::{
     self, Attribute, CONSTRUCTOR, DESTRUCTOR, Declaration, Derived, Initializer, Specifiers,
 };
-use crate::syntax::index::{Enclosing, Item};
+use crate::syntax::index::{Declared, Enclosing, Item};
 use crate::syntax::scopes::{ANYWHERE, NameKind, ScopeId};
 use crate::syntax::token::{Tok, span_of};
 
@@ -91,7 +91,8 @@ impl<'a> Sema<'a> {
         let class = earlier.filter(is_ours).unwrap_or_else(|| self.add_class(name, home, path.span));
         let entity = Entity::Type(Type::new(Kind::Class(class)));
         self.declared.entry((home, name)).or_default().push(entity);
-        if syntax.body.is_some() && self.classes[class].definition.replace(syntax).is_some() {
+        let is_elsewhere = |first: &ast::Class| first.keyword.position != syntax.keyword.position;
+        if syntax.body.is_some() && self.classes[class].definition.replace(syntax).is_some_and(is_elsewhere) {
             self.report_redefinition(name, path.span, entity);
         }
         self.bind(name, NameKind::Tag, entity);
@@ -182,6 +183,19 @@ impl<'a> Sema<'a> {
     fn add_field_item(&mut self, class: ClassId, item: &'a Item<'a>) {
         let scope = self.classes[class].scope;
         self.classes[class].field_items.push(item);
+        // The class of `struct Inner { ... } field;` can be named before this one is laid out.
+        if let (Some(_), [tag @ Declared { kind: NameKind::Tag, .. }, ..]) = (item.members, item.names) {
+            let first_field = item.names.get(1).map_or(ANYWHERE, |field| field.start);
+            let before_field = item.head.iter().take_while(|tok| tok.position < first_field).count();
+            let end = item.head[..before_field].iter().rposition(|tok| matches!(tok.text, "}" | ")"));
+            let head = &item.head[..end.map_or(before_field, |last| last + 1)];
+            self.add_item(
+                self.arena.alloc(Item { head, names: std::slice::from_ref(tag), ..*item }),
+                scope,
+                scope,
+                0,
+            );
+        }
         for declared in item.names.iter().filter(|declared| declared.kind == NameKind::Value) {
             self.bind_in(scope, declared.path.last.name, NameKind::Value, Entity::Field(class));
         }
@@ -362,10 +376,10 @@ impl<'a> Sema<'a> {
 
     /// Would copying its bytes skip a field's own copy constructor or `operator=`?
     pub(super) fn field_declares_copy(&mut self, class: ClassId, name: &str) -> bool {
-        let mut inner =
+        let inner =
             self.program.fields(class).iter().filter_map(|field| field.ty.innermost_element().class());
         let mut seen = rustc_hash::FxHashSet::default();
-        let mut pending: Vec<ClassId> = inner.by_ref().collect();
+        let mut pending: Vec<ClassId> = inner.collect();
         while let Some(class) = pending.pop() {
             if seen.insert(class) {
                 if self.declares_copy(class, name) {

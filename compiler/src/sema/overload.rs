@@ -169,7 +169,7 @@ impl<'a> Sema<'a> {
             }
             (_, Some(declared), _) => host_function(name, declared, span),
             (Failure::NoneFits(Some(reason)), _, [])
-                if reason.code == "unsupported" || reason.span == span =>
+                if matches!(reason.code, "unsupported" | "too-deep") || reason.span == span =>
             {
                 *reason
             }
@@ -187,10 +187,14 @@ impl<'a> Sema<'a> {
                 );
                 let listed: Vec<String> =
                     functions.iter().take(8).map(|&id| format!("`{}`", self.program.signature(id))).collect();
-                let hint = functions
-                    .iter()
-                    .find_map(|&id| self.first_misfit(id, call))
-                    .and_then(|(_, arg, ty)| self.conversion_help(arg, ty));
+                let hint = functions.iter().find_map(|&id| {
+                    let (_, arg, ty) = self.first_misfit(id, call)?;
+                    // Among many versions, one that wants a pointer to something else says nothing useful.
+                    let given = self.decayed(arg.ty);
+                    let is_near =
+                        ty.pointee().is_none_or(|to| to.kind == given.pointee().unwrap_or(given).kind);
+                    self.conversion_help(arg, ty).filter(|_| is_near)
+                });
                 error.label = hint.map(str::to_owned);
                 Diagnostic {
                     help: (!listed.is_empty()).then(|| format!("there are {}", listed.join(", "))),

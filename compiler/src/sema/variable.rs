@@ -237,8 +237,14 @@ impl<'a> Sema<'a> {
         if is_constexpr && bytes.is_none() {
             variable.ty = Type::ERROR;
         }
-        // Neither kind of constant needs to be built again by each thread.
-        if bytes.is_some() && (storage == Storage::Host || (storage == Storage::Automatic && is_constexpr)) {
+        // A constant that the host cannot change by its symbol is part of the code, not built by each thread.
+        let is_literal = match storage {
+            Storage::Host => true,
+            Storage::Automatic => is_constexpr,
+            Storage::Device => variable.owner.is_some() && ty.cv == Qualifiers::CONST,
+            _ => false,
+        };
+        if is_literal && bytes.is_some() {
             variable.storage = Storage::Literal;
         }
     }

@@ -1,0 +1,21 @@
+// What is not supported is refused by name.
+struct Base { int n; };
+struct Derived : Base {}; // error[unsupported]: inheritance
+struct Shape { __device__ virtual int area(); }; // error[unsupported]: virtual functions
+struct Guard { __device__ ~Guard() { __syncthreads(); } }; // error[unsupported]: destructors
+struct Bits { int low : 4; }; // error[unsupported]: bit-fields
+template <class... T> __device__ int all(T... values); // error[unsupported]: parameter packs
+__global__ void child() {}
+
+__global__ void k(Derived *d, Bits *bits, Base base) {
+    d->n = bits->low + all(1);
+    auto f = [&](int n) { return n; }; // error[unsupported]: lambdas
+    auto [n] = base; // error[unsupported]: structured bindings
+    int (*pointer)(int); // error[unsupported]: function pointers
+    int *p = new int; // error[unsupported]: `new`
+    throw 1; // error[unsupported]: exceptions
+    asm volatile("exit;"); // error[unsupported]: inline PTX
+    child<<<1, 1>>>(); // error[unsupported]: dynamic parallelism
+    long double wide; // error[unsupported]: `long double`
+    cooperative_groups::this_grid(); // error[unsupported]: cooperative groups
+}

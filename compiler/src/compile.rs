@@ -82,7 +82,7 @@ fn check<R>(input: &Preprocessed, then: impl FnOnce(&sema::Checked) -> R) -> (Op
     }
     let tokens = match token::prepare(&input.tokens) {
         Ok(tokens) => tokens,
-        Err(error) => return (None, [diagnostics, vec![error]].concat()),
+        Err(error) => return (None, [diagnostics, vec![*error]].concat()),
     };
     let arena = Bump::new();
     let mut checked = sema::check(&arena, &tokens, &input.sources);

@@ -126,7 +126,8 @@ impl<'a> Sema<'a> {
     }
 
     pub(super) fn is_string(&self, value: Expr<'a>) -> bool {
-        matches!(value.kind, ExprKind::Variable(id) if self.program.variables[id].name.is_empty() && value.ty.element().is_some())
+        value.ty.element().is_some()
+            && matches!(value.kind, ExprKind::Variable(id) if self.program.variables[id].name.is_empty())
     }
 
     /// The `operator T`s that can be called on `value`.
@@ -373,7 +374,8 @@ impl<'a> Sema<'a> {
 }
 
 pub fn divides_by_zero(op: Op, args: &[u64]) -> bool {
-    matches!(op, Op::Binary(ir::BinaryOp::Div | ir::BinaryOp::Rem, scalar) if scalar.is_integer() && args[1] == 0)
+    matches!(op, Op::Binary(ir::BinaryOp::Div | ir::BinaryOp::Rem, scalar) if scalar.is_integer())
+        && args[1] == 0
 }
 
 /// Is every value of one format the same register in the other? Narrow integers are held extended.

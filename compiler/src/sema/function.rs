@@ -251,13 +251,18 @@ impl<'a> Sema<'a> {
         }
         let mut bytes = 0;
         for param in function.params {
+            // A launch with no host code builds a `float4 *` buffer from the layout of `float4`.
+            let pointee = param.ty.pointee().and_then(Type::class);
+            if let Some(class) = pointee.filter(|&class| self.is_builtin(self.program.classes[class].span)) {
+                _ = self.attempt(|sema| sema.complete_class(class, param.span));
+            }
             if self.require_complete(param.ty, param.span) {
                 bytes += self.program.size_of(param.ty);
             }
         }
         if bytes > MAX_KERNEL_ARGUMENTS {
             let message = format!(
-                "the parameters of `{name}` take {bytes} bytes, but a launch carries at most {MAX_KERNEL_ARGUMENTS}"
+                "the parameters of `{name}` take {bytes} bytes, but the limit is {MAX_KERNEL_ARGUMENTS}"
             );
             self.report(
                 Diagnostic::error("too-large", span, message)

@@ -132,7 +132,10 @@ impl<'a> Sema<'a> {
     /// Does `T x;` go through the constructors that the user wrote?
     fn has_user_default(&mut self, class: ClassId) -> bool {
         let constructors = self.constructors(class);
-        let is_defaulted = |entity: &Entity| matches!(*entity, Entity::Function(id) if self.functions[id].is_defaulted && self.program.functions[id].params.is_empty());
+        let is_defaulted = |entity: &Entity| {
+            let Entity::Function(id) = *entity else { return false };
+            self.functions[id].is_defaulted && self.program.functions[id].params.is_empty()
+        };
         !constructors.is_empty() && !constructors.iter().any(is_defaulted)
     }
 

@@ -305,7 +305,7 @@ impl<'a> Sema<'a> {
             ),
             _ => (
                 format!("this `{}` cannot be changed", self.spell(place.ty)),
-                "it is reached through a pointer or reference to `const`: swap the two sides, or remove that `const`",
+                "it is reached through a pointer or reference to `const`: swap the sides, or remove `const`",
             ),
         };
         let mut error = Diagnostic::error("not-assignable", place.span, message).with_help(help);

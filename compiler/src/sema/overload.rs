@@ -164,8 +164,10 @@ impl<'a> Sema<'a> {
         let error = match (failure, host, &functions[..]) {
             (Failure::Ambiguous(a, b), ..) => {
                 let [a, b] = [a, b].map(|id| self.program.signature(id));
-                Diagnostic::error("ambiguous-call", span, format!("the call `{name}({types})` fits both `{a}` and `{b}` equally well"))
-                    .with_help("cast an argument, or change a literal (`1.0f` is a `float`, `1.0` a `double`), so that one fits best")
+                let message = format!("the call `{name}({types})` fits both `{a}` and `{b}` equally well");
+                Diagnostic::error("ambiguous-call", span, message).with_help(
+                    "cast an argument so that one fits best; `1.0f` is a `float`, `1.0` a `double`",
+                )
             }
             (_, Some(declared), _) => host_function(name, declared, span),
             (Failure::NoneFits(Some(reason)), _, [])

@@ -373,7 +373,7 @@ impl<'a> Sema<'a> {
         (self.bind_parameters(params(primary), home, &spelt, &[], span)? == instance.args).then_some(own)
     }
 
-    /// Gives an instance of a function template its body: an explicit specialisation's, or a later definition's.
+    /// Gives a function template's instance the body of an explicit specialisation or a later definition.
     pub(super) fn define_function_instance(&mut self, id: FunctionId, instance: Instance<'a>) {
         let Template { name, scope: home, .. } = self.templates[instance.template];
         for item in

@@ -49,7 +49,7 @@ pub type Tokens<'a> = &'a [Tok<'a>];
 
 /// Converts the preprocessor's output. With unbalanced brackets there is no telling where a declaration
 /// ends, so that is an error for the whole file.
-pub fn prepare(tokens: &[Token]) -> Result<Vec<Tok<'_>>, Diagnostic> {
+pub fn prepare(tokens: &[Token]) -> Result<Vec<Tok<'_>>, Box<Diagnostic>> {
     let mut prepared: Vec<Tok> = Vec::with_capacity(tokens.len() + 64);
     for token in tokens {
         let (kind, text) = match token.kind {
@@ -161,7 +161,7 @@ struct Open {
 ///
 /// A missing `}` shows only at the end of the file, far from the mistake. Indentation says where to look: at
 /// the first `{` whose `}` stands further left than its own statement does.
-fn match_brackets(tokens: &mut [Tok]) -> Result<(), Diagnostic> {
+fn match_brackets(tokens: &mut [Tok]) -> Result<(), Box<Diagnostic>> {
     let mut open: Vec<Open> = Vec::new();
     let (mut closed_late, mut closed_early) = (Vec::new(), None);
     let mut indent = 1;
@@ -172,7 +172,7 @@ fn match_brackets(tokens: &mut [Tok]) -> Result<(), Diagnostic> {
             indent = tok.span.column;
         }
         match tok.text {
-            "(" | "[" | "{" if open.len() == MAX_NESTING => return Err(too_deep(tok.span)),
+            "(" | "[" | "{" if open.len() == MAX_NESTING => return Err(too_deep(tok.span).into()),
             "(" | "[" | "{" => open.push(Open { index, indent }),
             ")" | "]" | "}" => {
                 let Some(partner) = open.pop() else { return Err(unopened(&tok, closed_early)) };
@@ -205,20 +205,21 @@ fn closer_of(opener: &Tok) -> &'static str {
     }
 }
 
-fn unclosed(opener: &Tok) -> Diagnostic {
+fn unclosed(opener: &Tok) -> Box<Diagnostic> {
     Diagnostic::error("unbalanced-bracket", opener.span, format!("this `{}` is never closed", opener.text))
         .with_label("opened here")
         .with_help(format!("add the missing `{}`", closer_of(opener)))
+        .into()
 }
 
-fn unopened(closer: &Tok, suspect: Option<Span>) -> Diagnostic {
+fn unopened(closer: &Tok, suspect: Option<Span>) -> Box<Diagnostic> {
     let message = format!("this `{}` closes nothing", closer.text);
     let error = Diagnostic::error("unbalanced-bracket", closer.span, message)
         .with_help("remove it, or add the opening bracket that it belongs to");
-    match suspect.filter(|_| closer.text == "}") {
+    Box::new(match suspect.filter(|_| closer.text == "}") {
         Some(span) => error.with_related(span, "by its indentation, this `}` may be the one without a `{`"),
         None => error,
-    }
+    })
 }
 
 pub fn too_deep(span: Span) -> Diagnostic {

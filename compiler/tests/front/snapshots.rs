@@ -136,7 +136,7 @@ fn interface() {
     expect![[r#"
         main: true, files: ["test.cu"]
         geo::store is geo::store(float4 *)
-          p: float4 *, Scalar(Ptr)
+          p: float4 *, Buffer { element: F32, count: 4 }
         geo::store is geo::store(const Item *const *, Item, int (*)[3])
           p: const Item *const *, Scalar(Ptr)
           item: Item, Aggregate { size: 16, align: 8 }

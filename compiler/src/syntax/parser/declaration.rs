@@ -46,6 +46,8 @@ pub fn declaration<'a>() -> Rule<'a, &'a Declaration<'a>> {
             }
         });
     let simple = rule(|g| &g.specifiers).then(comma_separated(init_declarator.boxed()));
+    // Both parts are optional, but a rule that matched nothing would be repeated for ever.
+    let simple = simple.filter(|(specifiers, declarators)| specifiers.list.len() + declarators.len() > 0);
     let simple = simple.validate(|(specifiers, declarators), extra, _| {
         let kind = if specifiers.has("typedef") { NameKind::Alias } else { NameKind::Value };
         declarators.iter().for_each(|declarator| extra.state().declare(declarator.name.last.name, kind));

@@ -10,6 +10,8 @@ __global__ void k(int *p, Point q) {
     if a > 0 { p[0] = 1; } // error[syntax]: expected `(`
     if (a); p[1] = 1; else p[1] = 2; // error[syntax]: must follow its `if`
     int class_ = 1, while = 2; // error[syntax]: is a keyword
+    using = 1; // error[syntax]: expected a name
+    alignas; // error[syntax]: expected
     p[2] = 09; // error[bad-literal]: octal
     p[3] = 1f; // error[bad-literal]: `1.0f`
     return // error[missing-semicolon]: after `return`

@@ -154,14 +154,15 @@ impl Generator {
         }
     }
 
+    /// Results go only to `seen`, which no condition reads: a loop that tests one counts as waiting for a thread.
     fn atomic(&mut self, value: &str) -> String {
         let index = self.small_index(7);
         let kind = self.below(9);
         match ["Add", "Min", "Max", "And", "Or", "Xor"].get(kind as usize) {
             Some(name) => format!("atomic{name}(&totals[{} + ({index})], (int){value});", kind * 8),
             None if kind == 6 => format!("atomicAdd(&sums[{index}], (float)({value} & 1));"),
-            None if kind == 7 => format!("v = atomicExch(&{}, (int){value});", self.some_cell(&[0])),
-            None => format!("v += atomicCAS(&mine[t], {}, (int){value});", self.pick("-t | k")),
+            None if kind == 7 => format!("seen += atomicExch(&{}, (int){value});", self.some_cell(&[0])),
+            None => format!("seen ^= atomicCAS(&mine[t], {}, (int){value});", self.pick("-t | k")),
         }
     }
 

@@ -40,11 +40,11 @@ pub const SCALARS: &str = "\
     float f = x, e = t * 0.25f; double d = x * 0.1;";
 
 const AGGREGATES: &str = "\
-    int u0 = b, u1 = T, row[8] = {a, 1, t}; float acc[4] = {}; float4 quad = make_float4(x, 1, 2, t);
+    int seen = 0, u0 = b, u1 = T, row[8] = {a, 1, t}; float acc[4] = {}; float4 quad = make_float4(x, 1, 2, t);
     Item item = {a, x, {1, 2}, true, t}, spare = item;";
 
 const DIGEST: &str =
-    "h + w + v * 3u + k * 5u + sc + uc * 7 + z + ss + us * 9 + (unsigned)(ll ^ ul >> 7) + u0 + u1";
+    "h + w + v * 3u + k * 5u + sc + uc * 7 + z + ss + us * 9 + (unsigned)(ll ^ ul >> 7) + u0 + u1 + seen";
 
 #[derive(Clone)]
 pub struct Statement(pub Vec<Part>);
@@ -60,8 +60,6 @@ pub struct Program {
     pub seed: u64,
     pub launch: LaunchConfig,
     pub fmad: bool,
-    /// It may jump into a loop, which the JIT leaves to the interpreter.
-    pub is_irreducible: bool,
     functions: Vec<Statement>,
 }
 
@@ -70,6 +68,7 @@ pub struct Generator {
     pub rng: fastrand::Rng,
     /// Keep to what C++ defines, and to scalar variables, so that a host compiler can check the results.
     pub is_portable: bool,
+    /// Each `goto` jumps into the middle of a loop.
     pub is_irreducible: bool,
     pub in_kernel: bool,
     /// The loop counters in scope, none of them negative or above 32, and whether a whole block shares each.
@@ -215,13 +214,7 @@ impl Program {
         let launch = generator.launch();
         let mut functions: Vec<_> = (0..generator.below(4)).map(|_| generator.helper(&launch)).collect();
         functions.push(generator.kernel(&launch));
-        Self {
-            seed,
-            launch,
-            fmad: generator.below(4) != 0,
-            is_irreducible: generator.is_irreducible,
-            functions,
-        }
+        Self { seed, launch, fmad: generator.below(4) != 0, functions }
     }
 
     /// The bytes of `n` and of `settings`. Adding a thread's index to `big` wraps in the middle of a warp.

@@ -60,11 +60,9 @@ impl Runner {
         let launch = |device: &mut Device, module| run(device, module, &program.launch, &arguments);
         let expected = blame("interp at -O0", || launch(&mut self.interpreter, &plain))?;
         for (engine, device) in &mut self.engines {
-            if *engine == Engine::Interp || !program.is_irreducible {
-                blame(&engine.to_string(), || compare(&launch(device, &optimised)?, &expected))?;
-            }
+            blame(&engine.to_string(), || compare(&launch(device, &optimised)?, &expected))?;
             // The JIT inlines and tidies unoptimised code itself, which is another path through it.
-            if *engine != Engine::Interp && !program.is_irreducible && program.seed.is_multiple_of(4) {
+            if *engine != Engine::Interp && program.seed.is_multiple_of(4) {
                 blame(&format!("{engine} at -O0"), || compare(&launch(device, &plain)?, &expected))?;
             }
         }

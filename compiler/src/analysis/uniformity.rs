@@ -30,6 +30,8 @@ pub enum Verdict {
     Varying,
     /// Uniform if its operands are.
     LikeOperands,
+    /// Like `LikeOperands`, but the first operand is pooled among the lanes, so it may vary.
+    Pooled,
 }
 
 pub struct Uniformity {
@@ -51,7 +53,7 @@ impl Scope {
             Op::Special(Special::ThreadIdx(_) | Special::LaneId) => Verdict::Varying,
             Op::Load(access) if access.volatile || access.space == Space::Local => Verdict::Varying,
             Op::Load(access) if access.space == Space::Generic && may_have_locals => Verdict::Varying,
-            Op::Vote(_) if self == Scope::Warp && inst.args[1].as_const().is_some() => Verdict::Uniform,
+            Op::Vote(_) if self == Scope::Warp => Verdict::Pooled,
             Op::ActiveMask if self == Scope::Warp => Verdict::Uniform,
             Op::BarrierReduce(_) => Verdict::Uniform,
             Op::Load(_) => Verdict::LikeOperands,
@@ -134,6 +136,7 @@ impl Solver<'_> {
         for inst in &block.insts {
             let varies = match verdict(inst) {
                 Verdict::LikeOperands => inst.operands().any(|operand| self.varies_in(operand, id)),
+                Verdict::Pooled => inst.operands().skip(1).any(|operand| self.varies_in(operand, id)),
                 fixed => fixed == Verdict::Varying,
             };
             if varies {

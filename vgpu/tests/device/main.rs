@@ -1,9 +1,11 @@
-//! The device through its public interface, with kernels in IR text and the interpreter as the engine.
+//! The device through its public interface, with kernels in IR. The engine is the interpreter unless a test says
+//! otherwise.
 
 mod control_flow;
 mod faults;
 mod launches;
 mod memory;
+mod operations;
 mod printf;
 mod synchronization;
 

@@ -35,11 +35,8 @@ impl WarpShape {
                 {
                     Verdict::Uniform
                 }
-                Op::Shuffle(ShuffleMode::Idx, _)
-                    if constant(1).and(constant(3)).is_some()
-                        && constant(2) == Some(self.warp_size.into()) =>
-                {
-                    Verdict::Uniform
+                Op::Shuffle(ShuffleMode::Idx, _) if constant(2) == Some(self.warp_size.into()) => {
+                    Verdict::Pooled
                 }
                 // Local variables have become plain addresses, so any generic one might be such.
                 Op::Load(access) if access.space == Space::Generic => Verdict::Varying,

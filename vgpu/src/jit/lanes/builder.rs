@@ -15,7 +15,8 @@ pub struct Builder {
     /// The source location that new instructions get.
     pub loc: Option<Loc>,
     pub(super) facts: Table<Reg, Facts>,
-    numbered: FxHashMap<Node, Reg>,
+    /// Pure nodes, kept apart by whether they stand in cold code.
+    numbered: FxHashMap<(Node, bool), Reg>,
     home: Table<Reg, Label>,
     places: Table<Label, Place>,
     /// The dominators of the current block, from the entry down to itself.
@@ -151,13 +152,10 @@ impl Builder {
         if let Some(value) = facts.only_value() {
             return self.int(ty, value);
         }
-        // Sharing a vector with a slow path would keep it in a register all through the fast one.
+        // Sharing a value with a slow path would keep it in a register all through the fast one.
         let cold = self.program.blocks[self.current()].cold;
-        let at_hand = |&reg: &Reg| {
-            let home = self.home[reg];
-            self.dominates_current(home) && (!ty.is_vector() || self.program.blocks[home].cold == cold)
-        };
-        if let Some(reg) = self.numbered.get(&node).copied().filter(at_hand) {
+        let known = self.numbered.get(&(node.clone(), cold)).copied();
+        if let Some(reg) = known.filter(|&reg| self.dominates_current(self.home[reg])) {
             return reg;
         }
         let latest_operand = args.iter().map(|&arg| self.places[self.home[arg]].rank).max().unwrap_or(0);
@@ -166,7 +164,7 @@ impl Builder {
         let home = hoisted.copied().unwrap_or(self.current());
         let reg = self.push(node.clone(), facts, home);
         self.program.blocks[home].insts.push(reg);
-        self.numbered.insert(node, reg);
+        self.numbered.insert((node, cold), reg);
         reg
     }
 
@@ -181,9 +179,9 @@ impl Builder {
 
     fn unplaced(&mut self, op: LaneOp, ty: Ty) -> Reg {
         let node = Node { op, ty, args: Default::default() };
-        self.numbered.get(&node).copied().unwrap_or_else(|| {
+        self.numbered.get(&(node.clone(), false)).copied().unwrap_or_else(|| {
             let reg = self.push(node.clone(), self.facts_of(&node), ENTRY);
-            self.numbered.insert(node, reg);
+            self.numbered.insert((node, false), reg);
             reg
         })
     }
@@ -256,12 +254,16 @@ impl Builder {
             return args[0];
         }
         let node = Node { op: LaneOp::Phi, ty: self.ty(args[0]), args: args.into() };
-        let existing = self.numbered.get(&node).copied().filter(|&reg| self.home[reg] == self.current());
+        let existing = self
+            .numbered
+            .get(&(node.clone(), false))
+            .copied()
+            .filter(|&reg| self.home[reg] == self.current());
         existing.unwrap_or_else(|| {
             let facts =
                 args.iter().map(|&arg| self.facts[arg]).reduce(Facts::union).expect("there are operands");
             let reg = self.push_phi(node.clone(), facts);
-            self.numbered.insert(node, reg);
+            self.numbered.insert((node, false), reg);
             reg
         })
     }

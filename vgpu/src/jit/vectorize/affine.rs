@@ -140,7 +140,12 @@ impl Strip<'_, '_> {
         let gives_float = op.signature().is_some_and(|signature| signature.results[0].scalar().is_float());
         let scalars: Option<Vec<Packs>> =
             args.iter().map(|arg| self.scalars(arg).filter(|_| !gives_float)).collect();
-        let operands = scalars.unwrap_or_else(|| args.iter().map(|arg| self.vectors(arg)).collect());
+        // Comparisons end up as masks, and one made from a scalar costs more than comparing vectors.
+        let worthwhile = |scalars: &Vec<Packs>| {
+            !matches!(op, Op::Compare(..)) || scalars.iter().all(|packs| is_flat(packs))
+        };
+        let operands =
+            scalars.filter(worthwhile).unwrap_or_else(|| args.iter().map(|arg| self.vectors(arg)).collect());
         let each =
             |pack: usize| self.pure_in_pack(op, operands.iter().map(|operand| operand[pack]).collect());
         let results = (0..operands[0].len()).map(each).collect();

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 
 use super::merge::{Arrival, Waiting};
 use super::strip::{Mask, Strip};
-use crate::jit::lanes::{Label, Reg};
+use crate::jit::lanes::{Label, Reg, Ty};
 
 /// A block with no more arithmetic than this is run for no lanes rather than tested for some.
 const CHEAPER_THAN_A_BRANCH: usize = 6;
@@ -35,7 +35,7 @@ struct Walk<'s, 'k, 'a> {
 }
 
 impl Strip<'_, '_> {
-    pub fn run_blocks(&mut self, mask: Mask) {
+    pub fn run_blocks(&mut self, mut mask: Mask) {
         let region = self.region;
         let mut walk = Walk {
             strip: self,
@@ -44,12 +44,7 @@ impl Strip<'_, '_> {
             masks: FxHashMap::default(),
             headers: FxHashMap::default(),
         };
-        // This test also gives the code that follows a way in, should the region be an endless loop.
-        let occupied = walk.strip.is_occupied(&mask);
-        if !mask.occupied || region.flow.loops.count() > 0 {
-            walk.skip_unless(occupied, &Waiting::new());
-        }
-        let mask = Mask { occupied: true, ..mask };
+        walk.skip_unless_occupied(&mut mask, &Waiting::new());
         walk.go_on(Waiting::from([(
             region.order.position(Function::ENTRY),
             Arrival { mask, values: Vec::new() },
@@ -63,7 +58,7 @@ impl Strip<'_, '_> {
                 Step::Repeat(id) => walk.repeat(id, position, waiting),
             }
         }
-        let (_, ends) = walk.jumps.pop_first().expect("the first test leads to the end");
+        let (_, ends) = walk.jumps.pop_first().expect("every path leads to the end");
         self.merge(ends);
     }
 }
@@ -213,6 +208,11 @@ impl<'a> Walk<'_, '_, 'a> {
             let mut arrival =
                 waiting.remove(&position).expect("code jumps here because lanes may be waiting");
             self.skip_unless_occupied(&mut arrival.mask, &waiting);
+            if self.jumps.is_empty() {
+                // The loop is endless, but the code after it needs a way in, however imaginary.
+                let always = self.strip.b.int(Ty::BOOL, 1);
+                self.skip_unless(always, &waiting);
+            }
             let next = self.carried(id, &arrival, &waiting);
             self.strip.b.repeat_loop(self.headers[&id], &next);
         }

@@ -62,13 +62,12 @@ impl Strip<'_, '_> {
         call(self.b, self.requests.len() - 1, self.inputs.block[Axis::X as usize]);
     }
 
-    /// Fast paths never need an address as a 64-bit vector. Working it out here keeps it off them.
+    /// Fast paths never need the address itself. Working it out here keeps it off them.
     fn computed_afresh(&mut self, operand: Operand, depth: u32) -> Lanes {
         let (value, func) = (self.operand(operand), &self.region.func);
-        let is_wide_vector =
-            matches!(value, Lanes::Vectors(_)) && element_of(func.type_of(operand)) == Type::I64;
+        let is_wide = element_of(func.type_of(operand)) == Type::I64;
         match operand.as_value().and_then(|value| self.definitions[value]) {
-            Some(inst) if is_wide_vector && depth > 0 && is_address_arithmetic(inst.op) => {
+            Some(inst) if is_wide && depth > 0 && is_address_arithmetic(inst.op) => {
                 let args: Vec<Lanes> =
                     inst.args.iter().map(|&arg| self.computed_afresh(arg, depth - 1)).collect();
                 self.pure(inst.op, &args)

@@ -19,6 +19,7 @@ mod if_convert;
 mod inline;
 mod number_values;
 mod promote;
+mod read_in_place;
 mod renaming;
 mod simplify_cfg;
 mod spaces;
@@ -65,6 +66,7 @@ pub const OPTIMIZATIONS: &[Pass] = &[
     ("simplify-cfg", simplify_cfg),
     ("number-values", number_values),
     ("dead-code", eliminate_dead_code),
+    ("read-in-place", read_in_place::read_parameters_in_place),
     ("split-copies", split_copies::split_copies),
     ("split-slots", split_slots::split_slots),
     ("promote", promote_slots),

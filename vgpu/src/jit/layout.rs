@@ -10,9 +10,9 @@
 
 use crate::Dim3;
 
-/// The widest strip, in lanes and in packs.
-pub const MAX_STRIP: u32 = 128;
-const MAX_PACKS: u32 = 8;
+/// The widest strip, in lanes and in packs. A whole warp may take more packs than this.
+pub const MAX_STRIP: u32 = 64;
+pub const MAX_PACKS: u32 = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub struct BlockLayout {

@@ -8,22 +8,21 @@ use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{BlockId, Inst, Op, Operand, Special, Type, Value};
 
 use super::Setting;
+use crate::jit::layout::MAX_PACKS;
 use crate::jit::regions::Region;
 
 /// Beyond this many instructions times packs, compiling costs more than the wider strip saves.
 const CODE_BUDGET: usize = 3000;
-const PACKS_WITHOUT_LOOPS: usize = 4;
+const MOST_PACKS_WITH_DIVERGENT_LOOP: usize = 2;
 
 /// The strip's width in lanes.
 pub fn choose(region: &Region, setting: &Setting) -> u32 {
     let lanes = setting.target.lanes;
     let by_registers = setting.target.vector_registers * 5 / 4 / peak_vectors(region).max(1);
     let by_size = CODE_BUDGET / region.func.insts().count().max(1);
-    let by_shape = if region.flow.loops.count() == 0 { PACKS_WITHOUT_LOOPS } else { usize::MAX };
-    let mut packs = 1 << by_registers.min(by_size).min(by_shape).max(1).ilog2();
-    if let Ok(forced) = std::env::var("PACKS") {
-        packs = forced.parse().unwrap();
-    }
+    let diverges = region.flow.loops.iter().any(|(id, _)| !region.uniformity.early_exits(id).is_empty());
+    let most = if diverges { MOST_PACKS_WITH_DIVERGENT_LOOP } else { MAX_PACKS as usize };
+    let packs = 1 << by_registers.min(by_size).clamp(1, most).ilog2();
     let needs_warps = region.func.insts().any(sees_warps);
     let narrowest = if needs_warps { setting.launch.profile.warp_size } else { 0 };
     ((packs * lanes) as u32).max(narrowest).min(setting.block.widest_strip)

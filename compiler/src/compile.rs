@@ -80,15 +80,21 @@ fn check<R>(input: &Preprocessed, then: impl FnOnce(&sema::Checked) -> R) -> (Op
     if diagnostics.iter().any(Diagnostic::is_error) {
         return (None, diagnostics);
     }
-    let tokens = match token::prepare(&input.tokens) {
+    let tokens = match token::prepare(&input.tokens, &mut diagnostics) {
         Ok(tokens) => tokens,
         Err(error) => return (None, [diagnostics, vec![*error]].concat()),
     };
     let arena = Bump::new();
     let mut checked = sema::check(&arena, &tokens, &input.sources);
-    let result = then(&checked);
-    diagnostics.append(&mut checked.diagnostics);
-    (Some(result), diagnostics)
+    checked.diagnostics.retain(|later| !diagnostics.iter().any(|earlier| is_echo(earlier, later)));
+    checked.diagnostics.splice(0..0, diagnostics);
+    (Some(then(&checked)), checked.diagnostics)
+}
+
+/// The parser stumbles over a bracket with no partner, which has been reported already.
+fn is_echo(earlier: &Diagnostic, later: &Diagnostic) -> bool {
+    let is_same_line = (earlier.span.file, earlier.span.line) == (later.span.file, later.span.line);
+    earlier.code == "unbalanced-bracket" && (is_same_line || later.message.contains(token::UNBALANCED))
 }
 
 /// Declarations are checked as they are needed, so put the messages back in source order, each once.

@@ -88,6 +88,12 @@ impl<'a> Lowering<'_, '_, 'a> {
     pub(super) fn build(&mut self, expr: Expr<'a>, target: Place, span: Span) {
         let size = Operand::i64(self.program.size_of(expr.ty) as i64);
         with_stack(|| match expr.kind {
+            ExprKind::Merge(bits) => {
+                let args = [self.value(bits), self.load(target, expr.ty, span)];
+                let scalar = if self.program.size_of(expr.ty) == 8 { Scalar::U64 } else { Scalar::U32 };
+                let merged = self.compute(Op::Binary(BinaryOp::Or, scalar), &args, span);
+                self.store(target, expr.ty, merged, span);
+            }
             _ if !expr.ty.is_aggregate() => {
                 let value = self.value(expr);
                 self.store(target, expr.ty, value, span);
@@ -128,7 +134,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     pub(super) fn discard(&mut self, expr: Expr<'a>) {
         with_stack(|| match expr.kind {
             ExprKind::Variable(_) if !expr.ty.cv.is_volatile => {}
-            ExprKind::Discard(inner) => self.discard(inner),
+            ExprKind::Discard(inner) | ExprKind::BitField(inner, _) => self.discard(inner),
             ExprKind::Comma(first, then) => [first, then].into_iter().for_each(|part| self.discard(part)),
             ExprKind::Conditional(test, a, b) => {
                 self.choose(test, [a, b], |this, arm| {

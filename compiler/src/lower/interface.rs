@@ -47,7 +47,10 @@ fn kernel<'a>(program: &Program<'a>, func: FuncId, function: &Function<'a>) -> K
 
 fn layout(class: &Class) -> Option<StructLayout> {
     let layout = class.layout?;
-    let nameable = layout.fields.iter().filter(|field| field.is_public && !field.name.is_empty());
+    let nameable = layout
+        .fields
+        .iter()
+        .filter(|field| field.is_public && field.bits.is_none() && !field.name.is_empty());
     let fields = nameable.map(|field| (field.name.to_owned(), field.offset)).collect();
     Some(StructLayout {
         name: class.name.to_owned(),

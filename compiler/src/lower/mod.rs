@@ -23,6 +23,9 @@ use crate::sema::pointers_in;
 use crate::sema::tree::{FunctionId, Label, Program, Role, Storage, VariableId};
 use crate::source::{Sources, Span};
 
+/// The bytes of `__constant__` memory, which are the same on every CUDA device.
+const CONSTANT_MEMORY: u64 = 64 * 1024;
+
 pub struct Lowered {
     pub module: Module,
     pub interface: Interface,
@@ -48,6 +51,7 @@ pub fn lower(program: &Program, sources: Sources) -> Lowered {
         let global = unit.lower_global(id);
         unit.module.globals.push(global);
     }
+    unit.check_constant_memory();
     unit.make_names_unique();
     let interface = interface::describe(&unit);
     Lowered { module: unit.module, interface, diagnostics: unit.diagnostics }
@@ -163,6 +167,24 @@ impl Unit<'_, '_> {
         };
         let (size, loc) = (self.program.size_of(variable.ty), self.loc(variable.span));
         Global { name, space, kind, size, align: variable.align, init, relocations, loc }
+    }
+
+    fn check_constant_memory(&mut self) {
+        let mut used = 0u64;
+        let variables = self.globals.iter().map(|&id| &self.program.variables[id]);
+        for variable in variables.filter(|variable| variable.storage == Storage::Constant) {
+            used = used.next_multiple_of(variable.align.max(1).into()) + self.program.size_of(variable.ty);
+            if used > CONSTANT_MEMORY {
+                let message = format!(
+                    "`{}` brings `__constant__` memory to {used} bytes, but the limit is {CONSTANT_MEMORY}",
+                    variable.name
+                );
+                let help = "declare it `__device__`, or pass a buffer from `cudaMalloc`";
+                return self
+                    .diagnostics
+                    .push(Diagnostic::error("too-large", variable.span, message).with_help(help));
+            }
+        }
     }
 
     /// Overloads add their parameter types. Whatever still clashes gets a number.

@@ -175,6 +175,10 @@ impl Preprocessor<'_> {
                 let text = format!("unroll {}", spell(&self.expand_line(rest))).trim_end().into();
                 self.pending.push(Item::new(Token { kind: TokenKind::Pragma, text, span, spaced: true }));
             }
+            ("pack", _) => {
+                let text = format!("pack{}", spell(rest)).into();
+                self.pending.push(Item::new(Token { kind: TokenKind::Pragma, text, span, spaced: true }));
+            }
             ("push_macro", Some(name)) => {
                 self.pushed_macros.entry(name.into()).or_default().push(self.macros.get(name).cloned());
             }

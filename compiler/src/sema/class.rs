@@ -9,7 +9,7 @@ use super::declaration::{is_for_device, item_span};
 use super::declarator::MAX_OBJECT_SIZE;
 use super::names::{Entity, ItemId};
 use super::template::Instance;
-use super::tree::{Category, Class, ClassId, Expr, ExprKind, Field, FunctionId, Layout};
+use super::tree::{Bits, Category, Class, ClassId, Expr, ExprKind, Field, FunctionId, Layout};
 use super::types::{Kind, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -246,21 +246,30 @@ impl<'a> Sema<'a> {
             let &Declaration::Simple(specifiers, declarators) = self.parse_head(item)? else { continue };
             self.read_fields(class, item, specifiers, declarators, &mut unplaced)?;
         }
-        let (mut size, mut align) = (0u64, self.alignment(syntax.attributes.iter()));
+        // Positions are in bits, for the sake of bit-fields.
+        let (mut end, mut align) = (0u64, self.alignment(syntax.attributes.iter()));
         let mut fields = Vec::new();
-        for Unplaced { field, align: asked, is_packed, default } in unplaced {
+        for Unplaced { mut field, align: asked, is_packed, default } in unplaced {
             let is_packed = is_packed || has_packed(syntax.attributes.iter());
-            let field_align = asked.max(if is_packed { 1 } else { self.program.align_of(field.ty) });
-            let offset = if self.program.classes[class].is_union {
-                0
-            } else {
-                size.next_multiple_of(field_align.into())
-            };
-            size = size.max(offset + self.program.size_of(field.ty));
-            align = align.max(field_align);
-            fields.push(Field { offset, ..field });
-            self.classes[class].defaults.push(default);
+            let natural = self.program.align_of(field.ty);
+            let field_align = asked.max(if is_packed { 1 } else { natural }).min(syntax.keyword.max_align);
+            if field.bits.is_some()
+                && (field_align != natural || syntax.keyword.max_align != u32::MAX || is_packed)
+            {
+                self.refuse(field.span, "packed or aligned bit-fields");
+                return None;
+            }
+            let start = if self.program.classes[class].is_union { 0 } else { end };
+            let size = self.program.size_of(field.ty);
+            end = end.max(place_field(&mut field, start, size, field_align));
+            // A bit-field with no name is only padding.
+            if field.bits.is_none() || !field.name.is_empty() {
+                align = align.max(field_align);
+                fields.push(field);
+                self.classes[class].defaults.push(default);
+            }
         }
+        let size = end.div_ceil(8);
         if size > MAX_OBJECT_SIZE {
             self.error(
                 "too-large",
@@ -285,6 +294,7 @@ impl<'a> Sema<'a> {
             name,
             ty,
             offset: 0,
+            bits: None,
             is_public: item.is_public,
             is_mutable: specifiers.has("mutable"),
             span,
@@ -316,8 +326,13 @@ impl<'a> Sema<'a> {
             (is_flexible || self.require_complete(ty, span)).then_some(())?;
             let attributes = || specifiers.attributes().chain(declarator.declarator.attributes);
             let (align, is_packed) = (self.alignment(attributes()), has_packed(attributes()));
+            let name = declarator.name.last.name;
+            let bits = match declarator.width {
+                Some(width) => Some(Bits { shift: 0, width: self.bit_width(ty, width, !name.is_empty())? }),
+                None => None,
+            };
             out.push(Unplaced {
-                field: field(declarator.name.last.name, ty, span),
+                field: Field { bits, ..field(name, ty, span) },
                 align,
                 is_packed,
                 default: declarator.initializer,
@@ -351,6 +366,9 @@ impl<'a> Sema<'a> {
 
     pub(super) fn field_place(&self, object: Expr<'a>, field: &Field<'a>, span: Span) -> Expr<'a> {
         let ty = if field.is_mutable { field.ty } else { field.ty.with(object.ty.cv) };
+        if let Some(bits) = field.bits {
+            return self.bit_field(object, field.offset, bits, ty, span);
+        }
         let category = if field.ty.referent().is_some() { Category::Lvalue } else { object.category };
         self.node(ExprKind::Field(object, field.offset), ty, category, span)
     }
@@ -402,6 +420,17 @@ impl<'a> Sema<'a> {
     }
 }
 
+/// Puts `field` at bit `start` or as soon after as it may go, and gives the bit at which it ends.
+fn place_field(field: &mut Field, start: u64, size: u64, align: u32) -> u64 {
+    let unit = u64::from(align) * 8;
+    let width = field.bits.map_or(size * 8, |bits| bits.width.into());
+    let shares_unit = field.bits.is_some() && width > 0 && start % unit + width <= unit;
+    let start = if shares_unit { start } else { start.next_multiple_of(unit) };
+    field.offset = start / unit * u64::from(align);
+    field.bits = field.bits.map(|bits| Bits { shift: (start % unit) as u32, ..bits });
+    start + width
+}
+
 fn has_packed<'a>(mut attributes: impl Iterator<Item = &'a Attribute<'a>>) -> bool {
     attributes.any(|attribute| attribute.name == "packed")
 }
@@ -410,7 +439,11 @@ fn is_field(item: &Item) -> bool {
     let is_anonymous = item.members.is_some() && item.names.is_empty();
     let is_enumeration = item.has("enum") && item.head.last().is_some_and(|tok: &Tok| tok.text == "}");
     let has_value = item.names.iter().any(|declared| declared.kind == NameKind::Value) && !is_enumeration;
-    (is_anonymous || has_value) && !item.has("static") && !item.has("typedef") && item.template.is_none()
+    let is_padding = item.names.is_empty() && item.has(":") && !item.has("enum");
+    (is_anonymous || has_value || is_padding)
+        && !item.has("static")
+        && !item.has("typedef")
+        && item.template.is_none()
 }
 
 /// A destructor that would run on the device and do something.

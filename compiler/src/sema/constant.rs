@@ -254,6 +254,10 @@ impl<'s, 'a> Machine<'s, 'a> {
         let (size, span) = (self.sema.program.size_of(value.ty), value.span);
         self.spend(1, span)?;
         with_stack(|| match value.kind {
+            ExprKind::Merge(bits) => {
+                let merged = self.evaluate(bits)? | self.load(address, value.ty, span)?;
+                self.store(address, value.ty, merged, span)
+            }
             _ if !value.ty.is_aggregate() => {
                 let bits = self.evaluate(value)?;
                 self.store(address, value.ty, bits, span)
@@ -298,6 +302,7 @@ impl<'s, 'a> Machine<'s, 'a> {
                 self.evaluate(inner)
             }
             ExprKind::Field(object, offset) => Ok(self.evaluate(object)?.wrapping_add(offset)),
+            ExprKind::BitField(..) => stop(span, "minicuda cannot evaluate this use of a bit-field"),
             ExprKind::Temporary(value) => self.create(value),
             ExprKind::Op(op, args) => self.operate(op, args, span),
             ExprKind::Call(function, args) => self.call(function, args, 0, span),

@@ -212,7 +212,15 @@ impl<'a> Sema<'a> {
         if !matches!(value.kind, ExprKind::List(_)) && self.rank(value, to, true).is_none() {
             return self.mismatch(value, to);
         }
-        let object = if is_same_object_type(value.ty, target) {
+        let is_bit_field = matches!(value.kind, ExprKind::BitField(..));
+        if is_bit_field && !target.cv.is_const {
+            return self.error(
+                "type-mismatch",
+                value.span,
+                "only a `const` reference can be made from a bit-field",
+            );
+        }
+        let object = if is_same_object_type(value.ty, target) && !is_bit_field {
             value
         } else {
             self.convert(value, target.unqualified())
@@ -255,6 +263,9 @@ impl<'a> Sema<'a> {
             }
             (Some(_), None) if to.scalar().is_some() => {
                 "this is a pointer: reach its data with `[index]` or `*`"
+            }
+            _ if to.scalar().is_some() && matches!(self.spell(from).as_str(), "uint3" | "dim3") => {
+                "it has three parts: choose one, as in `threadIdx.x`"
             }
             _ if to.referent().is_some() => {
                 "a reference that is not `const` needs a changeable variable of exactly that type"
@@ -323,6 +334,10 @@ impl<'a> Sema<'a> {
             _ if expr.ty.element().is_some() => ExprKind::AddressOf(self.materialize(expr)),
             _ if !expr.is_place() || expr.ty.scalar().is_none() => return expr,
             ExprKind::Variable(id) if let Some(bits) = self.literal_scalar(id) => ExprKind::Constant(bits),
+            ExprKind::BitField(unit, bits) => return self.extract_bits(self.value(unit), bits, expr.ty),
+            ExprKind::Comma(first, then) if matches!(then.kind, ExprKind::BitField(..)) => {
+                return self.comma(first, self.value(then), expr.span);
+            }
             // `c ? a : b` on two variables is a place, but reading it need not take their addresses.
             ExprKind::Conditional(test, a, b) => {
                 crate::syntax::with_stack(|| ExprKind::Conditional(test, self.value(a), self.value(b)))

@@ -87,6 +87,13 @@ impl<'a> Sema<'a> {
             Declaration::Simple(specifiers, declarators) => {
                 let base = self.base_type(specifiers);
                 for declarator in declarators {
+                    if let Some(width) = declarator.width {
+                        self.error(
+                            "bad-declaration",
+                            width.span,
+                            "only a field of a struct can have a width",
+                        );
+                    }
                     if specifiers.has("typedef") {
                         self.declare_typedef(specifiers, base, declarator);
                     } else {

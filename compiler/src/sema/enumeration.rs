@@ -32,11 +32,12 @@ impl<'a> Sema<'a> {
         let holds_all = |number: &Number| values.iter().all(|&value| number.holds(value));
         let smallest = [Number::Int, Number::UInt, Number::Long].into_iter().find(holds_all);
         let number = fixed.or(smallest).unwrap_or(Number::ULong);
+        let is_signed = fixed.map_or(values.iter().any(|&value| value < 0), |base| base.scalar().is_signed());
 
         let prefix = self.scopes.table[self.context.scope].prefix;
         let name = declaration.name.map_or("", |name| self.text(format!("{prefix}{}", name.last.name)));
         let ty = Type::new(Kind::Enum(
-            self.program.enums.push(Enum { name, is_scoped: declaration.is_scoped }),
+            self.program.enums.push(Enum { name, is_scoped: declaration.is_scoped, is_signed }),
             number,
         ));
         let scope = self.scopes.open(self.context.scope);

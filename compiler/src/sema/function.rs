@@ -540,7 +540,10 @@ impl<'a> Sema<'a> {
                     .field_default(class, index)
                     .or_else(|| (!is_union).then(|| self.default_initialize(field.ty, object.span))?),
             };
-            out.extend(value.map(|value| Stmt::Initialize(place, value)));
+            out.extend(value.map(|value| match place.kind {
+                super::ExprKind::BitField(unit, bits) => Stmt::Expr(self.assign_bits(unit, bits, value)),
+                _ => Stmt::Initialize(place, value),
+            }));
         }
     }
 }

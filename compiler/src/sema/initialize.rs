@@ -362,10 +362,10 @@ impl<'a> Sema<'a> {
                 Some(_) if self.program.size_of(field.ty) > 0 => Some(self.take_one(field.ty, items)),
                 _ => None,
             };
-            is_whole &= value.is_some();
+            is_whole &= value.is_some() && field.bits.is_none();
             let may_default = !is_union || items.is_empty();
             let value = value.or_else(|| may_default.then(|| self.omitted_field(class, index, span))?);
-            parts.extend(value.map(|value| (field.offset, value)));
+            parts.extend(value.map(|value| (field.offset, self.field_part(field, value))));
         }
         let is_anonymous = self.program.classes[class].name.is_empty();
         if let Some(&&super::Node { kind: ExprKind::Designated(name, _), span, .. }) =
@@ -389,6 +389,12 @@ impl<'a> Sema<'a> {
             ));
         }
         is_whole
+    }
+
+    fn field_part(&self, field: &Field<'a>, value: Expr<'a>) -> Expr<'a> {
+        let Some(bits) = field.bits else { return value };
+        let unit = self.position_bits(value, bits);
+        self.prvalue(ExprKind::Merge(unit), unit.ty, value.span)
     }
 
     fn holds_field(&self, field: &Field<'a>, name: &str) -> bool {

@@ -7,6 +7,7 @@
 //! All of it is methods of one [`Sema`], a file for each topic. A mistake is reported once and gives the error
 //! type, which every rule accepts in silence.
 
+mod bit_field;
 mod call;
 mod cast;
 mod class;

@@ -15,6 +15,9 @@ impl<'a> Sema<'a> {
         }
         match op {
             "++" | "--" => self.update(&op[1..], operand, self.integer(1, Number::Int, span), false, span),
+            "&" if matches!(operand.kind, ExprKind::BitField(..)) => {
+                self.error("bad-operands", span, "a bit-field has no address")
+            }
             "&" if operand.category == Category::Lvalue => self.address_of(operand, span),
             "&" => self.error(
                 "not-assignable",
@@ -191,6 +194,8 @@ impl<'a> Sema<'a> {
         let choose = |sema: &Self, a, b, ty, category| {
             sema.node(ExprKind::Conditional(test, a, b), ty, category, span)
         };
+        let [a, b] =
+            [a, b].map(|arm| if let ExprKind::BitField(..) = arm.kind { self.value(arm) } else { arm });
         if a.ty.kind == b.ty.kind && a.category == b.category && (a.is_place() || a.ty.is_void()) {
             return choose(self, a, b, a.ty.with(b.ty.cv), a.category);
         }
@@ -238,6 +243,9 @@ impl<'a> Sema<'a> {
             Some(_) if value.ty.kind == place.ty.kind => value,
             _ => self.convert(value, place.ty.unqualified()),
         };
+        if let ExprKind::BitField(unit, bits) = place.kind {
+            return self.assign_bits(unit, bits, value);
+        }
         // The new value may read the old, as in `p = {p.y, p.x}`, so a struct is built elsewhere first.
         let value = if value.ty.is_aggregate() { self.copy_of(value) } else { value };
         self.node(ExprKind::Assign(place, value), place.ty, Category::Lvalue, span)
@@ -261,14 +269,21 @@ impl<'a> Sema<'a> {
         if operand.is_error() || (place.ty.class().is_none() && !self.check_assignable(place)) {
             return self.poison(span);
         }
-        let old = self.prvalue(ExprKind::Old, place.ty.unqualified(), place.span);
+        let ty = place.ty.unqualified();
+        let old = match place.kind {
+            ExprKind::BitField(unit, bits) => self.extract_bits(self.old_unit(unit), bits, ty),
+            _ => self.prvalue(ExprKind::Old, ty, place.span),
+        };
         let is_constant = matches!(operand.kind, ExprKind::Constant(_));
         let second =
             if is_constant { operand } else { self.prvalue(ExprKind::Operand, operand.ty, operand.span) };
         let Some(result) = self.arithmetic(op, old, second, span) else {
             return self.bad_operands(&format!("{op}="), &[place, operand], span);
         };
-        let value = self.convert(result, old.ty);
+        let value = self.convert(result, ty);
+        if let ExprKind::BitField(unit, bits) = place.kind {
+            return self.update_bits(unit, bits, operand, value, gives_old);
+        }
         let kind = ExprKind::Update { place, operand, value, gives_old };
         if gives_old {
             self.prvalue(kind, old.ty, span)
@@ -351,6 +366,7 @@ impl<'a> Sema<'a> {
 /// What a place is part of: a variable, or the pointer that it is reached through.
 fn root_of(mut place: Expr) -> Expr {
     while let ExprKind::Field(inner, _)
+    | ExprKind::BitField(inner, _)
     | ExprKind::Deref(inner)
     | ExprKind::AddressOf(inner)
     | ExprKind::Op(Op::PtrAdd, &[inner, _]) = place.kind

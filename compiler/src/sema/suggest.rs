@@ -19,7 +19,7 @@ const HOST_LIBRARY: &str = "vector string map unordered_map set unordered_set li
     priority_queue cout cerr cin endl sort unique_ptr shared_ptr function chrono thread mutex mt19937 rand";
 
 /// Parts of CUDA that device code may use elsewhere, by the start of their names.
-const MISSING: [(&str, &str); 16] = [
+const MISSING: [(&str, &str); 17] = [
     ("cooperative_groups", "cooperative groups"),
     ("this_thread_block", "cooperative groups"),
     ("thread_block", "cooperative groups"),
@@ -35,6 +35,7 @@ const MISSING: [(&str, &str); 16] = [
     ("tex2D", "textures"),
     ("tex3D", "textures"),
     ("cudaSurfaceObject", "surfaces"),
+    ("__v", "the packed-byte intrinsics (`__vadd4` and its kin)"),
     ("malloc", "`malloc`"),
 ];
 

@@ -132,15 +132,25 @@ pub struct Field<'a> {
     pub name: &'a str,
     pub ty: Type<'a>,
     pub offset: u64,
+    /// For a bit-field, where it is in the integer at `offset`.
+    pub bits: Option<Bits>,
     pub is_public: bool,
     pub is_mutable: bool,
     pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
+pub struct Bits {
+    pub shift: u32,
+    pub width: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub struct Enum<'a> {
     pub name: &'a str,
     pub is_scoped: bool,
+    /// False if it has no stated base and no negative value, so that a bit-field of it needs no sign bit.
+    pub is_signed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -176,6 +186,10 @@ pub enum ExprKind<'a> {
     Deref(Expr<'a>),
     /// The part of an object at a byte offset.
     Field(Expr<'a>, u64),
+    /// Some bits of an integer. Reading or writing them is spelt out, so this is left only where it is unused.
+    BitField(Expr<'a>, Bits),
+    /// A part of an [`Aggregate`](Self::Aggregate) that is or-ed into its place, as bit-fields share theirs.
+    Merge(Expr<'a>),
     /// A new object that holds a value.
     Temporary(Expr<'a>),
     Op(Op, &'a [Expr<'a>]),

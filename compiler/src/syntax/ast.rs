@@ -216,6 +216,8 @@ pub struct TypeName<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct InitDeclarator<'a> {
+    /// The `3` of `unsigned kind : 3`. Such a declarator's name may be empty.
+    pub width: Option<&'a Expr<'a>>,
     pub name: &'a Path<'a>,
     pub declarator: Declarator<'a>,
     pub initializer: Option<Initializer<'a>>,

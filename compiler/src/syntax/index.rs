@@ -199,7 +199,7 @@ impl<'a> Indexer<'a, '_> {
     /// Reads up to the `;` or the function body, and gives the members of a class defined on the way.
     fn head(&mut self) -> Option<Tokens<'a>> {
         let start = self.at;
-        let (mut stage, mut candidate, mut members) = (Stage::BeforeName, None, None);
+        let (mut stage, mut candidate, mut members) = (Stage::BeforeName, None::<Declared>, None);
         let mut kind = NameKind::Value;
         while let Some(tok) = self.rest().first() {
             let is_open = stage == Stage::BeforeName;
@@ -228,7 +228,12 @@ impl<'a> Indexer<'a, '_> {
                     }
                     stage = Stage::AfterParameters;
                 }
-                "[" | "{" | ":" if is_open => stage = Stage::AfterName,
+                ":" if is_open => {
+                    // In the padding `uint32_t : 4`, the only name is a type.
+                    candidate = candidate.filter(|name| name.start != self.tokens[start].position);
+                    stage = Stage::AfterName;
+                }
+                "[" | "{" if is_open => stage = Stage::AfterName,
                 "<" if stage == Stage::Initializer && self.skip_template_arguments() => continue,
                 _ if is_open && tok.kind == Kind::Keyword(Keyword::Tag) => {
                     let defined = self.tag();

@@ -9,6 +9,7 @@
 
 pub mod ast;
 pub mod index;
+mod misspelt;
 pub mod parser;
 mod path;
 pub mod print;

@@ -43,13 +43,22 @@ pub struct Tok<'a> {
     pub group: usize,
     /// The first half of a `>>`, which is split because it may close two template argument lists.
     pub glued: bool,
+    /// The limit that `#pragma pack` sets here on the alignment of fields.
+    pub max_align: u32,
 }
 
 pub type Tokens<'a> = &'a [Tok<'a>];
 
-/// Converts the preprocessor's output. With unbalanced brackets there is no telling where a declaration
-/// ends, so that is an error for the whole file.
-pub fn prepare(tokens: &[Token]) -> Result<Vec<Tok<'_>>, Box<Diagnostic>> {
+/// Replaces the text of a bracket that has no partner, so that its statement fails to parse and is skipped.
+pub const UNBALANCED: &str = "(unbalanced bracket)";
+
+/// Converts the preprocessor's output. With unbalanced braces there is no telling where a declaration ends,
+/// so that is an error for the whole file. Mistakes that leave the rest readable go to `diagnostics`.
+pub fn prepare<'a>(
+    tokens: &'a [Token],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<Vec<Tok<'a>>, Box<Diagnostic>> {
+    let (mut max_align, mut saved_aligns) = (u32::MAX, Vec::new());
     let mut prepared: Vec<Tok> = Vec::with_capacity(tokens.len() + 64);
     for token in tokens {
         let (kind, text) = match token.kind {
@@ -58,11 +67,16 @@ pub fn prepare(tokens: &[Token]) -> Result<Vec<Tok<'_>>, Box<Diagnostic>> {
             TokenKind::Char => (Kind::Char, &*token.text),
             TokenKind::Str => (Kind::Str, &*token.text),
             TokenKind::Punct | TokenKind::Stray => (Kind::Punct, &*token.text),
-            // `#pragma unroll` is a hint that cannot change a result.
-            TokenKind::Pragma => continue,
+            TokenKind::Pragma => {
+                // The other pragma, `unroll`, is a hint that cannot change a result.
+                if let Some(arguments) = token.text.strip_prefix("pack") {
+                    max_align = pack(arguments, max_align, &mut saved_aligns);
+                }
+                continue;
+            }
         };
         let position = prepared.len() as u32 + 1;
-        let tok = Tok { kind, text, span: token.span, position, group: 1, glued: false };
+        let tok = Tok { kind, text, span: token.span, position, group: 1, glued: false, max_align };
         if text == ">>" {
             prepared.push(Tok { text: ">", glued: true, ..tok });
             prepared.push(Tok { text: ">", position: position + 1, ..tok });
@@ -70,8 +84,22 @@ pub fn prepare(tokens: &[Token]) -> Result<Vec<Tok<'_>>, Box<Diagnostic>> {
             prepared.push(tok);
         }
     }
-    match_brackets(&mut prepared)?;
+    super::misspelt::correct_qualifiers(&mut prepared, diagnostics);
+    match_brackets(&mut prepared, diagnostics)?;
     Ok(prepared)
+}
+
+/// The limit on alignment after `#pragma pack` with `(2)`, `()`, `(push, 1)` or `(pop)`.
+fn pack(arguments: &str, mut limit: u32, saved: &mut Vec<u32>) -> u32 {
+    for word in arguments.trim_matches([' ', '(', ')']).split(',').map(str::trim) {
+        match word {
+            "" | "0" => limit = u32::MAX,
+            "push" => saved.push(limit),
+            "pop" => limit = saved.pop().unwrap_or(limit),
+            _ => limit = word.parse().ok().filter(|bytes: &u32| bytes.is_power_of_two()).unwrap_or(limit),
+        }
+    }
+    limit
 }
 
 /// A word's kind and its usual spelling.
@@ -82,7 +110,6 @@ fn classify_word(word: &str) -> (Kind, &str) {
         "__volatile__" => "volatile",
         "__asm" | "__asm__" => "asm",
         "__alignof" | "__alignof__" => "alignof",
-        "__typeof" | "__typeof__" => "decltype",
         "_Static_assert" => "static_assert",
         "__null" => "nullptr",
         "and" => return (Kind::Punct, "&&"),
@@ -161,7 +188,7 @@ struct Open {
 ///
 /// A missing `}` shows only at the end of the file, far from the mistake. Indentation says where to look: at
 /// the first `{` whose `}` stands further left than its own statement does.
-fn match_brackets(tokens: &mut [Tok]) -> Result<(), Box<Diagnostic>> {
+fn match_brackets(tokens: &mut [Tok], diagnostics: &mut Vec<Diagnostic>) -> Result<(), Box<Diagnostic>> {
     let mut open: Vec<Open> = Vec::new();
     let (mut closed_late, mut closed_early) = (Vec::new(), None);
     let mut indent = 1;
@@ -174,6 +201,7 @@ fn match_brackets(tokens: &mut [Tok]) -> Result<(), Box<Diagnostic>> {
         match tok.text {
             "(" | "[" | "{" if open.len() == MAX_NESTING => return Err(too_deep(tok.span).into()),
             "(" | "[" | "{" => open.push(Open { index, indent }),
+            ")" | "]" | "}" if set_aside_unbalanced(tokens, index, &mut open, diagnostics) => {}
             ")" | "]" | "}" => {
                 let Some(partner) = open.pop() else { return Err(unopened(&tok, closed_early)) };
                 let opener = &mut tokens[partner.index];
@@ -195,6 +223,28 @@ fn match_brackets(tokens: &mut [Tok]) -> Result<(), Box<Diagnostic>> {
     let Some(last) = open.last() else { return Ok(()) };
     let suspect = closed_late.into_iter().find(|&index| index > open[0].index);
     Err(unclosed(&tokens[suspect.filter(|_| tokens[last.index].text == "{").unwrap_or(last.index)]))
+}
+
+/// Inside braces, a stray `(`, `)`, `[` or `]` spoils only its own statement. Takes out those that stand between
+/// the `closer` and its partner or, giving true, the closer itself if it has none.
+fn set_aside_unbalanced(
+    tokens: &mut [Tok],
+    closer: usize,
+    open: &mut Vec<Open>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> bool {
+    let Some(brace) = open.iter().rposition(|open| tokens[open.index].text == "{") else { return false };
+    let partner = (brace..open.len()).rfind(|&at| closer_of(&tokens[open[at].index]) == tokens[closer].text);
+    let strays = partner.map_or(vec![closer], |at| open.drain(at + 1..).map(|open| open.index).collect());
+    for index in strays {
+        let tok = &mut tokens[index];
+        let line = |span: Span| (span.file, span.line);
+        if diagnostics.last().is_none_or(|last| line(last.span) != line(tok.span)) {
+            diagnostics.push(*if index == closer { unopened(tok, None) } else { unclosed(tok) });
+        }
+        tok.text = UNBALANCED;
+    }
+    partner.is_none()
 }
 
 fn closer_of(opener: &Tok) -> &'static str {

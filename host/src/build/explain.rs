@@ -27,7 +27,18 @@ pub(super) fn explain_error(text: &str, span: Span, in_launch: bool, interface: 
     let amount =
         wrong_arguments.into_iter().find(|(start, _)| text.starts_with(start)).map(|(_, amount)| amount);
 
-    if text.contains(marker::DEVICE_CALL) {
+    if text.contains(marker::DEVICE_CALL) && in_launch {
+        let message =
+            format!("`{name}` is a `__device__` function, which host code can neither launch nor call");
+        Diagnostic::error("device-call", span, message)
+            .with_help("mark it `__global__` to launch it, or `__host__ __device__` to call it")
+    } else if text.contains("'operator<<'") && text.contains(" 'void(") {
+        Diagnostic::error("bad-launch", span, "a launch has three `<` and three `>`")
+            .with_help("it reads `kernel<<<blocks, threads>>>(arguments)`")
+    } else if text.starts_with("no matching function") && matches!(name, "cudaMalloc" | "cudaMallocManaged") {
+        Diagnostic::error("host-code", span, format!("`{name}` takes the address of a pointer, and a size"))
+            .with_help(format!("write `{name}(&data, bytes)`"))
+    } else if text.contains(marker::DEVICE_CALL) {
         Diagnostic::error(
             "device-call",
             span,

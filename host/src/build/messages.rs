@@ -29,7 +29,13 @@ pub(super) fn translate(
     let mut translator = Translator { code, unit: None, interface, places };
     let mut errors: Vec<Diagnostic> = Vec::new();
     for error in messages.iter().filter_map(|message| translator.translate(message)).take(MAX_ERRORS) {
-        if errors.iter().all(|seen| seen.message != error.message || seen.span != error.span) {
+        // After a malformed launch, whatever else is said of its line is an echo.
+        let is_echo = |seen: &Diagnostic| {
+            let is_same_line = (seen.span.file, seen.span.line) == (error.span.file, error.span.line);
+            (seen.message == error.message && seen.span == error.span)
+                || (seen.code == "bad-launch" && is_same_line)
+        };
+        if !errors.iter().any(is_echo) {
             errors.push(error);
         }
     }

@@ -27,6 +27,15 @@ impl Rewriter<'_, '_> {
             let message = "this `<<<` is not followed by `>>>` and the kernel's arguments".into();
             return self.error(open, "bad-launch", message, LAUNCH_SYNTAX);
         };
+        if callee + 1 == open && is_plain_function(&self.unit, self.unit.text(callee)) {
+            let message = format!("`{}` is not a kernel, so it cannot be launched", self.unit.text(callee));
+            return self.error(
+                callee,
+                "bad-launch",
+                message,
+                "write `__global__` before it, in place of any `__device__`",
+            );
+        }
         let (unit, end) = (&mut self.unit, args - 1);
         let callee_text: Vec<_> = (callee..open).map(|at| unit.text(at)).collect();
         unit.erase(callee..=open + 1);
@@ -47,6 +56,22 @@ impl Rewriter<'_, '_> {
             self.launch_lines.insert((file.into(), line));
         }
     }
+}
+
+/// Is `name` only ever a function, and none of its declarations says `__global__`?
+///
+/// The host compiler cannot tell: to it, a kernel's stub is a function like any other.
+fn is_plain_function(unit: &Unit, name: &str) -> bool {
+    let mut is_declared = false;
+    for at in (0..unit.len()).filter(|&at| unit.text(at) == name) {
+        let is_marked = (unit.declaration_start(at)..at).any(|word| unit.text(word) == "__global__");
+        if is_marked || !matches!(unit.text(at + 1), "(" | "<<") {
+            return false;
+        }
+        is_declared |=
+            matches!(unit.before(at), "void" | "int" | "float" | "double") && unit.text(at + 1) == "(";
+    }
+    is_declared
 }
 
 /// The `(` that follows `>>>`.

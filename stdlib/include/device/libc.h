@@ -24,6 +24,23 @@ typedef long int64_t;
 typedef unsigned long uint64_t;
 #define __MINICUDA_PRI64 "l"
 #endif
+typedef int8_t int_least8_t, int_fast8_t;
+typedef uint8_t uint_least8_t, uint_fast8_t;
+typedef int16_t int_least16_t;
+typedef uint16_t uint_least16_t;
+typedef int32_t int_least32_t;
+typedef uint32_t uint_least32_t;
+typedef int64_t int_least64_t, int_fast64_t;
+typedef uint64_t uint_least64_t, uint_fast64_t;
+#ifdef __APPLE__
+typedef int16_t int_fast16_t;
+typedef uint16_t uint_fast16_t;
+typedef int32_t int_fast32_t;
+typedef uint32_t uint_fast32_t;
+#else
+typedef long int_fast16_t, int_fast32_t;
+typedef unsigned long uint_fast16_t, uint_fast32_t;
+#endif
 typedef unsigned short ushort;
 typedef unsigned uint;
 typedef unsigned long ulong;
@@ -35,6 +52,13 @@ typedef uint32_t u_int32_t;
 typedef uint64_t u_int64_t;
 typedef float float_t;
 typedef double double_t;
+
+// Unlike `decltype`, GNU C's `typeof` never gives a reference.
+template <class T> struct __mc_referent { typedef T type; };
+template <class T> struct __mc_referent<T &> { typedef T type; };
+#define __typeof__(...) typename __mc_referent<decltype(__VA_ARGS__)>::type
+#define __typeof(...) __typeof__(__VA_ARGS__)
+#define typeof(...) __typeof__(__VA_ARGS__)
 
 #define NULL 0L
 #define offsetof(type, member) ((size_t)&((type *)0)->member)

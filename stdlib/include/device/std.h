@@ -10,4 +10,30 @@ using ::modf; using ::modff; using ::ldexp; using ::ldexpf; using ::scalbn; usin
 using ::scalblnf; using ::ilogb; using ::ilogbf; using ::lround; using ::lroundf; using ::llround;
 using ::llroundf; using ::lrint; using ::lrintf; using ::llrint; using ::llrintf; using ::remquo;
 using ::remquof; using ::nan; using ::nanf;
+
+template <class T> struct numeric_limits {
+    static constexpr bool is_integer = true, is_signed = T(-1) < T(0), has_infinity = false;
+    static constexpr int digits = T(2) == T(1) ? 1 : sizeof(T) * 8 - is_signed;
+    __device__ static constexpr T max() { return T(~0ull >> (64 - digits)); }
+    __device__ static constexpr T min() { return is_signed ? T(-max() - 1) : T(0); }
+    __device__ static constexpr T lowest() { return min(); }
+    __device__ static constexpr T epsilon() { return 0; }
+    __device__ static constexpr T infinity() { return 0; }
+};
+
+#define FLOAT_LIMITS(T, P)                                                               \
+    template <> struct numeric_limits<T> {                                               \
+        static constexpr bool is_integer = false, is_signed = true, has_infinity = true; \
+        static constexpr int digits = P##_MANT_DIG;                                      \
+        __device__ static constexpr T max() { return P##_MAX; }                          \
+        __device__ static constexpr T min() { return P##_MIN; }                          \
+        __device__ static constexpr T lowest() { return -P##_MAX; }                      \
+        __device__ static constexpr T denorm_min() { return P##_TRUE_MIN; }              \
+        __device__ static constexpr T epsilon() { return P##_EPSILON; }                  \
+        __device__ static constexpr T infinity() { return INFINITY; }                    \
+        __device__ static constexpr T quiet_NaN() { return NAN; }                        \
+    };
+FLOAT_LIMITS(float, FLT)
+FLOAT_LIMITS(double, DBL)
+#undef FLOAT_LIMITS
 }

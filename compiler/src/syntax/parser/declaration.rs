@@ -9,7 +9,7 @@ use super::{
 };
 use crate::syntax::ast::{
     Attribute, CONVERSION, Class, Declaration, Declarator, Derived, Enum, InitDeclarator, Initializer,
-    Parameter, Path, Signature, Specifier, Specifiers, TypeName,
+    Parameter, Path, Segment, Signature, Specifier, Specifiers, TypeName,
 };
 use crate::syntax::path;
 use crate::syntax::scopes::NameKind;
@@ -21,7 +21,7 @@ const NO_DECLARATOR: Declarator = Declarator { name: None, derived: &[], attribu
 
 /// ```text
 /// declaration = import | 'using' name '=' type-name | 'static_assert' '(' assignment (',' string)? ')'
-///             | specifiers (declarator initializer? (',' declarator initializer?)*)?
+///             | specifiers (init-declarator (',' init-declarator)*)?
 /// ```
 pub fn declaration<'a>() -> Rule<'a, &'a Declaration<'a>> {
     let import = scan(|rest, state: &mut State<'a>| {
@@ -37,15 +37,7 @@ pub fn declaration<'a>() -> Rule<'a, &'a Declaration<'a>> {
     });
     let assertion = stored(rule(|g| &g.assignment)).then(token(",").ignore_then(strings()).or_not());
     let assertion = token("static_assert").ignore_then(parenthesized(assertion.boxed()));
-    let init_declarator =
-        rule(|g| &g.named_declarator).then(initializer().or_not()).map(|(declarator, initializer)| {
-            InitDeclarator {
-                name: declarator.name.expect("the rule demands a name"),
-                declarator,
-                initializer,
-            }
-        });
-    let simple = rule(|g| &g.specifiers).then(comma_separated(init_declarator.boxed()));
+    let simple = rule(|g| &g.specifiers).then(comma_separated(init_declarator()));
     // Both parts are optional, but a rule that matched nothing would be repeated for ever.
     let simple = simple.filter(|(specifiers, declarators)| specifiers.list.len() + declarators.len() > 0);
     let simple = simple.validate(|(specifiers, declarators), extra, _| {
@@ -55,6 +47,26 @@ pub fn declaration<'a>() -> Rule<'a, &'a Declaration<'a>> {
     });
     let assertion = assertion.map(|(test, message)| Declaration::StaticAssert(test, message));
     stored(one_of([import, alias.boxed(), assertion.boxed(), simple.boxed()]))
+}
+
+/// `init-declarator = declarator initializer? | declarator? ':' assignment`
+fn init_declarator<'a>() -> Rule<'a, InitDeclarator<'a>> {
+    let unnamed = scan(|rest: Tokens<'a>, state: &mut State<'a>| {
+        let colon = rest.first().filter(|tok| tok.text == ":")?;
+        let last = Segment { name: "", args: None, span: colon.span, position: colon.position };
+        let name = state.alloc(Path { is_global: false, qualifiers: &[], last, span: colon.span });
+        Some((Declarator { name: Some(name), ..NO_DECLARATOR }, 0))
+    });
+    one_of([unnamed, rule(|g| &g.named_declarator)])
+        .then(token(":").ignore_then(stored(rule(|g| &g.assignment))).or_not())
+        .then(initializer().or_not())
+        .map(|((declarator, width), initializer)| InitDeclarator {
+            name: declarator.name.expect("the rule demands a name"),
+            declarator,
+            width,
+            initializer,
+        })
+        .boxed()
 }
 
 /// `initializer = '=' ('default' | 'delete' | clause) | direct-initializer`

@@ -77,6 +77,7 @@ fn unsupported_syntax(before: Tokens, after: Tokens, wanted: &[&str]) -> Option<
         (_, "throw" | "try" | "catch") => "exceptions",
         (_, "typeid" | "dynamic_cast") => "`typeid` and `dynamic_cast`",
         (_, "asm") => "inline PTX (`asm`) statements",
+        (_, "...") if wanted.contains(&":") => "ranges in `case` labels",
         (_, "...") | ("...", _) => "parameter packs",
         (_, ".*" | "->*") => "pointers to members",
         (_, "::") if text_at(after, 1) == "*" => "pointers to members",
@@ -85,10 +86,30 @@ fn unsupported_syntax(before: Tokens, after: Tokens, wanted: &[&str]) -> Option<
         ("auto" | "&" | "&&", "[") if wanted.contains(&"a name") => "structured bindings",
         ("{" | ",", "[") if text_at(after, after[0].group) == "=" => "array designators",
         (_, "[") if wanted.contains(&"an expression") => "lambdas",
-        (_, ":") if after.len() > 1 && !before.iter().any(|tok| tok.text == "{") => "bit-fields",
+        ("?", ":") => "`?:` without a middle operand",
         _ => return None,
     };
     Some(unsupported(after[0].span, features))
+}
+
+/// Spots `#define N 64;` and `#define N = 64`. The tokens of one macro all have the span of its use.
+fn blame_definition(before: Tokens, after: Tokens) -> Option<&'static str> {
+    let ends_macro = |value: &Tok, last: &Tok, next: &Tok| {
+        last.text == ";" && value.span == last.span && next.span != last.span
+    };
+    match (before, after) {
+        ([.., value, last], [next, ..]) | ([.., value], [last, next, ..])
+            if ends_macro(value, last, next) =>
+        {
+            Some("this macro's `#define` ends with `;`, which is pasted in too: remove it there")
+        }
+        ([.., previous], [first, next, ..])
+            if first.text == "=" && first.span == next.span && first.span != previous.span =>
+        {
+            Some("this macro's `#define` has an `=`, which is pasted in too: write `#define NAME value`")
+        }
+        _ => None,
+    }
 }
 
 fn unexpected(before: Tokens, after: Tokens, wanted: &[&str]) -> Diagnostic {
@@ -108,6 +129,9 @@ fn unexpected(before: Tokens, after: Tokens, wanted: &[&str]) -> Diagnostic {
         previous.filter(|tok| tok.span.line != found.span.line && !matches!(tok.text, ";" | "{" | "}"));
     let span = unfinished.map_or(found.span, |tok| tok.span);
     let error = Diagnostic::error("syntax", span, format!("expected {wanted}, but found `{}`", found.text));
+    if let Some(help) = blame_definition(before, after) {
+        return error.with_help(help);
+    }
     match (found.text, found.kind, wanted.as_str()) {
         ("else", ..) => {
             error.with_help("an `else` must follow its `if`: look for a stray `;` or missing braces")

@@ -183,7 +183,10 @@ impl Solver<'_> {
         let Operand::Value(value) = operand else { return false };
         let loops = &self.flow.loops;
         let mut left = loops.around(self.defined_in[value]).take_while(|&id| !loops.contains(id, user));
-        self.facts.varying[value] || left.any(|id| !self.facts.early_exits[id].is_empty())
+        // Lanes that leave for a place beyond the user, as by `return`, never bring their value to it.
+        let reaches_user = |exit: &Position| *exit <= self.order.position(user);
+        self.facts.varying[value]
+            || left.any(|id| self.facts.early_exits[id].first().is_some_and(reaches_user))
     }
 
     fn mark_varying(&mut self, value: Value) {

@@ -76,6 +76,8 @@ struct Compiled {
     local_bytes: u32,
     hidden_shared: Range<u64>,
     region_locs: Vec<Loc>,
+    /// Where each thread's lane of its pack's memory starts in the workspace.
+    thread_memory: Vec<usize>,
 }
 
 pub fn is_on_host(simd: Simd) -> bool {
@@ -148,9 +150,11 @@ fn compile(launch: &Launch, variant: Variant) -> Result<Compiled, Declined> {
         None => cranelift::compile(&program),
     };
     let code = code.and_then(|code| Executable::new(&code).map_err(|error| error.to_string()));
+    let threads = (0..block.slots).filter(|&slot| block.thread(slot).is_some());
     Ok(Compiled {
         code: code.map_err(|problem| back_end_failure(launch, &problem))?,
         requests,
+        thread_memory: threads.map(|slot| workspace.lane_word(0, slot, 0)).collect(),
         block,
         workspace,
         local_bytes: plan.local_bytes,

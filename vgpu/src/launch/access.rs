@@ -32,7 +32,7 @@ pub struct ThreadMemory<'a> {
 impl Launch<'_> {
     /// Checks an access to `len` bytes by an instruction for `space`, in a thread with `local_size` bytes of
     /// local memory. `align` is a power of two.
-    #[inline]
+    #[inline(always)]
     pub fn locate(
         &self,
         access: AccessKind,

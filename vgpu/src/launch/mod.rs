@@ -16,6 +16,8 @@ use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::ir::{Function, Loc, Module};
 
 pub use self::access::{Place, ThreadMemory};
+#[cfg(feature = "jit")]
+pub use self::atomic::{Update, global_atomics};
 pub use self::atomic::{global_atomic, shared_atomic};
 pub use self::driver::{Outcome, Output, Progress, run_blocks, run_blocks_here};
 pub use self::pool::Pool;

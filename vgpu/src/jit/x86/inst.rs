@@ -58,7 +58,7 @@ pub type Args = SmallVec<[Arg; 4]>;
 /// The unit of register allocation.
 pub enum Inst {
     /// One instruction, or a few that nothing may come between.
-    Machine(SmallVec<[(Code, Args); 1]>),
+    Machine(Vec<(Code, Args)>),
     /// A call that keeps every register.
     Service,
     Jump(Vec<VReg>),

@@ -2,15 +2,17 @@
 //!
 //! These run lane by lane on the same rules as the interpreter, so they have the last word on what faults.
 
+mod atomics;
+
 use std::sync::atomic::{Ordering, fence};
 
-use minicuda_compiler::ir::{Access, AtomicOp, Loc, Op, Scalar, Space, Type};
+use minicuda_compiler::ir::{Access, Loc, Op, Scalar, Space, Type};
 use smallvec::SmallVec;
 
 use super::Compiled;
 use super::regions::SaveId;
 use super::workspace::{Header, mailbox_row};
-use crate::launch::{Launch, Output, Place, ThreadMemory, global_atomic, shared_atomic};
+use crate::launch::{Launch, Output, Place, ThreadMemory};
 use crate::memory::address::window_offset;
 use crate::{AccessKind, Dim3, Fault, FaultKind};
 
@@ -50,6 +52,9 @@ pub unsafe extern "C" fn serve(header: *mut Header) -> u32 {
     }
 }
 
+type LaneFault = (u32, FaultKind);
+
+/// One request, being served.
 struct Call<'a> {
     launch: &'a Launch<'a>,
     compiled: &'a Compiled,
@@ -61,6 +66,17 @@ struct Call<'a> {
 
 impl Call<'_> {
     fn instruction(&mut self, op: Op, args: &[Type], loc: Loc, lanes: u32) -> Result<(), Fault> {
+        let outcome = match op {
+            Op::Atomic(op, space, scalar) => self.atomics(op, space, scalar, lanes),
+            _ => self.each_lane(op, args, lanes),
+        };
+        outcome.map_err(|(lane, kind)| {
+            let thread = self.compiled.block.thread(self.first_slot + lane).expect("padding is never active");
+            self.launch.fault(kind, loc, self.block, thread)
+        })
+    }
+
+    fn each_lane(&mut self, op: Op, args: &[Type], lanes: u32) -> Result<(), LaneFault> {
         let mut operands: SmallVec<[u64; 8]> = SmallVec::from_elem(0, args.len());
         for lane in 0..lanes {
             let active = self.cell(0, Type::Pred, lane) != 0;
@@ -70,9 +86,7 @@ impl Call<'_> {
                     operands[index] = self.cell(1 + index, ty, lane);
                 }
                 if let (Err(kind), true) = (self.in_lane(op, &operands, lane), active) {
-                    let thread =
-                        self.compiled.block.thread(self.first_slot + lane).expect("padding is never active");
-                    return Err(self.launch.fault(kind, loc, self.block, thread));
+                    return Err((lane, kind));
                 }
             }
         }
@@ -102,10 +116,6 @@ impl Call<'_> {
                     self.write(place, access.scalar, element, lane, bits);
                 }
             }
-            Op::Atomic(op, space, scalar) => {
-                let old = self.atomic(op, space, scalar, operands)?;
-                self.set_cell(results, scalar.register(), lane, old);
-            }
             Op::Printf => {
                 self.with_thread_memory(lane, |memory, output| {
                     memory.printf(operands[0], &operands[1..], output)
@@ -123,6 +133,7 @@ impl Call<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn locate(&self, kind: AccessKind, access: Access, address: u64) -> Result<Place, FaultKind> {
         let offset = window_offset(address);
         if access.space == Space::Shared
@@ -138,28 +149,6 @@ impl Call<'_> {
             (access.size().into(), access.size()),
             self.compiled.local_bytes.into(),
         )
-    }
-
-    fn atomic(
-        &mut self,
-        op: AtomicOp,
-        space: Space,
-        scalar: Scalar,
-        operands: &[u64],
-    ) -> Result<u64, FaultKind> {
-        let (a, b) = (operands[1], operands[operands.len() - 1]);
-        Ok(match self.locate(AccessKind::Atomic, Access::plain(space, scalar), operands[0])? {
-            // SAFETY: `locate` found the address aligned and in the arena.
-            Place::Global(pointer) => unsafe { global_atomic(op, scalar, pointer, a, b) },
-            Place::Shared(offset) => shared_atomic(
-                op,
-                scalar,
-                &mut self.workspace[self.compiled.workspace.shared as usize + offset..],
-                a,
-                b,
-            ),
-            Place::Local(_) | Place::Param(_) => unreachable!("`locate` refuses atomics there"),
-        })
     }
 
     /// The host address of a byte of an access.
@@ -206,13 +195,13 @@ impl Call<'_> {
 
     fn release_barriers(&mut self) -> bool {
         let (compiled, mut barriers) = (self.compiled, SmallVec::<[usize; 2]>::new());
-        for slot in (0..compiled.block.slots).filter(|&slot| compiled.block.thread(slot).is_some()) {
-            let [next, current] = [SaveId::NEXT_OF_THREAD, SaveId::CURRENT_OF_THREAD]
-                .map(|save| compiled.workspace.lane_word(0, slot, compiled.workspace.saves[save] as usize));
-            self.workspace.copy_within(next..next + 4, current);
-            let barrier = self.word(next) as usize;
-            if barrier != 0 && !barriers.contains(&barrier) {
-                barriers.push(barrier);
+        let [next, current] = [SaveId::NEXT_OF_THREAD, SaveId::CURRENT_OF_THREAD]
+            .map(|save| compiled.workspace.saves[save] as usize);
+        for &thread in &compiled.thread_memory {
+            let barrier = self.word(thread + next);
+            self.workspace[thread + current..][..4].copy_from_slice(&barrier.to_le_bytes());
+            if barrier != 0 && barriers.len() < 2 && barriers.first() != Some(&(barrier as usize)) {
+                barriers.push(barrier as usize);
             }
         }
         if let [first, second, ..] = barriers[..] {
@@ -225,15 +214,18 @@ impl Call<'_> {
         !barriers.is_empty()
     }
 
+    #[inline(always)]
     fn word(&self, index: usize) -> u32 {
         u32::from_le_bytes(*self.workspace[index..].first_chunk().expect("the workspace ends in padding"))
     }
 
+    #[inline(always)]
     fn cell(&self, row: usize, ty: Type, lane: u32) -> u64 {
         let (index, wide) = cell_index(row, ty, lane);
         u64::from(self.word(index)) | if wide { u64::from(self.word(index + 4)) << 32 } else { 0 }
     }
 
+    #[inline(always)]
     fn set_cell(&mut self, row: usize, ty: Type, lane: u32, bits: u64) {
         match cell_index(row, ty, lane) {
             (index, true) => self.workspace[index..index + 8].copy_from_slice(&bits.to_le_bytes()),
@@ -243,6 +235,7 @@ impl Call<'_> {
 }
 
 /// Where a lane's value is in a row of the mailbox, and whether it takes 8 bytes rather than 4.
+#[inline(always)]
 fn cell_index(row: usize, ty: Type, lane: u32) -> (usize, bool) {
     let size = ty.scalar().size().max(4);
     (mailbox_row(row) as usize + (lane * size) as usize, size == 8)

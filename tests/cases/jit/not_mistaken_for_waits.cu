@@ -16,6 +16,12 @@ __global__ void compact(int *out, int *count, float *largest, int n) {
     }
 }
 
+// A step of a breadth-first search: the limit is read from memory in every round.
+__global__ void claim_neighbours(const int *ends, int *visited, int *count) {
+    for (int edge = 0; edge < ends[threadIdx.x]; edge++)
+        if (atomicCAS(&visited[edge], 0, 1) == 0) atomicAdd(count, 1);
+}
+
 // Whole warps take different paths, each with its own shuffles.
 __global__ void specialised_warps(int *out) {
     int value = threadIdx.x;
@@ -37,6 +43,10 @@ int main() {
     specialised_warps<<<1, 64>>>(out);
     cudaDeviceSynchronize();
     bool ok = *count == 334 && *largest == 999 && out[0] == 5 && out[32] == -38;
+    for (int i = 0; i < 200; i++) out[i] = i < 64 ? i : 0;
+    claim_neighbours<<<1, 64>>>(out, out + 100, count);
+    cudaDeviceSynchronize();
+    ok = ok && *count == 334 + 63;
     puts(ok ? "PASS" : "FAIL");
     return !ok;
 }

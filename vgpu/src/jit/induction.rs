@@ -20,7 +20,8 @@ pub fn separate_counters(func: &mut Function, flow: &Flow) {
     let definitions = func.definitions();
     let mut found = Vec::new();
     for (_, each) in flow.loops.iter().filter(|(_, each)| flow.cfg.predecessors(each.header).len() == 2) {
-        let (entry, latch) = (flow.cfg.predecessors(each.header)[0], each.latches[0]);
+        let entry = flow.cfg.predecessors(each.header)[0];
+        let latch = each.latches[0];
         for (index, phi) in func.blocks[each.header].phis.iter().enumerate() {
             if !uniformity.is_uniform(phi.operand_from(entry))
                 && let Some(strides) = strides(phi, latch, &definitions)
@@ -35,7 +36,8 @@ pub fn separate_counters(func: &mut Function, flow: &Flow) {
 
 /// What one round of the loop adds to an integer or pointer phi, if that is all that happens to it.
 pub fn strides(phi: &Phi, latch: BlockId, definitions: &Table<Value, Option<&Inst>>) -> Option<Vec<Stride>> {
-    let (mut strides, mut value) = (Vec::new(), phi.operand_from(latch));
+    let mut strides = Vec::new();
+    let mut value = phi.operand_from(latch);
     while value != phi.result.into() && strides.len() < MAX_STEPS {
         let inst = definitions[value.as_value()?]?;
         let op = match inst.op {

@@ -27,7 +27,6 @@ mod vectorize;
 mod workspace;
 mod x86;
 
-use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use minicuda_compiler::diagnostic::Diagnostic;
@@ -74,7 +73,6 @@ struct Compiled {
     block: BlockLayout,
     workspace: WorkspaceLayout,
     local_bytes: u32,
-    hidden_shared: Range<u64>,
     region_locs: Vec<Loc>,
     /// Where each thread's lane of its pack's memory starts in the workspace.
     thread_memory: Vec<usize>,
@@ -129,15 +127,15 @@ struct Translation {
 
 /// The target-neutral middle.
 fn translate(launch: &Launch, variant: Variant) -> Result<Translation, Declined> {
-    let (target, warp_size) =
-        (isa(variant.simd).map_or(cranelift::TARGET, Isa::target), launch.profile.warp_size);
+    let target = isa(variant.simd).map_or(cranelift::TARGET, Isa::target);
+    let warp_size = launch.profile.warp_size;
     let prepared = prepare::prepare(launch)?;
     decline::check(&prepared.func, variant.block, warp_size)?;
     let whole_warps = prepared.func.insts().any(vectorize::sees_warps).then_some(warp_size);
     let block = BlockLayout::new(variant.block, target.lanes as u32, whole_warps);
     let plan = Plan::new(prepared, variant.shared_size);
-    let shared_bytes = variant.shared_size + plan.hidden_shared_bytes;
-    let workspace = WorkspaceLayout::new(&plan, &block, target.lanes, launch.kernel.param_size, shared_bytes);
+    let workspace =
+        WorkspaceLayout::new(&plan, &block, target.lanes, launch.kernel.param_size, variant.shared_size);
     let setting = vectorize::Setting { launch, variant, plan: &plan, block, workspace: &workspace, target };
     let (program, requests) = vectorize::vectorize(&setting);
     Ok(Translation { program, requests, plan, block, workspace })
@@ -158,7 +156,6 @@ fn compile(launch: &Launch, variant: Variant) -> Result<Compiled, Declined> {
         block,
         workspace,
         local_bytes: plan.local_bytes,
-        hidden_shared: variant.shared_size..variant.shared_size + plan.hidden_shared_bytes,
         region_locs: plan.regions.iter().map(|region| region.loc).collect(),
     })
 }

@@ -116,8 +116,8 @@ impl<'a> Translator<'a> {
                     (0..ty.parts()).map(|_| build.append_block_param(blocks[label], clif_type(ty))).collect();
             }
         }
-        let (workspace, failed) =
-            (build.append_block_param(blocks[program.order[0]], types::I64), build.create_block());
+        let workspace = build.append_block_param(blocks[program.order[0]], types::I64);
+        let failed = build.create_block();
         Self { program, build, blocks, values, workspace, failed }
     }
 
@@ -161,7 +161,8 @@ impl<'a> Translator<'a> {
     fn service(&mut self) {
         let signature =
             Signature { returns: vec![AbiParam::new(types::I32)], ..self.build.func.signature.clone() };
-        let (signature, after) = (self.build.import_signature(signature), self.build.create_block());
+        let signature = self.build.import_signature(signature);
+        let after = self.build.create_block();
         let function =
             self.build.ins().load(types::I64, MemFlagsData::trusted(), self.workspace, SERVICE_FUNCTION);
         let call = self.build.ins().call_indirect(signature, function, &[self.workspace]);

@@ -105,7 +105,9 @@ impl Translator<'_> {
     }
 
     fn binary(&mut self, op: BinaryOp, scalar: Scalar, a: Value, b: Value) -> Value {
-        let (ins, float, signed) = (self.build.ins(), scalar.is_float(), scalar.is_signed());
+        let ins = self.build.ins();
+        let float = scalar.is_float();
+        let signed = scalar.is_signed();
         match op {
             BinaryOp::Add if float => ins.fadd(a, b),
             BinaryOp::Sub if float => ins.fsub(a, b),
@@ -210,8 +212,8 @@ impl Translator<'_> {
             return self.build.ins().fvdemote(a);
         }
         // Cranelift knows this shape as one saturating conversion. It gives 0 for a NaN, and a GPU the lowest integer.
-        let (is_nan, zero) =
-            (self.build.ins().fcmp(FloatCC::NotEqual, a, a), self.constant(types::I64X2, &[0; 16]));
+        let is_nan = self.build.ins().fcmp(FloatCC::NotEqual, a, a);
+        let zero = self.constant(types::I64X2, &[0; 16]);
         let lowest = self.constant(types::F64X2, &f64::from(i32::MIN).to_le_bytes().repeat(2));
         let is_nan = self.cast(types::F64X2, is_nan);
         let number = self.build.ins().bitselect(is_nan, lowest, a);
@@ -226,8 +228,8 @@ impl Translator<'_> {
 
     /// Four of the eight 32-bit words in two vectors, in the type of the first.
     fn pick_words(&mut self, a: Value, b: Value, words: [u8; 4]) -> Value {
-        let (ty, bytes) =
-            (self.build.func.dfg.value_type(a), words.map(|word| [0, 1, 2, 3].map(|byte| 4 * word + byte)));
+        let ty = self.build.func.dfg.value_type(a);
+        let bytes = words.map(|word| [0, 1, 2, 3].map(|byte| 4 * word + byte));
         let [a, b] = [a, b].map(|vector| self.cast(types::I8X16, vector));
         let pattern = self.build.func.dfg.immediates.push(bytes.as_flattened().into());
         let picked = self.build.ins().shuffle(a, b, pattern);
@@ -246,10 +248,8 @@ impl Translator<'_> {
         let words = self.build.ins().band(indices, in_range);
         let firsts = self.build.ins().imul(words, repeat);
         let bytes = self.build.ins().iadd(firsts, steps);
-        let (ty, [values, bytes]) = (
-            self.build.func.dfg.value_type(values),
-            [values, bytes].map(|vector| self.cast(types::I8X16, vector)),
-        );
+        let ty = self.build.func.dfg.value_type(values);
+        let [values, bytes] = [values, bytes].map(|vector| self.cast(types::I8X16, vector));
         let picked = self.build.ins().swizzle(values, bytes);
         self.cast(ty, picked)
     }
@@ -310,15 +310,14 @@ impl Translator<'_> {
 
     /// Idle lanes read the workspace instead, which is always there.
     fn gather(&mut self, scale: u8, ty: Ty, args: &[Parts]) -> Parts {
-        let (part_type, per_part) = (clif_type(ty), TARGET.lanes / ty.parts());
+        let part_type = clif_type(ty);
+        let per_part = TARGET.lanes / ty.parts();
         let mut parts: Parts = smallvec![self.constant(part_type, &[0; 16]); ty.parts()];
         for lane in 0..TARGET.lanes {
             let [index, active] =
                 [args[1][0], args[2][0]].map(|vector| self.build.ins().extractlane(vector, lane as u8));
-            let (index, shift) = (
-                self.build.ins().sextend(types::I64, index),
-                self.build.ins().iconst(types::I32, i64::from(scale.ilog2())),
-            );
+            let index = self.build.ins().sextend(types::I64, index);
+            let shift = self.build.ins().iconst(types::I32, i64::from(scale.ilog2()));
             let offset = self.build.ins().ishl(index, shift);
             let address = self.build.ins().iadd(args[0][0], offset);
             let address = self.build.ins().select(active, address, self.workspace);

@@ -14,6 +14,9 @@ use minicuda_compiler::ir::{Function, Loc};
 use self::warp_shape::WarpShape;
 use crate::Dim3;
 
+/// Each barrier's region may be a copy of the whole kernel. This many instructions take about a second.
+const REGION_BUDGET: usize = 1_000_000;
+
 pub struct Declined {
     pub loc: Loc,
     /// Completes "the kernel is interpreted because ...".
@@ -27,6 +30,10 @@ impl Declined {
 }
 
 pub fn check(func: &Function, block: Dim3, warp_size: u32) -> Result<(), Declined> {
+    let barriers = func.insts().filter(|inst| inst.op.is_barrier()).count();
+    if barriers * func.insts().count() > REGION_BUDGET {
+        return Err(Declined::new(func.loc, "it has too many barriers for its size"));
+    }
     let flow = Flow::new(func);
     if let Some(read) = waits::awaited_read(func, &flow) {
         return Err(Declined::new(read.loc, "a loop may wait here for another thread"));

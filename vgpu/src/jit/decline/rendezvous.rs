@@ -8,13 +8,16 @@
 //! runs, and ask whether they could go on to another of its kind with the same mask.
 
 use minicuda_compiler::analysis::{Flow, LinearOrder, Position, Step, Uniformity};
+use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{BlockId, Function, Inst, Op, Operand, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::warp_shape::WarpShape;
 
 pub fn split_collective<'f>(func: &'f Function, flow: &Flow, shape: WarpShape) -> Option<&'f Inst> {
-    func.insts().find(|inst| meeting_key(inst).is_some())?;
+    func.insts().find(|inst| inst.op.is_collective())?;
+    let definitions = func.definitions();
+    let key_of = |inst: &Inst| meeting_key(inst, &definitions);
     let order = LinearOrder::new(flow).expect("the function is reducible");
     let uniformity = Uniformity::new(func, flow, &order, shape.verdicts(func, flow));
     let next_block = |&position: &Position| match order.steps[position] {
@@ -27,34 +30,43 @@ pub fn split_collective<'f>(func: &'f Function, flow: &Flow, shape: WarpShape) -
         func.blocks[block]
             .insts
             .iter()
-            .find(|inst| meeting_key(inst).is_some_and(|key| can_reach(func, &others, key)))
+            .find(|inst| key_of(inst).is_some_and(|key| can_reach(func, &others, key, key_of)))
     })
 }
 
 /// Lanes meet in operations of the same kind with the same mask.
-fn meeting_key(inst: &Inst) -> Option<(Op, Operand)> {
-    match inst.op {
-        Op::Shuffle(mode, _) => Some((Op::Shuffle(mode, Type::I32), inst.args[3])),
-        Op::Vote(_) => Some((inst.op, inst.args[1])),
-        Op::SyncWarp => Some((inst.op, inst.args[0])),
-        _ => None,
-    }
+type Key = (Op, Operand);
+
+fn meeting_key(inst: &Inst, definitions: &Table<Value, Option<&Inst>>) -> Option<Key> {
+    let kind = match inst.op {
+        Op::Shuffle(mode, _) => Op::Shuffle(mode, Type::I32),
+        Op::Vote(_) | Op::SyncWarp => inst.op,
+        _ => return None,
+    };
+    // Each call widens the 32-bit mask for itself.
+    let mask = *inst.args.last()?;
+    let widening = mask
+        .as_value()
+        .and_then(|mask| definitions[mask])
+        .filter(|inst| matches!(inst.op, Op::Convert { .. }));
+    Some((kind, widening.map_or(mask, |inst| inst.args[0])))
 }
 
 /// The search ends at a barrier, and where the mask is computed anew.
-fn can_reach(func: &Function, starts: &[BlockId], key: (Op, Operand)) -> bool {
+fn can_reach(func: &Function, starts: &[BlockId], key: Key, key_of: impl Fn(&Inst) -> Option<Key>) -> bool {
     let is_mask = |&value: &Value| key.1 == value.into();
-    let (mut stack, mut seen) = (starts.to_vec(), FxHashSet::default());
+    let mut stack = starts.to_vec();
+    let mut seen = FxHashSet::default();
     while let Some(id) = stack.pop() {
         let block = &func.blocks[id];
         if !seen.insert(id) || block.phis.iter().any(|phi| is_mask(&phi.result)) {
             continue;
         }
         let stops = |inst: &&Inst| {
-            meeting_key(inst) == Some(key) || inst.op.is_barrier() || inst.results.iter().any(is_mask)
+            key_of(inst) == Some(key) || inst.op.is_barrier() || inst.results.iter().any(is_mask)
         };
         match block.insts.iter().find(stops) {
-            Some(inst) if meeting_key(inst) == Some(key) => return true,
+            Some(inst) if key_of(inst) == Some(key) => return true,
             Some(_) => {}
             None => stack.extend(block.terminator.successors()),
         }

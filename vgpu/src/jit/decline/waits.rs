@@ -11,7 +11,8 @@ use rustc_hash::FxHashSet;
 use crate::jit::induction::strides;
 
 pub fn awaited_read<'f>(func: &'f Function, flow: &Flow) -> Option<&'f Inst> {
-    let (definitions, defined_in) = (func.definitions(), func.defining_blocks());
+    let definitions = func.definitions();
+    let defined_in = func.defining_blocks();
     flow.loops.iter().find_map(|(id, _)| {
         LoopBody { func, flow, id, definitions: &definitions, defined_in: &defined_in }.awaited_read()
     })
@@ -27,15 +28,40 @@ struct LoopBody<'f, 'a> {
 
 impl<'f> LoopBody<'f, '_> {
     fn awaited_read(&self) -> Option<&'f Inst> {
-        let sees_others = |inst: &&Inst| matches!(inst.op, Op::Atomic(..)) || inst.op.is_volatile();
-        let read = self.insts().filter(sees_others).find(|read| {
-            let affected = self.affected_by(read);
-            self.is_steered_by(&affected) && !self.is_retry(read, &affected)
-        })?;
         // With a barrier in every round, the block's other threads get their turn.
-        let has_barrier = |block: &Block| block.insts.iter().any(|inst| inst.op.is_barrier());
-        (!self.on_every_round().any(|block| has_barrier(block) || self.counts_to_a_limit(block)))
-            .then_some(read)
+        if self.on_every_round().flat_map(|block| &block.insts).any(|inst| inst.op.is_barrier()) {
+            return None;
+        }
+        let has_fence = self.insts().any(|inst| matches!(inst.op, Op::Fence(_)));
+        let sees_others = |inst: &&Inst| match inst.op {
+            Op::Load(access) => access.volatile || (has_fence && self.is_invariant(inst.args[0])),
+            op => matches!(op, Op::Atomic(..)),
+        };
+        self.insts().filter(sees_others).find(|read| self.may_wait_on(read))
+    }
+
+    fn may_wait_on(&self, read: &Inst) -> bool {
+        let affected = self.affected_by(read);
+        if !self.is_steered_by(&affected) || self.is_retry(read, &affected) {
+            return false;
+        }
+        // A counter ends the loop in any case, but in a loop that polls it is only a time-out.
+        let is_counted = self.on_every_round().any(|block| self.counts_to_a_limit(block, &affected));
+        let mut exit_conditions = self.blocks().filter_map(|block| self.exit_condition(block));
+        !is_counted || (self.is_poll(read) && exit_conditions.any(|cond| affected.contains(&cond)))
+    }
+
+    /// Does it look at the same place each time, rather than take a new ticket or a new element?
+    fn is_poll(&self, read: &Inst) -> bool {
+        let takes_ticket = matches!(read.op, Op::Atomic(AtomicOp::Add | AtomicOp::Inc, ..))
+            && read.args[1].as_const().is_none_or(|amount| amount.bits != 0);
+        self.is_invariant(read.args[0]) && !takes_ticket
+    }
+
+    fn exit_condition(&self, block: &Block) -> Option<Operand> {
+        let leaves =
+            block.terminator.successors().iter().any(|&next| !self.flow.loops.contains(self.id, next));
+        block.terminator.operand().filter(|_| leaves)
     }
 
     fn blocks(&self) -> impl Iterator<Item = &'f Block> {
@@ -73,20 +99,20 @@ impl<'f> LoopBody<'f, '_> {
         affected
     }
 
-    /// A value that goes into local memory may come back as a condition, so it counts too.
+    /// A value that is stored where the block can see it may come back as a condition, so it counts too.
     fn is_steered_by(&self, values: &FxHashSet<Operand>) -> bool {
         let conditions = self.blocks().filter_map(|block| block.terminator.operand());
-        let to_local =
-            self.insts().filter(|inst| matches!(inst.op, Op::Store(access) if access.space == Space::Local));
-        conditions.chain(to_local.flat_map(Inst::operands)).any(|operand| values.contains(&operand))
+        let is_kept = |inst: &&Inst| matches!(inst.op, Op::Store(access) if access.space != Space::Global);
+        let kept = self.insts().filter(is_kept).flat_map(|store| store.operands().skip(1));
+        conditions.chain(kept).any(|operand| values.contains(&operand))
     }
 
-    /// Is `read` part of a compare-and-swap that expects what was last seen at its address?
+    /// Is `read` part of a compare-and-swap that every round tries, expecting what was last seen there?
     fn is_retry(&self, read: &Inst, affected: &FxHashSet<Operand>) -> bool {
         let address = read.args[0];
-        let mut swaps = self
-            .insts()
-            .filter(|inst| matches!(inst.op, Op::Atomic(AtomicOp::Cas, ..)) && inst.args[0] == address);
+        let is_swap =
+            |inst: &&Inst| matches!(inst.op, Op::Atomic(AtomicOp::Cas, ..)) && inst.args[0] == address;
+        let mut swaps = self.on_every_round().flat_map(|block| &block.insts).filter(is_swap);
         swaps.any(|swap| affected.contains(&swap.args[1]) || self.is_loaded_from(swap.args[1], address))
     }
 
@@ -97,16 +123,15 @@ impl<'f> LoopBody<'f, '_> {
         })
     }
 
-    /// Does the block leave the loop by comparing a steadily moving counter with a fixed limit?
-    fn counts_to_a_limit(&self, block: &Block) -> bool {
-        let leaves =
-            block.terminator.successors().iter().any(|&next| !self.flow.loops.contains(self.id, next));
-        let test = block.terminator.operand().and_then(|cond| self.definition(cond));
-        test.filter(|test| leaves && matches!(test.op, Op::Compare(..))).is_some_and(|test| {
-            [[0, 1], [1, 0]]
-                .iter()
-                .any(|&[a, b]| self.follows_counter(test.args[a]) && self.is_invariant(test.args[b]))
-        })
+    /// Does the block leave the loop by comparing a steadily moving counter with a limit that the read cannot move?
+    fn counts_to_a_limit(&self, block: &Block, affected: &FxHashSet<Operand>) -> bool {
+        let test = self.exit_condition(block).and_then(|cond| self.definition(cond));
+        let Some((Op::Compare(..), &[a, b])) = test.map(|test| (test.op, &test.args[..])) else {
+            return false;
+        };
+        [(a, b), (b, a)]
+            .iter()
+            .any(|(counter, limit)| self.follows_counter(*counter) && !affected.contains(limit))
     }
 
     fn follows_counter(&self, value: Operand) -> bool {

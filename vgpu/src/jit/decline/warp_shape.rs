@@ -20,7 +20,8 @@ pub struct WarpShape {
 
 impl WarpShape {
     pub fn verdicts<'f>(self, func: &'f Function, flow: &Flow) -> impl Fn(&Inst) -> Verdict + use<'f> {
-        let (tables, definitions) = (self.tabulate(func, flow), func.definitions());
+        let tables = self.tabulate(func, flow);
+        let definitions = func.definitions();
         let agree = move |warp: &[u64]| warp.iter().all(|&value| value == warp[0]);
         move |inst| {
             let table = inst.results.first().and_then(|result| tables.get(result));

@@ -170,7 +170,8 @@ impl Builder {
 
     /// Appends an instruction that touches memory, and so must stay where it is.
     pub fn pinned(&mut self, op: LaneOp, ty: Ty, args: &[Reg]) -> Reg {
-        let (node, current) = (Node { op, ty, args: args.into() }, self.current());
+        let node = Node { op, ty, args: args.into() };
+        let current = self.current();
         let facts = self.facts_of(&node);
         let reg = self.push(node, facts, current);
         self.program.blocks[current].insts.push(reg);

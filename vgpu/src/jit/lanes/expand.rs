@@ -51,8 +51,8 @@ impl Builder {
                 self.bitcast(scalar.register(), magnitude)
             }
             UnaryOp::RsqrtApprox => {
-                let (one, root) =
-                    (self.float_like(a, 1.0), self.pure(Op::Unary(UnaryOp::Sqrt, scalar), &[a]));
+                let one = self.float_like(a, 1.0);
+                let root = self.pure(Op::Unary(UnaryOp::Sqrt, scalar), &[a]);
                 self.binary(Div, one, root)
             }
             UnaryOp::Popc => self.count_ones(a, scalar.bits()),
@@ -140,7 +140,8 @@ impl Builder {
         let (_, carry) = multiply_add(a_low, b_low, None);
         let (middle, first_carry) = multiply_add(a_high, b_low, Some(carry));
         let (_, second_carry) = multiply_add(a_low, b_high, Some(middle));
-        let (top, carries) = (self.binary(Mul, a_high, b_high), self.add(first_carry, second_carry));
+        let top = self.binary(Mul, a_high, b_high);
+        let carries = self.add(first_carry, second_carry);
         let unsigned = self.add(top, carries);
         // A negative factor was read as 2^64 too large, which put the other factor into the high half.
         [(a, b), (b, a)].into_iter().filter(|_| scalar.is_signed()).fold(unsigned, |high, (factor, other)| {
@@ -160,12 +161,14 @@ impl Builder {
         let ordinary = if self.ty(a).is_vector() {
             self.divide_as_doubles(op, scalar, a, b)
         } else {
-            let (special, one) = (self.or(by_zero, by_minus_one), self.int_like(b, 1));
+            let special = self.or(by_zero, by_minus_one);
+            let one = self.int_like(b, 1);
             let divisor = self.select(special, one, b);
             self.compute(LaneOp::Pure(Op::Binary(op, scalar)), self.ty(a), &[a, divisor])
         };
         let wrapped = if op == Div { self.negate(a) } else { self.int_like(a, 0) };
-        let (result, all_ones) = (self.select(by_minus_one, wrapped, ordinary), self.int_like(a, -1));
+        let result = self.select(by_minus_one, wrapped, ordinary);
+        let all_ones = self.int_like(a, -1);
         self.select(by_zero, all_ones, result)
     }
 
@@ -193,8 +196,8 @@ impl Builder {
             return chosen;
         }
         let merged = self.binary(if op == Min { Or } else { And }, a_bits, b_bits);
-        let (equal, merged) =
-            (self.compare(Comparison::Eq, a, b), self.bitcast(self.ty(a).element(), merged));
+        let equal = self.compare(Comparison::Eq, a, b);
+        let merged = self.bitcast(self.ty(a).element(), merged);
         self.select(equal, merged, chosen)
     }
 
@@ -282,15 +285,16 @@ impl Builder {
         let patches =
             [(Comparison::Lt, floor, min), (Comparison::Ge, ceiling, max), (Comparison::Ne, a, of_nan)];
         patches.into_iter().fold(in_range, |result, (how, other, patch)| {
-            let (applies, patch) = (self.compare(how, a, other), self.int_like(result, patch));
+            let applies = self.compare(how, a, other);
+            let patch = self.int_like(result, patch);
             self.select(applies, patch, result)
         })
     }
 
     /// Moves the range of `u32` onto that of `s32`, converts, and moves it back.
     fn whole_double_to_u32(&mut self, a: Reg) -> Reg {
-        let (whole, half_range) =
-            (self.pure(Op::Unary(UnaryOp::Trunc, F64), &[a]), self.float_like(a, TWO_TO_32 / 2.0));
+        let whole = self.pure(Op::Unary(UnaryOp::Trunc, F64), &[a]);
+        let half_range = self.float_like(a, TWO_TO_32 / 2.0);
         let centred = self.binary(Sub, whole, half_range);
         let signed = self.convert(S32, F64, centred);
         self.binary_imm(Xor, signed, 1 << 31)

@@ -118,7 +118,8 @@ impl Builder {
 }
 
 fn binary(op: BinaryOp, scalar: Scalar, ty: Ty, a: Facts, b: Facts) -> Option<Facts> {
-    let ([a_min, a_max], [b_min, b_max]) = (a.bounds(), b.bounds());
+    let [a_min, a_max] = a.bounds();
+    let [b_min, b_max] = b.bounds();
     let common_zeros = a.low_zeros.min(b.low_zeros);
     let unsigned = a.min >= 0 && b.min >= 0;
     let count =

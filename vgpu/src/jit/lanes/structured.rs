@@ -85,7 +85,8 @@ impl Builder {
         if self.signed(start).is_some_and(|start| self.signed(end) == Some(start + step)) {
             return Counter { value: start, header: None, step, end };
         }
-        let (first, last) = (self.facts(start), self.facts(end).max - step);
+        let first = self.facts(start);
+        let last = self.facts(end).max - step;
         let (header, phis) = self.open_loop(&[start]);
         self.assume(
             phis[0],

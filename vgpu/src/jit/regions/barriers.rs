@@ -8,9 +8,6 @@ use minicuda_compiler::ir::{
 
 use crate::memory::address::SHARED_BASE;
 
-/// Keeps the shared window a whole number of vectors.
-const COUNTER_BYTES: u64 = 128;
-
 /// The edge from `before` to `after`, which are each other's only neighbours on that side.
 pub struct Barrier {
     pub before: BlockId,
@@ -35,30 +32,28 @@ pub fn isolate(func: &mut Function) -> Vec<Barrier> {
     barriers
 }
 
-/// Rewrites counting barriers to use a counter in shared memory at `offset`. Gives the bytes that it takes.
-pub fn lower_reductions(func: &mut Function, offset: u64) -> u64 {
-    let mut bytes = 0;
+/// The address of the counter for counting barriers: in the padding after a shared window of this size.
+pub fn barrier_counter(shared_size: u64) -> Operand {
+    Operand::constant(Type::Ptr, SHARED_BASE + shared_size)
+}
+
+/// Rewrites counting barriers as plain ones around an atomic.
+pub fn lower_reductions(func: &mut Function, counter: Operand) {
     for block in func.blocks.keys() {
         for inst in std::mem::take(&mut func.blocks[block].insts) {
-            if let Op::BarrierReduce(reduction) = inst.op {
-                count_at_barrier(
-                    &mut Builder::new(func, block, inst.loc),
-                    reduction,
-                    &inst,
-                    SHARED_BASE + offset,
-                );
-                bytes = COUNTER_BYTES;
-            } else {
-                func.blocks[block].insts.push(inst);
+            match inst.op {
+                Op::BarrierReduce(reduction) => {
+                    count_at_barrier(&mut Builder::new(func, block, inst.loc), reduction, &inst, counter)
+                }
+                _ => func.blocks[block].insts.push(inst),
             }
         }
     }
-    bytes
 }
 
 /// The counter is never reset: the answer is how far it moves between two barriers.
-fn count_at_barrier(build: &mut Builder, reduction: Reduction, inst: &Inst, address: u64) {
-    let (counter, word) = (Operand::constant(Type::Ptr, address), Access::plain(Space::Shared, Scalar::U32));
+fn count_at_barrier(build: &mut Builder, reduction: Reduction, inst: &Inst, counter: Operand) {
+    let word = Access::plain(Space::Shared, Scalar::U32);
     let counted = match reduction {
         Reduction::And => build.value(Op::Unary(UnaryOp::Not, Scalar::Pred), &inst.args),
         Reduction::Popc | Reduction::Or => inst.args[0],

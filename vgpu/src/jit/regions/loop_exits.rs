@@ -18,7 +18,8 @@ pub fn close_loops(func: &mut Function) {
 }
 
 fn close_loops_at(func: &mut Function, depth: u32) {
-    let (flow, defined_in) = (Flow::new(func), func.defining_blocks());
+    let flow = Flow::new(func);
+    let defined_in = func.defining_blocks();
     let home =
         |value: Value| flow.loops.innermost(defined_in[value]).filter(|&id| flow.loops[id].depth == depth);
     let mut variables: FxHashMap<Value, Variable> = FxHashMap::default();

@@ -19,6 +19,7 @@ mod recompute;
 mod reducible;
 mod variables;
 
+pub use barriers::barrier_counter;
 pub use reducible::make_reducible;
 
 use minicuda_compiler::analysis::{Flow, LinearOrder, Scope, Uniformity, Verdict};
@@ -36,8 +37,6 @@ pub struct Plan {
     pub saves: Table<SaveId, Save>,
     pub schedule: Schedule,
     pub local_bytes: u32,
-    /// The bytes of shared memory that the JIT adds after the kernel's own.
-    pub hidden_shared_bytes: u64,
 }
 
 pub struct Region {
@@ -101,7 +100,7 @@ impl SaveId {
 
 impl Plan {
     pub fn new(Prepared { mut func, local_bytes }: Prepared, shared_bytes: u64) -> Self {
-        let hidden_shared_bytes = barriers::lower_reductions(&mut func, shared_bytes);
+        barriers::lower_reductions(&mut func, barrier_counter(shared_bytes));
         let barriers = barriers::isolate(&mut func);
         recompute::recompute_after_barriers(&mut func, &barriers);
         let bookkeeping =
@@ -109,8 +108,7 @@ impl Plan {
         let mut saves = bookkeeping.into_iter().collect();
         let pieces = extract::regions(func, &barriers, &mut saves);
         let regions = pieces.into_iter().map(|piece| Region::new(piece, &saves, local_bytes)).collect();
-        let mut plan =
-            Self { regions, saves, schedule: Schedule::Together, local_bytes, hidden_shared_bytes };
+        let mut plan = Self { regions, saves, schedule: Schedule::Together, local_bytes };
         plan.find_varying_saves();
         plan.choose_schedule();
         plan

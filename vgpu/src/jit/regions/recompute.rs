@@ -32,7 +32,8 @@ pub fn recompute_after_barriers(func: &mut Function, barriers: &[Barrier]) {
 fn cheap_definitions(func: &Function, flow: &Flow) -> FxHashMap<Value, Inst> {
     let order = LinearOrder::new(flow).expect("the function is reducible");
     let uniformity = Uniformity::new(func, flow, &order, |inst| Scope::Block.verdict(func, inst));
-    let (mut recipes, mut costs) = (FxHashMap::default(), FxHashMap::default());
+    let mut recipes = FxHashMap::default();
+    let mut costs = FxHashMap::default();
     for inst in flow.cfg.reverse_postorder().iter().flat_map(|&block| &func.blocks[block].insts) {
         let cost_of = |&operand: &Operand| {
             let known = operand.as_value().and_then(|value| costs.get(&value).copied());

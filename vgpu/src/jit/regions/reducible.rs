@@ -22,7 +22,8 @@ pub fn make_reducible(func: &mut Function) {
 fn entries_of_cycle(flow: &Flow, entry: BlockId) -> Vec<BlockId> {
     let parent = flow.dominators.immediate(entry).expect("the function's entry is in no cycle");
     let reachable = |backwards: bool| {
-        let (mut found, mut stack) = (FxHashSet::default(), vec![entry]);
+        let mut found = FxHashSet::default();
+        let mut stack = vec![entry];
         while let Some(block) = stack.pop() {
             if block != parent && flow.dominators.dominates(parent, block) && found.insert(block) {
                 stack.extend(if backwards {
@@ -51,7 +52,8 @@ fn dispatch_to(func: &mut Function, flow: &Flow, entries: &[BlockId]) {
             flow.cfg.predecessors(entry).iter().filter(|&&from| !flow.dominators.dominates(entry, from));
         edges.extend(sources.map(|&from| (func.funnel_edges(&[from], entry), number)));
     }
-    let (dispatch, loc) = (func.add_block(), func.blocks[entries[0]].terminator_loc);
+    let dispatch = func.add_block();
+    let loc = func.blocks[entries[0]].terminator_loc;
     edges.iter().for_each(|&(edge, _)| func.blocks[edge].terminator = Terminator::Jump(dispatch));
     let meant = func.add_value(Type::I32);
     let incoming = edges.iter().map(|&(edge, number)| (edge, Operand::i32(number as i32))).collect();

@@ -22,8 +22,8 @@ pub fn rewrite_uses(func: &mut Function, mut replace: impl FnMut(&mut Builder, V
             inst.operands_mut().for_each(|operand| *operand = rewrite(func, block, loc, *operand));
             func.blocks[block].insts.push(inst);
         }
-        let (mut terminator, loc) =
-            (func.blocks[block].terminator.clone(), func.blocks[block].terminator_loc);
+        let mut terminator = func.blocks[block].terminator.clone();
+        let loc = func.blocks[block].terminator_loc;
         terminator
             .operand_mut()
             .into_iter()

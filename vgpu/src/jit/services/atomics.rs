@@ -35,7 +35,8 @@ impl Call<'_> {
         scalar: Scalar,
         lanes: u32,
     ) -> Result<(), LaneFault> {
-        let (ty, last_operand) = (scalar.register(), if op == AtomicOp::Cas { 3 } else { 2 });
+        let ty = scalar.register();
+        let last_operand = if op == AtomicOp::Cas { 3 } else { 2 };
         let mut active = [(0, 0); MAX_STRIP as usize];
         let mut updates = [Update::default(); MAX_STRIP as usize];
         let mut count = 0;
@@ -47,8 +48,8 @@ impl Call<'_> {
         }
         let mut rest = &mut updates[..count];
         for group in active[..count].chunk_by(|a, b| a.1 == b.1) {
-            let ((lane, address), updates) =
-                (group[0], rest.split_off_mut(..group.len()).unwrap_or_default());
+            let (lane, address) = group[0];
+            let updates = rest.split_off_mut(..group.len()).unwrap_or_default();
             match self
                 .locate(AccessKind::Atomic, Access::plain(space, scalar), address)
                 .map_err(|kind| (lane, kind))?

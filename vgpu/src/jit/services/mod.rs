@@ -6,14 +6,13 @@ mod atomics;
 
 use std::sync::atomic::{Ordering, fence};
 
-use minicuda_compiler::ir::{Access, Loc, Op, Scalar, Space, Type};
+use minicuda_compiler::ir::{Access, Loc, Op, Scalar, Type};
 use smallvec::SmallVec;
 
 use super::Compiled;
 use super::regions::SaveId;
 use super::workspace::{Header, mailbox_row};
 use crate::launch::{Launch, Output, Place, ThreadMemory};
-use crate::memory::address::window_offset;
 use crate::{AccessKind, Dim3, Fault, FaultKind};
 
 pub enum Request {
@@ -135,20 +134,8 @@ impl Call<'_> {
 
     #[inline(always)]
     fn locate(&self, kind: AccessKind, access: Access, address: u64) -> Result<Place, FaultKind> {
-        let offset = window_offset(address);
-        if access.space == Space::Shared
-            && self.compiled.hidden_shared.contains(&offset)
-            && offset.is_multiple_of(access.size().into())
-        {
-            return Ok(Place::Shared(offset as usize));
-        }
-        self.launch.locate(
-            kind,
-            access.space,
-            address,
-            (access.size().into(), access.size()),
-            self.compiled.local_bytes.into(),
-        )
+        let extent = (access.size().into(), access.size());
+        self.launch.locate(kind, access.space, address, extent, self.compiled.local_bytes.into())
     }
 
     /// The host address of a byte of an access.
@@ -194,7 +181,8 @@ impl Call<'_> {
     }
 
     fn release_barriers(&mut self) -> bool {
-        let (compiled, mut barriers) = (self.compiled, SmallVec::<[usize; 2]>::new());
+        let compiled = self.compiled;
+        let mut barriers = SmallVec::<[usize; 2]>::new();
         let [next, current] = [SaveId::NEXT_OF_THREAD, SaveId::CURRENT_OF_THREAD]
             .map(|save| compiled.workspace.saves[save] as usize);
         for &thread in &compiled.thread_memory {

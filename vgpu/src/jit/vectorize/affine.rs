@@ -9,12 +9,12 @@
 
 use std::rc::Rc;
 
-use minicuda_compiler::ir::{BinaryOp, Const, Op, Scalar, Type, eval};
+use minicuda_compiler::ir::{BinaryOp, Const, Op, Scalar, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::formats::{element_of, stored_as};
 use super::strip::Strip;
-use crate::jit::lanes::{Facts, Reg, Ty};
+use crate::jit::lanes::{Reg, Ty};
 
 /// One register per pack of the strip.
 pub type Packs = SmallVec<[Reg; 8]>;
@@ -32,6 +32,30 @@ pub struct Affine {
     pub offsets: Rc<[i64]>,
 }
 
+impl Lanes {
+    pub fn as_affine(&self) -> Option<&Affine> {
+        if let Lanes::Affine(affine) = self { Some(affine) } else { None }
+    }
+
+    /// Its bases, or its vectors.
+    pub fn registers(&self) -> &Packs {
+        let (Lanes::Affine(Affine { bases: registers, .. }) | Lanes::Vectors(registers)) = self;
+        registers
+    }
+}
+
+impl Affine {
+    /// Each pack's base and offsets.
+    pub fn packs(&self) -> impl Iterator<Item = (Reg, &[i64])> {
+        self.bases.iter().copied().zip(self.offsets.chunks(self.offsets.len() / self.bases.len()))
+    }
+
+    /// Is it the same throughout each pack?
+    pub fn is_flat(&self) -> bool {
+        self.packs().all(|(_, offsets)| is_flat(offsets))
+    }
+}
+
 impl Strip<'_, '_> {
     /// A value that is the same in every lane, given as a scalar or (for floats) a vector.
     pub fn uniform(&self, reg: Reg) -> Lanes {
@@ -40,14 +64,14 @@ impl Strip<'_, '_> {
 
     pub fn int(&mut self, ty: Type, value: i64) -> Lanes {
         let reg = self
-            .b
+            .build
             .int(if ty.scalar().is_float() { Ty::Vector(ty) } else { Ty::Scalar(element_of(ty)) }, value);
         self.uniform(reg)
     }
 
     /// A value given as one scalar or one vector for each pack.
     pub fn per_pack(&self, regs: Packs) -> Lanes {
-        match self.b.ty(regs[0]) {
+        match self.build.ty(regs[0]) {
             Ty::Scalar(_) => Lanes::Affine(Affine { bases: regs, offsets: self.zeros.clone() }),
             _ => Lanes::Vectors(regs),
         }
@@ -66,31 +90,27 @@ impl Strip<'_, '_> {
             Lanes::Vectors(vectors) => return vectors.clone(),
             Lanes::Affine(affine) => affine,
         };
-        let spread = |(&base, offsets): (&Reg, &[i64])| {
-            let element = self.b.ty(base).element();
+        let spread = |(base, offsets): (Reg, &[i64])| {
+            let element = self.build.ty(base).element();
             if element == Type::Pred {
-                return self.b.splat(base);
+                return self.build.splat(base);
             }
-            let (rest, constant) = self.b.split_constant(base);
-            let (rest, steps) = (
-                self.b.splat(rest),
-                self.b.table(element, |lane| constant.wrapping_add(offsets[lane]) as u64),
-            );
-            self.b.add(rest, steps)
+            let (rest, constant) = self.build.split_constant(base);
+            let rest = self.build.splat(rest);
+            let steps = self.build.table(element, |lane| constant.wrapping_add(offsets[lane]) as u64);
+            self.build.add(rest, steps)
         };
-        affine.bases.iter().zip(affine.offsets.chunks(self.lanes)).map(spread).collect()
+        affine.packs().map(spread).collect()
     }
 
     /// One scalar per pack, if the value is the same throughout each.
     pub fn scalars(&mut self, value: &Lanes) -> Option<Packs> {
-        let Lanes::Affine(Affine { bases, offsets }) = value else { return None };
-        let packs = offsets.chunks(self.lanes);
-        packs.clone().all(is_flat).then(|| {
-            let with_offset = |(&base, pack): (&Reg, &[i64])| {
-                if pack[0] == 0 { base } else { self.b.binary_imm(BinaryOp::Add, base, pack[0]) }
-            };
-            bases.iter().zip(packs).map(with_offset).collect()
-        })
+        let affine = value.as_affine().filter(|affine| affine.is_flat())?;
+        let with_offset = |(base, offsets): (Reg, &[i64])| match offsets[0] {
+            0 => base,
+            offset => self.build.binary_imm(BinaryOp::Add, base, offset),
+        };
+        Some(affine.packs().map(with_offset).collect())
     }
 
     /// The one register for a value that is known to be uniform.
@@ -99,10 +119,10 @@ impl Strip<'_, '_> {
             return scalars[0];
         }
         let vector = self.vectors(value)[0];
-        match self.b.ty(vector).element() {
+        match self.build.ty(vector).element() {
             Type::F32 | Type::F64 => vector,
-            Type::Pred => self.b.any(vector),
-            _ => self.b.first_lane(vector),
+            Type::Pred => self.build.any(vector),
+            _ => self.build.first_lane(vector),
         }
     }
 
@@ -153,164 +173,42 @@ impl Strip<'_, '_> {
     }
 
     fn pure_in_pack(&mut self, op: Op, mut args: SmallVec<[Reg; 3]>) -> Reg {
-        let ty = self.b.ty(args[0]);
+        let ty = self.build.ty(args[0]);
         match op {
-            Op::Binary(BinaryOp::Shl | BinaryOp::Shr, _) if self.b.ty(args[1]) != ty => {
-                args[1] = self.b.convert(Scalar::U64, Scalar::U32, args[1]);
+            Op::Binary(BinaryOp::Shl | BinaryOp::Shr, _) if self.build.ty(args[1]) != ty => {
+                args[1] = self.build.convert(Scalar::U64, Scalar::U32, args[1]);
             }
             Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), scalar) if ty == Ty::Vector(Type::I64) => {
                 return self.divide_wide(op, scalar, args[0], args[1]);
             }
             _ => {}
         }
-        self.b.pure(op, &args)
+        self.build.pure(op, &args)
     }
 
     /// Vectors that turn out to be constants, or copies of scalars, are affine after all.
     pub fn recognise(&mut self, regs: Packs) -> Lanes {
-        let Ty::Vector(element @ (Type::Pred | Type::I32 | Type::I64)) = self.b.ty(regs[0]) else {
+        let Ty::Vector(element @ (Type::Pred | Type::I32 | Type::I64)) = self.build.ty(regs[0]) else {
             return self.per_pack(regs);
         };
-        let constant = |lane: usize| self.b.program.element(regs[lane / self.lanes], lane % self.lanes);
+        let constant = |lane: usize| self.build.program.element(regs[lane / self.lanes], lane % self.lanes);
         if element != Type::Pred
             && let Some(offsets) =
                 (0..self.width()).map(|lane| Some(Const::new(element, constant(lane)?).signed())).collect()
         {
             return Lanes::Affine(Affine {
-                bases: smallvec![self.b.int(Ty::Scalar(element), 0); self.packs],
+                bases: smallvec![self.build.int(Ty::Scalar(element), 0); self.packs],
                 offsets,
             });
         }
         let scalar = |&reg: &Reg| {
-            self.b.unsplat(reg).or_else(|| Some(self.b.int(Ty::Scalar(element), self.b.signed(reg)?)))
+            self.build
+                .unsplat(reg)
+                .or_else(|| Some(self.build.int(Ty::Scalar(element), self.build.signed(reg)?)))
         };
         let scalars: Option<Packs> = regs.iter().map(scalar).collect();
         self.per_pack(scalars.unwrap_or(regs))
     }
-
-    /// The rules that act on bases and offsets separately.
-    fn keep_affine(&mut self, op: Op, args: &[Lanes]) -> Option<Affine> {
-        use BinaryOp::*;
-        let affine =
-            |index: usize| if let Lanes::Affine(affine) = args.get(index)? { Some(affine) } else { None };
-        let a = affine(0)?;
-        if args
-            .iter()
-            .all(|arg| matches!(arg, Lanes::Affine(affine) if Rc::ptr_eq(&affine.offsets, &self.zeros)))
-        {
-            return None;
-        }
-        match op {
-            Op::Binary(op @ (Add | Sub), scalar) => {
-                let b = affine(1)?;
-                let bases = a.bases.iter().zip(&b.bases).map(|(&x, &y)| self.b.binary(op, x, y)).collect();
-                Some(Affine {
-                    bases,
-                    offsets: a
-                        .offsets
-                        .iter()
-                        .zip(&*b.offsets)
-                        .map(|(&x, &y)| fold(op, scalar, x, y))
-                        .collect(),
-                })
-            }
-            Op::Binary(op, scalar) => match self.same_everywhere(&args[1]).and_then(|b| self.b.signed(b)) {
-                Some(constant) => self.with_constant(op, scalar, a, constant),
-                None if op == Mul => {
-                    let constant = self.same_everywhere(&args[0]).and_then(|a| self.b.signed(a))?;
-                    self.with_constant(op, scalar, affine(1)?, constant)
-                }
-                None => None,
-            },
-            Op::Convert { to, from } if to.is_integer() && to.size().min(from.size()) >= 4 => {
-                let a = if to.size() > from.size() { self.without_wrap(a, from)? } else { a.clone() };
-                let bases = a.bases.iter().map(|&base| self.b.convert(to, from, base)).collect();
-                Some(Affine {
-                    bases,
-                    offsets: a.offsets.iter().map(|&offset| fold(Add, to, offset, 0)).collect(),
-                })
-            }
-            Op::Select(_) => {
-                let (b, cond) = (affine(1).filter(|b| b.offsets == a.offsets)?, affine(2)?);
-                let bases = (0..self.packs)
-                    .map(|pack| self.b.select(cond.bases[pack], a.bases[pack], b.bases[pack]))
-                    .collect();
-                Some(Affine { bases, offsets: a.offsets.clone() })
-            }
-            _ => None,
-        }
-    }
-
-    fn with_constant(&mut self, op: BinaryOp, scalar: Scalar, a: &Affine, constant: i64) -> Option<Affine> {
-        use BinaryOp::*;
-        let never_negative = |strip: &Self| a.bases.iter().all(|&base| strip.b.facts(base).min >= 0);
-        let (a, low_bits) = match op {
-            Mul | Shl => (a.clone(), 0),
-            And | Or | Xor | Shr => self.without_carry(a, u32::MAX)?,
-            Div | Rem if constant > 0 && (!scalar.is_signed() || never_negative(self)) => {
-                let (a, _) = self
-                    .without_carry(a, u32::MAX)
-                    .filter(|_| constant.count_ones() == 1)
-                    .or_else(|| self.without_carry(a, constant.trailing_zeros()))?;
-                let stays_positive =
-                    !scalar.is_signed() || a.bases.iter().all(|&base| self.b.facts(base).min >= 0);
-                (stays_positive.then_some(a)?, 0)
-            }
-            _ => return None,
-        };
-        // The base takes the constant's high bits and the offsets its low ones.
-        let low = (1 << low_bits) - 1;
-        let (for_bases, for_offsets) =
-            if matches!(op, Or | Xor) { (constant & !low, constant & low) } else { (constant, constant) };
-        let apply = |&base: &Reg| {
-            let operand = self.b.int_like(base, for_bases);
-            self.b.pure(Op::Binary(op, scalar), &[base, operand])
-        };
-        let bases = a.bases.iter().map(apply).collect();
-        Some(Affine {
-            bases,
-            offsets: a.offsets.iter().map(|&offset| fold(op, scalar, offset, for_offsets)).collect(),
-        })
-    }
-
-    /// The same value with offsets that fit in the bases' low zero bits (at most `limit` of them), and the
-    /// number of those bits. Base and offset then never carry into each other, so bit operations distribute.
-    fn without_carry(&mut self, a: &Affine, limit: u32) -> Option<(Affine, u32)> {
-        let bits = a.bases.iter().map(|&base| self.b.facts(base).low_zeros).fold(limit.min(30), u32::min);
-        let high: Vec<i64> = a.offsets.iter().map(|offset| offset >> bits << bits).collect();
-        if !high.chunks(self.lanes).all(is_flat) {
-            return None;
-        }
-        let lanes = self.lanes;
-        let bases = a
-            .bases
-            .iter()
-            .enumerate()
-            .map(|(pack, &base)| self.b.binary_imm(BinaryOp::Add, base, high[pack * lanes]));
-        Some((
-            Affine {
-                bases: bases.collect(),
-                offsets: a.offsets.iter().zip(&high).map(|(offset, high)| offset - high).collect(),
-            },
-            bits,
-        ))
-    }
-
-    /// The same 32-bit value in a form whose sums are known not to wrap when read as `scalar`.
-    pub fn without_wrap(&mut self, a: &Affine, scalar: Scalar) -> Option<Affine> {
-        let range = Facts::between(if scalar.is_signed() { i32::MIN.into() } else { 0 }, i32::MAX.into());
-        let (least, most) = extremes(&a.offsets);
-        let fits = |&base: &Reg| {
-            let facts = self.b.facts(base);
-            facts.is_within(range) && Facts::between(facts.min + least, facts.max + most).is_within(range)
-        };
-        if a.bases.iter().all(fits) { Some(a.clone()) } else { Some(self.without_carry(a, u32::MAX)?.0) }
-    }
-}
-
-fn fold(op: BinaryOp, scalar: Scalar, a: i64, b: i64) -> i64 {
-    let ty = scalar.register();
-    Const::new(ty, eval::binary(op, scalar, ty.truncate(a as u64), ty.truncate(b as u64))).signed()
 }
 
 pub fn is_flat<T: PartialEq>(items: &[T]) -> bool {

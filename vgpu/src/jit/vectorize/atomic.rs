@@ -34,21 +34,21 @@ impl Strip<'_, '_> {
                 Places::Patterned(patterns) => {
                     let pattern = &patterns[pack];
                     (
-                        self.b.add(pattern.base, pattern.index),
-                        self.b.table(Type::I32, |lane| pattern.offsets[lane] as u64),
+                        self.build.add(pattern.base, pattern.index),
+                        self.build.table(Type::I32, |lane| pattern.offsets[lane] as u64),
                         1,
                     )
                 }
             };
             let vectors: Vec<Reg> =
                 std::iter::once(indices).chain(operands.iter().map(|operand| operand[pack])).collect();
-            self.each_lane(mask.packs[pack], &vectors, wanted, |b, lane| {
-                let index = b.convert(Scalar::S64, Scalar::S32, lane[0]);
-                let (index, memory) =
-                    (b.binary_imm(BinaryOp::Mul, index, scale), Memory { scalar, offset: 0 });
-                let old = b.pinned(LaneOp::Load(memory), Ty::Scalar(scalar.register()), &[base, index]);
-                let new = updated(b, op, scalar, old, &lane[1..]);
-                b.pinned(LaneOp::Store(memory), Ty::Nothing, &[base, index, new]);
+            self.each_lane(mask.packs[pack], &vectors, wanted, |build, lane| {
+                let index = build.convert(Scalar::S64, Scalar::S32, lane[0]);
+                let index = build.binary_imm(BinaryOp::Mul, index, scale);
+                let memory = Memory { scalar, offset: 0 };
+                let old = build.pinned(LaneOp::Load(memory), Ty::Scalar(scalar.register()), &[base, index]);
+                let new = updated(build, op, scalar, old, &lane[1..]);
+                build.pinned(LaneOp::Store(memory), Ty::Nothing, &[base, index, new]);
                 Some(old)
             })
         };
@@ -62,7 +62,7 @@ impl Strip<'_, '_> {
     }
 }
 
-fn updated(b: &mut Builder, op: AtomicOp, scalar: Scalar, old: Reg, operands: &[Reg]) -> Reg {
+fn updated(build: &mut Builder, op: AtomicOp, scalar: Scalar, old: Reg, operands: &[Reg]) -> Reg {
     let op = match op {
         AtomicOp::Add => BinaryOp::Add,
         AtomicOp::Min => BinaryOp::Min,
@@ -72,10 +72,10 @@ fn updated(b: &mut Builder, op: AtomicOp, scalar: Scalar, old: Reg, operands: &[
         AtomicOp::Xor => BinaryOp::Xor,
         AtomicOp::Exch => return operands[0],
         AtomicOp::Cas => {
-            let matches = b.compare(Comparison::Eq, old, operands[0]);
-            return b.select(matches, operands[1], old);
+            let matches = build.compare(Comparison::Eq, old, operands[0]);
+            return build.select(matches, operands[1], old);
         }
         AtomicOp::Inc | AtomicOp::Dec => unreachable!("these are left to the runtime"),
     };
-    b.pure(Op::Binary(op, scalar), &[old, operands[0]])
+    build.pure(Op::Binary(op, scalar), &[old, operands[0]])
 }

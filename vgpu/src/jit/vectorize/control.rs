@@ -15,23 +15,24 @@ use std::collections::BTreeMap;
 
 use minicuda_compiler::analysis::{LoopId, Position, Step};
 use minicuda_compiler::entity::Entity;
-use minicuda_compiler::ir::{Block, BlockId, Function, Phi, Terminator};
+use minicuda_compiler::ir::{Block, BlockId, Function, Terminator};
 use rustc_hash::FxHashMap;
 
 use super::merge::{Arrival, Waiting};
 use super::strip::{Mask, Strip};
-use crate::jit::lanes::{Label, Reg, Ty};
+use crate::jit::lanes::{Label, Reg};
 
 /// A block with no more arithmetic than this is run for no lanes rather than tested for some.
 const CHEAPER_THAN_A_BRANCH: usize = 6;
 
-struct Walk<'s, 'k, 'a> {
-    strip: &'s mut Strip<'k, 'a>,
-    func: &'a Function,
+pub struct Walk<'s, 'k, 'a> {
+    pub strip: &'s mut Strip<'k, 'a>,
+    pub func: &'a Function,
     /// For each step that some code jumps to, those places and their waiting lists.
-    jumps: BTreeMap<Position, Vec<(Label, Waiting)>>,
+    pub jumps: BTreeMap<Position, Vec<(Label, Waiting)>>,
+    /// The lanes that ran each block.
     masks: FxHashMap<BlockId, Mask>,
-    headers: FxHashMap<LoopId, Label>,
+    pub headers: FxHashMap<LoopId, Label>,
 }
 
 impl Strip<'_, '_> {
@@ -45,17 +46,15 @@ impl Strip<'_, '_> {
             headers: FxHashMap::default(),
         };
         walk.skip_unless_occupied(&mut mask, &Waiting::new());
-        walk.go_on(Waiting::from([(
-            region.order.position(Function::ENTRY),
-            Arrival { mask, values: Vec::new() },
-        )]));
+        let start = region.order.position(Function::ENTRY);
+        walk.go_on(Waiting::from([(start, Arrival { mask, values: Vec::new() })]));
         for (position, &step) in region.order.steps.iter() {
             let waiting = walk.jumps.remove(&position).map(|jumps| walk.strip.merge(jumps));
-            match step {
-                Step::Block(block) => {
-                    waiting.into_iter().for_each(|waiting| walk.block(block, position, waiting))
-                }
-                Step::Repeat(id) => walk.repeat(id, position, waiting),
+            match (step, waiting) {
+                (Step::Block(block), Some(waiting)) => walk.block(block, position, waiting),
+                // A branch on a constant has cut the block off.
+                (Step::Block(_), None) => {}
+                (Step::Repeat(id), waiting) => walk.repeat(id, position, waiting),
             }
         }
         let (_, ends) = walk.jumps.pop_first().expect("every path leads to the end");
@@ -68,26 +67,27 @@ impl<'a> Walk<'_, '_, 'a> {
     fn go_on(&mut self, waiting: Waiting) {
         let end = Position::new(self.strip.region.order.steps.len());
         let next = waiting.first_key_value().map_or(end, |(&position, _)| position);
-        self.jumps.entry(next).or_default().push((self.strip.b.current(), waiting));
+        self.jumps.entry(next).or_default().push((self.strip.build.current(), waiting));
     }
 
-    fn skip_unless_occupied(&mut self, mask: &mut Mask, waiting: &Waiting) {
+    pub fn skip_unless_occupied(&mut self, mask: &mut Mask, waiting: &Waiting) {
         let occupied = self.strip.is_occupied(mask);
-        if self.strip.b.constant(occupied) != Some(1) {
+        if self.strip.build.constant(occupied) != Some(1) {
             self.skip_unless(occupied, waiting);
         }
         mask.occupied = true;
     }
 
-    fn skip_unless(&mut self, cond: Reg, waiting: &Waiting) {
-        let [some, none] = self.strip.b.branch(cond);
-        self.strip.b.begin(none);
+    pub fn skip_unless(&mut self, cond: Reg, waiting: &Waiting) {
+        let [some, none] = self.strip.build.branch(cond);
+        self.strip.build.begin(none);
         self.go_on(waiting.clone());
-        self.strip.b.begin(some);
+        self.strip.build.begin(some);
     }
 
     fn block(&mut self, id: BlockId, position: Position, mut waiting: Waiting) {
-        let (block, heads) = (&self.func.blocks[id], self.strip.region.flow.loops.headed_by(id));
+        let block = &self.func.blocks[id];
+        let heads = self.strip.region.flow.loops.headed_by(id);
         let mut arrival = waiting.remove(&position).expect("code jumps here because lanes may be waiting");
         if let Some(mask) = self.reconverged_mask(id) {
             arrival.mask = mask;
@@ -102,7 +102,7 @@ impl<'a> Walk<'_, '_, 'a> {
             self.strip.values[phi.result] = Some(value);
         }
         block.insts.iter().for_each(|inst| self.strip.instruction(inst, &arrival.mask));
-        self.strip.b.loc = Some(block.terminator_loc);
+        self.strip.build.loc = Some(block.terminator_loc);
         self.leave(id, &arrival.mask, waiting);
         self.masks.insert(id, arrival.mask);
     }
@@ -133,12 +133,14 @@ impl<'a> Walk<'_, '_, 'a> {
         mask: &Mask,
         waiting: Waiting,
     ) {
-        let sides = match self.strip.b.constant(cond) {
+        let sides = match self.strip.build.constant(cond) {
             Some(holds) => vec![(None, targets[usize::from(holds == 0)])],
-            None => self.strip.b.branch(cond).map(Some).into_iter().zip(targets).collect(),
+            None => self.strip.build.branch(cond).map(Some).into_iter().zip(targets).collect(),
         };
         for (label, target) in sides {
-            label.into_iter().for_each(|label| self.strip.b.begin(label));
+            if let Some(label) = label {
+                self.strip.build.begin(label);
+            }
             let mut waiting = waiting.clone();
             self.send(id, target, mask.clone(), &mut waiting);
             self.go_on(waiting);
@@ -149,7 +151,8 @@ impl<'a> Walk<'_, '_, 'a> {
     fn send(&mut self, from: BlockId, to: BlockId, mask: Mask, waiting: &mut Waiting) {
         let values =
             self.func.blocks[to].phis.iter().map(|phi| self.strip.operand(phi.operand_from(from))).collect();
-        let (position, arrival) = (self.strip.region.order.destination(from, to), Arrival { mask, values });
+        let position = self.strip.region.order.destination(from, to);
+        let arrival = Arrival { mask, values };
         let joined = match waiting.remove(&position) {
             Some(earlier) => self.strip.join(earlier, arrival),
             None => arrival,
@@ -173,78 +176,8 @@ impl<'a> Walk<'_, '_, 'a> {
                 !targets.is_empty() && targets.iter().all(|&target| order.destination(block, target) <= here)
             }
         };
-        (order.position(earlier).index()..here.index())
-            .all(stays_before)
-            .then(|| self.masks.get(&earlier).cloned())?
-    }
-
-    /// Begins a loop. What it carries round is its own phis, and, if lanes can leave early, its mask and the
-    /// lanes that have left.
-    fn open_loop(&mut self, id: LoopId, arrival: &mut Arrival, waiting: &mut Waiting) {
-        let initial = self.carried(id, arrival, waiting);
-        let (label, phis) = self.strip.b.open_loop(&initial);
-        self.headers.insert(id, label);
-        let (region, mut phis) = (self.strip.region, phis.into_iter());
-        let header = &self.func.blocks[region.flow.loops[id].header];
-        let start =
-            std::mem::replace(&mut arrival.values, self.strip.unflatten_values(&header.phis, &mut phis));
-        for ((phi, start), value) in header.phis.iter().zip(&start).zip(&arrival.values) {
-            self.strip.bound_counter(id, phi, start, value);
-        }
-        if !region.uniformity.early_exits(id).is_empty() {
-            arrival.mask.packs = phis.by_ref().take(self.strip.packs).collect();
-        }
-        for &exit in region.uniformity.early_exits(id) {
-            let mask = Mask { packs: phis.by_ref().take(self.strip.packs).collect(), occupied: false };
-            waiting.insert(
-                exit,
-                Arrival { mask, values: self.strip.unflatten_values(self.phis_at(exit), &mut phis) },
-            );
-        }
-    }
-
-    fn repeat(&mut self, id: LoopId, position: Position, waiting: Option<Waiting>) {
-        if let Some(mut waiting) = waiting {
-            let mut arrival =
-                waiting.remove(&position).expect("code jumps here because lanes may be waiting");
-            self.skip_unless_occupied(&mut arrival.mask, &waiting);
-            if self.jumps.is_empty() {
-                // The loop is endless, but the code after it needs a way in, however imaginary.
-                let always = self.strip.b.int(Ty::BOOL, 1);
-                self.skip_unless(always, &waiting);
-            }
-            let next = self.carried(id, &arrival, &waiting);
-            self.strip.b.repeat_loop(self.headers[&id], &next);
-        }
-        if self.headers.contains_key(&id) {
-            self.strip.b.close_loop();
-        }
-    }
-
-    /// The registers that go round a loop, in the order that [`Self::open_loop`] reads them.
-    fn carried(&mut self, id: LoopId, arrival: &Arrival, waiting: &Waiting) -> Vec<Reg> {
-        let region = self.strip.region;
-        let mut regs =
-            self.strip.flatten_values(&self.func.blocks[region.flow.loops[id].header].phis, &arrival.values);
-        if !region.uniformity.early_exits(id).is_empty() {
-            regs.extend(&arrival.mask.packs);
-        }
-        for exit in region.uniformity.early_exits(id) {
-            let phis = self.phis_at(*exit);
-            let left = waiting.get(exit).cloned().unwrap_or_else(|| self.strip.nobody(phis));
-            regs.extend(&left.mask.packs);
-            regs.extend(self.strip.flatten_values(phis, &left.values));
-        }
-        regs
-    }
-
-    fn phis_at(&self, position: Position) -> &'a [Phi] {
-        let region = self.strip.region;
-        let block = match region.order.steps[position] {
-            Step::Block(block) => block,
-            Step::Repeat(id) => region.flow.loops[id].header,
-        };
-        &self.func.blocks[block].phis
+        let all_come_here = (order.position(earlier).index()..here.index()).all(stays_before);
+        self.masks.get(&earlier).filter(|_| all_come_here).cloned()
     }
 }
 

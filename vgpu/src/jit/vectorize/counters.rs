@@ -15,12 +15,13 @@ impl Strip<'_, '_> {
     /// Records the facts about `value`, the header's phi, if it is a uniform counter that begins at `start`.
     pub fn bound_counter(&mut self, id: LoopId, phi: &Phi, start: &Lanes, value: &Lanes) -> Option<()> {
         let loops = &self.region.flow.loops;
-        let ([latch], counter) =
-            (<[_; 1]>::try_from(&loops[id].latches[..]).ok()?, self.same_everywhere(value)?);
+        let [latch] = <[_; 1]>::try_from(&loops[id].latches[..]).ok()?;
+        let counter = self.same_everywhere(value)?;
         let [(op, step)] = strides(phi, latch, &self.definitions)?[..] else { return None };
-        let (start, step) = (self.as_uniform(start), self.facts_if_known(step)?);
-        let start = self.b.facts(start);
-        let mut facts = Facts { low_zeros: start.low_zeros.min(step.low_zeros), ..self.b.facts(counter) };
+        let start = self.as_uniform(start);
+        let step = self.facts_if_known(step)?;
+        let start = self.build.facts(start);
+        let mut facts = Facts { low_zeros: start.low_zeros.min(step.low_zeros), ..self.build.facts(counter) };
         if let Some(limit) = self
             .limit_of(id, phi)
             .filter(|limit| op == BinaryOp::Add && step.min > 0 && start.min >= 0 && limit.min >= 0)
@@ -28,7 +29,7 @@ impl Strip<'_, '_> {
         {
             (facts.min, facts.max) = (start.min, start.max.max(most - 1));
         }
-        self.b.assume(counter, facts);
+        self.build.assume(counter, facts);
         Some(())
     }
 
@@ -49,6 +50,6 @@ impl Strip<'_, '_> {
     fn facts_if_known(&mut self, operand: Operand) -> Option<Facts> {
         operand.as_value().is_none_or(|value| self.values[value].is_some()).then_some(())?;
         let value = self.operand(operand);
-        self.same_everywhere(&value).map(|scalar| self.b.facts(scalar))
+        self.same_everywhere(&value).map(|scalar| self.build.facts(scalar))
     }
 }

@@ -18,82 +18,85 @@ impl Strip<'_, '_> {
         result: Option<Type>,
         body: impl Fn(&mut Builder, &[Reg]) -> Option<Reg>,
     ) -> Option<Reg> {
-        let vectors: Vec<Reg> = vectors.iter().map(|&vector| self.b.float_bits(vector)).collect();
+        let vectors: Vec<Reg> = vectors.iter().map(|&vector| self.build.float_bits(vector)).collect();
         let results = mailbox_row(vectors.len());
-        let one_lane = |b: &mut Builder, lane: Reg| {
+        let one_lane = |build: &mut Builder, lane: Reg| {
             let elements: Vec<Reg> =
-                vectors.iter().enumerate().map(|(row, &vector)| element(b, row, vector, lane)).collect();
-            if let Some(value) = body(b, &elements).filter(|_| result.is_some()) {
-                let (memory, address) = cell(b, results, b.ty(value).element(), lane);
-                b.pinned(LaneOp::Store(memory), Ty::Nothing, &[address[0], address[1], value]);
+                vectors.iter().enumerate().map(|(row, &vector)| element(build, row, vector, lane)).collect();
+            if let Some(value) = body(build, &elements).filter(|_| result.is_some()) {
+                let (memory, address) = cell(build, results, build.ty(value).element(), lane);
+                build.pinned(LaneOp::Store(memory), Ty::Nothing, &[address[0], address[1], value]);
             }
         };
-        let bits = self.b.mask_bits(mask);
-        let any = self.b.compare_imm(Comparison::Ne, bits, 0);
-        let some = self.b.only_if(any);
+        let bits = self.build.mask_bits(mask);
+        let any = self.build.compare_imm(Comparison::Ne, bits, 0);
+        let some = self.build.only_if(any);
         for (row, &vector) in vectors.iter().enumerate() {
-            if self.b.constant(vector).is_none() && self.b.unsplat(vector).is_none() {
-                self.b.write_workspace(mailbox_row(row), vector);
+            if self.build.constant(vector).is_none() && self.build.unsplat(vector).is_none() {
+                self.build.write_workspace(mailbox_row(row), vector);
             }
         }
-        if let Some(known) = self.b.constant(bits) {
+        if let Some(known) = self.build.constant(bits) {
             for lane in (0..self.lanes as i64).filter(|lane| known >> lane & 1 == 1) {
-                let lane = self.b.int(Ty::I32, lane);
-                one_lane(self.b, lane);
+                let lane = self.build.int(Ty::I32, lane);
+                one_lane(self.build, lane);
             }
         } else {
-            let (header, remaining) = self.b.open_loop(&[bits]);
-            let lane = self.b.lowest_bit(remaining[0]);
-            one_lane(self.b, lane);
-            let below = self.b.binary_imm(BinaryOp::Add, remaining[0], -1);
-            let rest = self.b.and(remaining[0], below);
-            let more = self.b.compare_imm(Comparison::Ne, rest, 0);
-            self.b.repeat_while(more, header, &[rest]);
+            let (header, remaining) = self.build.open_loop(&[bits]);
+            let lane = self.build.lowest_bit(remaining[0]);
+            one_lane(self.build, lane);
+            let below = self.build.binary_imm(BinaryOp::Add, remaining[0], -1);
+            let rest = self.build.and(remaining[0], below);
+            let more = self.build.compare_imm(Comparison::Ne, rest, 0);
+            self.build.repeat_while(more, header, &[rest]);
         }
-        self.b.end_if(some);
-        result.map(|ty| self.b.read_workspace(Ty::Vector(ty), ty.scalar(), results))
+        self.build.end_if(some);
+        result.map(|ty| self.build.read_workspace(Ty::Vector(ty), ty.scalar(), results))
     }
 
     pub fn is_full(&mut self, mask: Reg) -> Reg {
-        let bits = self.b.mask_bits(mask);
-        self.b.compare_imm(Comparison::Eq, bits, (1 << self.lanes) - 1)
+        let bits = self.build.mask_bits(mask);
+        self.build.compare_imm(Comparison::Eq, bits, (1 << self.lanes) - 1)
     }
 
     /// 64-bit `/` and `%`. Such numbers are nearly always small indices, which can be divided as vectors.
     pub fn divide_wide(&mut self, op: BinaryOp, scalar: Scalar, a: Reg, b: Reg) -> Reg {
-        let (either, large) = (self.b.or(a, b), self.b.label());
-        let too_large = self.b.compare_imm(Comparison::Gt, either, i32::MAX.into());
-        let any = self.b.any(too_large);
-        self.b.forbid(any, large);
-        let narrow = [a, b].map(|operand| self.b.convert(Scalar::U32, Scalar::U64, operand));
-        let small = self.b.pure(Op::Binary(op, Scalar::S32), &narrow);
-        let small = self.b.convert(Scalar::S64, Scalar::S32, small);
-        if !self.b.is_targeted(large) {
+        let either = self.build.or(a, b);
+        let large = self.build.label();
+        let too_large = self.build.compare_imm(Comparison::Gt, either, i32::MAX.into());
+        let any = self.build.any(too_large);
+        self.build.forbid(any, large);
+        let narrow = [a, b].map(|operand| self.build.convert(Scalar::U32, Scalar::U64, operand));
+        let small = self.build.pure(Op::Binary(op, Scalar::S32), &narrow);
+        let small = self.build.convert(Scalar::S64, Scalar::S32, small);
+        if !self.build.is_targeted(large) {
             return small;
         }
-        let join = self.b.otherwise(large);
+        let join = self.build.otherwise(large);
         // Idle lanes are divided too, so that the result is what it would be for a pure instruction.
-        let all = self.b.compare_imm(Comparison::Ge, either, 0);
-        let exact = self
-            .each_lane(all, &[a, b], Some(Type::I64), |b, lane| Some(b.pure(Op::Binary(op, scalar), lane)));
-        self.b.rejoin(join, &[small], exact.as_slice())[0]
+        let all = self.build.compare_imm(Comparison::Ge, either, 0);
+        let exact = self.each_lane(all, &[a, b], Some(Type::I64), |build, lane| {
+            Some(build.pure(Op::Binary(op, scalar), lane))
+        });
+        self.build.rejoin(join, &[small], exact.as_slice())[0]
     }
 }
 
-fn element(b: &mut Builder, row: usize, vector: Reg, lane: Reg) -> Reg {
-    let ty = b.ty(vector).element();
-    let known = b.constant(vector).or_else(|| b.program.element(vector, b.constant(lane)? as usize));
-    known.map(|bits| b.int(Ty::Scalar(ty), bits as i64)).or(b.unsplat(vector)).unwrap_or_else(|| {
-        let (memory, address) = cell(b, mailbox_row(row), ty, lane);
+fn element(build: &mut Builder, row: usize, vector: Reg, lane: Reg) -> Reg {
+    let ty = build.ty(vector).element();
+    let known =
+        build.constant(vector).or_else(|| build.program.element(vector, build.constant(lane)? as usize));
+    known.map(|bits| build.int(Ty::Scalar(ty), bits as i64)).or(build.unsplat(vector)).unwrap_or_else(|| {
+        let (memory, address) = cell(build, mailbox_row(row), ty, lane);
         let (value, facts): (Reg, Facts) =
-            (b.pinned(LaneOp::Load(memory), Ty::Scalar(ty), &address), b.facts(vector));
-        b.assume(value, facts);
+            (build.pinned(LaneOp::Load(memory), Ty::Scalar(ty), &address), build.facts(vector));
+        build.assume(value, facts);
         value
     })
 }
 
-fn cell(b: &mut Builder, row: i32, ty: Type, lane: Reg) -> (Memory, [Reg; 2]) {
-    let lane = b.convert(Scalar::U64, Scalar::U32, lane);
-    let index = b.binary_imm(BinaryOp::Mul, lane, ty.scalar().size().into());
-    (Memory { scalar: ty.scalar(), offset: row }, [b.workspace(), index])
+fn cell(build: &mut Builder, row: i32, ty: Type, lane: Reg) -> (Memory, [Reg; 2]) {
+    let lane = build.convert(Scalar::U64, Scalar::U32, lane);
+    let index = build.binary_imm(BinaryOp::Mul, lane, ty.scalar().size().into());
+    (Memory { scalar: ty.scalar(), offset: row }, [build.workspace(), index])
 }

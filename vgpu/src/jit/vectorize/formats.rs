@@ -6,20 +6,24 @@ use crate::jit::lanes::{Builder, LaneOp, Memory, Reg, Ty};
 
 impl Builder {
     pub(super) fn read_workspace(&mut self, ty: Ty, scalar: Scalar, offset: i32) -> Reg {
-        let (workspace, zero) = (self.workspace(), self.int(Ty::I64, 0));
+        let workspace = self.workspace();
+        let zero = self.int(Ty::I64, 0);
         self.pinned(LaneOp::Load(Memory { scalar, offset }), ty, &[workspace, zero])
     }
 
     /// One number as a uniform value: a scalar, or for a float a vector of copies.
     pub(super) fn read_uniform(&mut self, scalar: Scalar, offset: i32) -> Reg {
-        let (workspace, zero) = (self.workspace(), self.int(Ty::I64, 0));
+        let workspace = self.workspace();
+        let zero = self.int(Ty::I64, 0);
         let value = self.load_one(Memory { scalar: stored_as(scalar), offset }, workspace, zero);
         self.as_loaded(scalar, value)
     }
 
     /// Stores a scalar or a vector in its own format; a predicate as a 32-bit 0 or 1.
     pub(super) fn write_workspace(&mut self, offset: i32, value: Reg) {
-        let (workspace, zero, value) = (self.workspace(), self.int(Ty::I64, 0), self.as_number(value));
+        let workspace = self.workspace();
+        let zero = self.int(Ty::I64, 0);
+        let value = self.as_number(value);
         let memory = Memory { scalar: self.ty(value).element().scalar(), offset };
         self.pinned(LaneOp::Store(memory), Ty::Nothing, &[workspace, zero, value]);
     }

@@ -8,7 +8,6 @@ use smallvec::smallvec;
 use super::address::Places;
 use super::affine::{Lanes, Packs};
 use super::formats::{element_of, stored_as};
-use super::merge::registers;
 use super::strip::{Mask, Results, Strip};
 use crate::jit::lanes::{LaneOp, Memory, Reg, Ty};
 use crate::jit::regions::{Home, SaveId};
@@ -16,7 +15,8 @@ use BinaryOp::*;
 
 impl Strip<'_, '_> {
     pub fn access_local(&mut self, access: Access, inst: &Inst, mask: &Mask) -> Results {
-        let (query, offset) = (self.query(access, mask), self.window_offset(inst.args[0]));
+        let query = self.query(access, mask);
+        let offset = self.window_offset(inst.args[0]);
         // Interleaving magnifies how far an idle lane strays, so no allowance is made for such lanes.
         let frame = i64::from(self.setting.plan.local_bytes);
         let offset = match self.scalars(&offset) {
@@ -24,19 +24,23 @@ impl Strip<'_, '_> {
             None => Lanes::Vectors(self.vectors(&offset)),
         };
         self.check_window(&offset, frame, 0, query);
-        let (scalar, values) = (stored_as(access.scalar), self.operands(&inst.args[1..]));
+        let scalar = stored_as(access.scalar);
+        let values = self.operands(&inst.args[1..]);
         let mut loaded = Vec::new();
         for element in 0..access.count {
-            let moved = registers(&offset)
+            let moved = offset
+                .registers()
                 .iter()
-                .map(|&reg| self.b.binary_imm(Add, reg, i64::from(element) * query.element));
+                .map(|&reg| self.build.binary_imm(Add, reg, i64::from(element) * query.element));
             let moved = moved.collect();
             let offset = self.per_pack(moved);
             match values.get(usize::from(element)) {
                 Some(value) => self.store_local(&offset, scalar, value, mask),
                 None => {
                     let packs = self.load_local(&offset, scalar, mask);
-                    loaded.push(packs.into_iter().map(|reg| self.b.as_loaded(access.scalar, reg)).collect());
+                    loaded.push(
+                        packs.into_iter().map(|reg| self.build.as_loaded(access.scalar, reg)).collect(),
+                    );
                 }
             }
         }
@@ -49,25 +53,27 @@ impl Strip<'_, '_> {
         let checked_by_lane = matches!(offset, Lanes::Vectors(_));
         let aligned = self.binary_imm(And, Scalar::U32, offset, !3);
         let row = self.binary_imm(Mul, Scalar::U32, &aligned, lanes);
-        let zero = self.b.int(Ty::I32, 0);
+        let zero = self.build.int(Ty::I32, 0);
         let own = self.affine(zero, |lane| {
             lane as i64 / lanes * i64::from(workspace.pack_bytes) + (word * lanes + lane as i64 % lanes) * 4
         });
-        let (mut offset, base) = (self.binary(Add, Scalar::U32, &row, &own), self.b.workspace());
+        let mut offset = self.binary(Add, Scalar::U32, &row, &own);
+        let base = self.build.workspace();
         if checked_by_lane {
             // Only the active lanes have been checked, and a pattern would touch them all.
             offset = Lanes::Vectors(self.vectors(&offset));
         }
         let strip = self.strip_memory();
-        let (base, size) = (self.b.add(base, strip), self.packs as i64 * i64::from(workspace.pack_bytes));
+        let base = self.build.add(base, strip);
+        let size = self.packs as i64 * i64::from(workspace.pack_bytes);
         self.places_in_window(base, workspace.per_lane.into(), &offset, size, 4)
     }
 
     /// Where this strip's packs start within the per-lane memory.
     fn strip_memory(&mut self) -> Reg {
         let workspace = self.setting.workspace;
-        let slot = self.b.convert(Scalar::U64, Scalar::U32, self.first_slot);
-        self.b.binary_imm(
+        let slot = self.build.convert(Scalar::U64, Scalar::U32, self.first_slot);
+        self.build.binary_imm(
             Mul,
             slot,
             if workspace.packs_persist { i64::from(workspace.pack_bytes) / self.lanes as i64 } else { 0 },
@@ -92,14 +98,14 @@ impl Strip<'_, '_> {
             if scalar.size() == 8 { self.load_word(offset, 1, mask) } else { self.bit_position(offset) };
         let assemble = |(first, other): (Reg, Reg)| {
             let bits = match scalar.size() {
-                8 => self.b.join_words(first, other),
+                8 => self.build.join_words(first, other),
                 4 => first,
                 _ => {
-                    let lowered = self.b.binary(Shr, first, other);
-                    self.b.extend_narrow(scalar, lowered)
+                    let lowered = self.build.binary(Shr, first, other);
+                    self.build.extend_narrow(scalar, lowered)
                 }
             };
-            self.b.bitcast(scalar.register(), bits)
+            self.build.bitcast(scalar.register(), bits)
         };
         first.into_iter().zip(other).map(assemble).collect()
     }
@@ -107,8 +113,8 @@ impl Strip<'_, '_> {
     fn store_local(&mut self, offset: &Lanes, scalar: Scalar, value: &Lanes, mask: &Mask) {
         let vectors = self.vectors(value);
         let to_bits = |vector: Reg| {
-            let number = self.b.as_number(vector);
-            self.b.float_bits(number)
+            let number = self.build.as_number(vector);
+            self.build.float_bits(number)
         };
         let bits = Lanes::Vectors(vectors.into_iter().map(to_bits).collect());
         let words = match scalar.size() {
@@ -129,14 +135,16 @@ impl Strip<'_, '_> {
 
     /// The word at `offset` with a narrow value put into it. No other lane can be writing the rest of it.
     fn insert_into_word(&mut self, offset: &Lanes, scalar: Scalar, value: &Lanes, mask: &Mask) -> Lanes {
-        let (old, positions, values) =
-            (self.load_word(offset, 0, mask), self.bit_position(offset), self.vectors(value));
+        let old = self.load_word(offset, 0, mask);
+        let positions = self.bit_position(offset);
+        let values = self.vectors(value);
         let insert = |pack: usize| {
-            let ones = self.b.int(Ty::INTS, (1 << scalar.bits()) - 1);
-            let [field, raised] = [ones, values[pack]].map(|bits| self.b.binary(Shl, bits, positions[pack]));
-            let differences = self.b.binary(Xor, old[pack], raised);
-            let in_field = self.b.and(differences, field);
-            self.b.binary(Xor, old[pack], in_field)
+            let ones = self.build.int(Ty::INTS, (1 << scalar.bits()) - 1);
+            let [field, raised] =
+                [ones, values[pack]].map(|bits| self.build.binary(Shl, bits, positions[pack]));
+            let differences = self.build.binary(Xor, old[pack], raised);
+            let in_field = self.build.and(differences, field);
+            self.build.binary(Xor, old[pack], in_field)
         };
         Lanes::Vectors((0..old.len()).map(insert).collect())
     }
@@ -145,20 +153,21 @@ impl Strip<'_, '_> {
         if let Op::Load(_) = inst.op {
             return smallvec![self.restore(save)];
         }
-        let (value, offset) = (self.operand(inst.args[1]), self.setting.workspace.saves[save]);
+        let value = self.operand(inst.args[1]);
+        let offset = self.setting.workspace.saves[save];
         match self.setting.plan.saves[save].home {
             Home::Nowhere => {}
             Home::Uniform => {
                 let reg = self.as_uniform(&value);
-                self.b.write_workspace(offset, reg);
+                self.build.write_workspace(offset, reg);
             }
             Home::PerLane => {
                 let (old, new) = (self.restore(save), self.vectors(&value));
                 for (pack, old) in self.vectors(&old).into_iter().enumerate() {
-                    let blended = self.b.select(mask.packs[pack], new[pack], old);
-                    let (stored, (memory, [base, index])) =
-                        (self.b.as_number(blended), self.save_place(save, pack));
-                    self.b.pinned(LaneOp::Store(memory), Ty::Nothing, &[base, index, stored]);
+                    let blended = self.build.select(mask.packs[pack], new[pack], old);
+                    let stored = self.build.as_number(blended);
+                    let (memory, [base, index]) = self.save_place(save, pack);
+                    self.build.pinned(LaneOp::Store(memory), Ty::Nothing, &[base, index, stored]);
                 }
             }
         }
@@ -169,11 +178,13 @@ impl Strip<'_, '_> {
         if let Some(&reg) = self.restored.get(&save) {
             return self.uniform(reg);
         }
-        let (scalar, packs) = (self.setting.plan.saves[save].ty.scalar(), 0..self.packs);
+        let scalar = self.setting.plan.saves[save].ty.scalar();
+        let packs = 0..self.packs;
         let load = |pack: usize| {
             let (memory, address) = self.save_place(save, pack);
-            let stored = self.b.pinned(LaneOp::Load(memory), Ty::Vector(memory.scalar.register()), &address);
-            self.b.as_loaded(scalar, stored)
+            let stored =
+                self.build.pinned(LaneOp::Load(memory), Ty::Vector(memory.scalar.register()), &address);
+            self.build.as_loaded(scalar, stored)
         };
         Lanes::Vectors(packs.map(load).collect())
     }
@@ -182,6 +193,6 @@ impl Strip<'_, '_> {
         let (workspace, ty) = (self.setting.workspace, self.setting.plan.saves[save].ty);
         let scalar = if ty == Type::Pred { Scalar::U32 } else { element_of(ty).scalar() };
         let offset = workspace.per_lane + pack as i32 * workspace.pack_bytes + workspace.saves[save];
-        (Memory { scalar, offset }, [self.b.workspace(), self.strip_memory()])
+        (Memory { scalar, offset }, [self.build.workspace(), self.strip_memory()])
     }
 }

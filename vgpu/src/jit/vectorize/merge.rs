@@ -33,13 +33,13 @@ impl Strip<'_, '_> {
             let (old, new) = (self.vectors(&old), self.vectors(new));
             Lanes::Vectors(
                 (0..self.packs)
-                    .map(|pack| self.b.select(later.mask.packs[pack], new[pack], old[pack]))
+                    .map(|pack| self.build.select(later.mask.packs[pack], new[pack], old[pack]))
                     .collect(),
             )
         };
         let values = earlier.values.into_iter().zip(&later.values).map(blend).collect();
         let packs =
-            earlier.mask.packs.iter().zip(&later.mask.packs).map(|(&a, &b)| self.b.or(a, b)).collect();
+            earlier.mask.packs.iter().zip(&later.mask.packs).map(|(&a, &b)| self.build.or(a, b)).collect();
         Arrival { mask: Mask { packs, occupied: earlier.mask.occupied || later.mask.occupied }, values }
     }
 
@@ -50,25 +50,25 @@ impl Strip<'_, '_> {
     }
 
     fn no_lanes(&mut self) -> Mask {
-        Mask { packs: smallvec![self.b.int(Ty::MASK, 0); self.packs], occupied: false }
+        Mask { packs: smallvec![self.build.int(Ty::MASK, 0); self.packs], occupied: false }
     }
 
     /// Begins a block that all these unfinished blocks jump to, and gives the waiting list there.
     pub fn merge(&mut self, mut jumps: Vec<(Label, Waiting)>) -> Waiting {
         if let [(only, waiting)] = &mut jumps[..]
-            && *only == self.b.current()
+            && *only == self.build.current()
         {
             return std::mem::take(waiting);
         }
         let positions: BTreeSet<Position> =
             jumps.iter().flat_map(|(_, waiting)| waiting.keys().copied()).collect();
         positions.iter().for_each(|&position| self.give_same_forms(&mut jumps, position));
-        let label = self.b.label();
+        let label = self.build.label();
         for &(from, _) in &jumps {
-            self.b.resume(from);
-            self.b.jump(label);
+            self.build.resume(from);
+            self.build.jump(label);
         }
-        self.b.begin(label);
+        self.build.begin(label);
         let at =
             |position: Position| jumps.iter().map(|(_, waiting)| waiting.get(&position)).collect::<Vec<_>>();
         positions.into_iter().map(|position| (position, self.merge_arrivals(&at(position)))).collect()
@@ -87,7 +87,7 @@ impl Strip<'_, '_> {
             };
             if arrivals.iter().any(|(_, arrival)| form(arrival) != form(arrivals[0].1)) {
                 for (from, arrival) in &mut arrivals {
-                    self.b.resume(*from);
+                    self.build.resume(*from);
                     arrival.values[index] = Lanes::Vectors(self.vectors(&arrival.values[index]));
                 }
             }
@@ -104,7 +104,7 @@ impl Strip<'_, '_> {
         let merge_value = |(index, example): (usize, &Lanes)| {
             let regs: Vec<_> = arrivals
                 .iter()
-                .map(|arrival| arrival.map(|arrival| registers(&arrival.values[index])))
+                .map(|arrival| arrival.map(|arrival| arrival.values[index].registers()))
                 .collect();
             match example {
                 Lanes::Affine(affine) => {
@@ -118,9 +118,9 @@ impl Strip<'_, '_> {
 
     fn merge_packs(&mut self, paths: &[Option<&Packs>]) -> Packs {
         let example = paths.iter().flatten().next().expect("some path has the value");
-        let zero = self.b.int_like(example[0], 0);
+        let zero = self.build.int_like(example[0], 0);
         let phi = |pack: usize| {
-            self.b.phi(&paths.iter().map(|path| path.map_or(zero, |regs| regs[pack])).collect::<Vec<_>>())
+            self.build.phi(&paths.iter().map(|path| path.map_or(zero, |regs| regs[pack])).collect::<Vec<_>>())
         };
         (0..example.len()).map(phi).collect()
     }
@@ -144,12 +144,5 @@ impl Strip<'_, '_> {
             )
         };
         phis.iter().map(unflatten).collect()
-    }
-}
-
-pub fn registers(value: &Lanes) -> &Packs {
-    match value {
-        Lanes::Affine(affine) => &affine.bases,
-        Lanes::Vectors(vectors) => vectors,
     }
 }

@@ -12,7 +12,9 @@
 
 mod address;
 mod affine;
+mod affine_rules;
 mod atomic;
+mod clusters;
 mod control;
 mod counters;
 mod each_lane;
@@ -20,10 +22,12 @@ mod formats;
 mod global;
 mod load;
 mod local;
+mod loops;
 mod merge;
 mod requests;
 mod store;
 mod strip;
+mod terms;
 mod warp;
 mod width;
 
@@ -66,32 +70,33 @@ struct Inputs {
 
 struct Kernel<'a> {
     setting: &'a Setting<'a>,
-    b: Builder,
+    build: Builder,
     inputs: Inputs,
     requests: Vec<Request>,
 }
 
 pub fn vectorize(setting: &Setting) -> (Program, Vec<Request>) {
-    let mut b = Builder::new(setting.target);
-    let inputs = read_inputs(&mut b, setting);
-    let mut kernel = Kernel { setting, b, inputs, requests: Vec::new() };
-    let end = read_index(&mut kernel.b, offset_of!(Header, end_x), setting.variant.most_blocks());
-    let blocks = kernel.b.count(kernel.inputs.block[Axis::X as usize], end, 1);
+    let mut build = Builder::new(setting.target);
+    let inputs = read_inputs(&mut build, setting);
+    let mut kernel = Kernel { setting, build, inputs, requests: Vec::new() };
+    let end = read_index(&mut kernel.build, offset_of!(Header, end_x), setting.variant.most_blocks());
+    let blocks = kernel.build.count(kernel.inputs.block[Axis::X as usize], end, 1);
     kernel.inputs.block[Axis::X as usize] = blocks.value;
     kernel.clear_shared_memory();
     kernel.run_block();
-    kernel.b.end_count(blocks);
-    (kernel.b.finish(), kernel.requests)
+    kernel.build.end_count(blocks);
+    (kernel.build.finish(), kernel.requests)
 }
 
-fn read_inputs(b: &mut Builder, setting: &Setting) -> Inputs {
+fn read_inputs(build: &mut Builder, setting: &Setting) -> Inputs {
     let most = setting.variant.most_blocks();
-    let mut indices = |field: usize| std::array::from_fn(|axis| read_index(b, field + 4 * axis, most));
-    let (grid, block) = (indices(offset_of!(Header, grid)), indices(offset_of!(Header, first_block)));
+    let mut indices = |field: usize| std::array::from_fn(|axis| read_index(build, field + 4 * axis, most));
+    let grid = indices(offset_of!(Header, grid));
+    let block = indices(offset_of!(Header, first_block));
     let [arena_origin, arena_span] = [offset_of!(Header, arena_origin), offset_of!(Header, arena_span)]
-        .map(|field| b.read_workspace(Ty::I64, Scalar::U64, field as i32));
+        .map(|field| build.read_workspace(Ty::I64, Scalar::U64, field as i32));
     Inputs {
-        params: read_params(b, setting, &setting.plan.regions[0].func),
+        params: read_params(build, setting, &setting.plan.regions[0].func),
         grid,
         block,
         arena_origin,
@@ -99,19 +104,19 @@ fn read_inputs(b: &mut Builder, setting: &Setting) -> Inputs {
     }
 }
 
-fn read_index(b: &mut Builder, field: usize, most: i64) -> Reg {
-    let index = b.read_workspace(Ty::I32, Scalar::U32, field as i32);
-    b.assume(index, Facts::between(0, most));
+fn read_index(build: &mut Builder, field: usize, most: i64) -> Reg {
+    let index = build.read_workspace(Ty::I32, Scalar::U32, field as i32);
+    build.assume(index, Facts::between(0, most));
     index
 }
 
-fn read_params(b: &mut Builder, setting: &Setting, func: &Function) -> FxHashMap<Value, Reg> {
+fn read_params(build: &mut Builder, setting: &Setting, func: &Function) -> FxHashMap<Value, Reg> {
     let read = |(param, &offset): (&Param, &u32)| {
         let at = setting.workspace.arguments + offset as i32;
         let reg = match param.kind {
-            ParamKind::Aggregate { .. } => b.int(Ty::I64, (PARAM_BASE + u64::from(offset)) as i64),
-            ParamKind::Buffer { .. } => b.read_uniform(Scalar::Ptr, at),
-            ParamKind::Scalar(scalar) => b.read_uniform(scalar, at),
+            ParamKind::Aggregate { .. } => build.int(Ty::I64, (PARAM_BASE + u64::from(offset)) as i64),
+            ParamKind::Buffer { .. } => build.read_uniform(Scalar::Ptr, at),
+            ParamKind::Scalar(scalar) => build.read_uniform(scalar, at),
         };
         (param.value, reg)
     };
@@ -126,14 +131,16 @@ impl Kernel<'_> {
         if variables.is_empty() {
             return;
         }
-        let [start, end] = [variables.start, variables.end].map(|offset| self.b.int(Ty::I64, offset as i64));
-        let (workspace, zero) = (self.b.workspace(), self.b.int(Ty::INTS, 0));
-        let offset = self.b.count(start, end, 2 * step);
+        let [start, end] =
+            [variables.start, variables.end].map(|offset| self.build.int(Ty::I64, offset as i64));
+        let workspace = self.build.workspace();
+        let zero = self.build.int(Ty::INTS, 0);
+        let offset = self.build.count(start, end, 2 * step);
         for part in [0, step as i32] {
             let memory = Memory { scalar: Scalar::U32, offset: self.setting.workspace.shared + part };
-            self.b.pinned(LaneOp::Store(memory), Ty::Nothing, &[workspace, offset.value, zero]);
+            self.build.pinned(LaneOp::Store(memory), Ty::Nothing, &[workspace, offset.value, zero]);
         }
-        self.b.end_count(offset);
+        self.build.end_count(offset);
     }
 
     fn run_block(&mut self) {
@@ -149,21 +156,22 @@ impl Kernel<'_> {
             self.run_round(next);
             return;
         }
-        let (header, phis) = self.b.open_loop(&[next]);
+        let (header, phis) = self.build.open_loop(&[next]);
         let next = self.run_round(phis[0]);
-        let more = self.b.compare_imm(Comparison::Ne, next, 0);
-        self.b.repeat_while(more, header, &[next]);
+        let more = self.build.compare_imm(Comparison::Ne, next, 0);
+        self.build.repeat_while(more, header, &[next]);
     }
 
     /// Tries each region in turn, running it if it is the `next` one. Gives the one that is next after that.
     fn run_round(&mut self, mut next: Reg) -> Reg {
         for number in 1..self.setting.plan.regions.len() {
-            let (due, skipped) = (self.b.compare_imm(Comparison::Eq, next, number as i64), self.b.label());
-            self.b.unless(due, skipped);
+            let due = self.build.compare_imm(Comparison::Eq, next, number as i64);
+            let skipped = self.build.label();
+            self.build.unless(due, skipped);
             let after = self.run_region(number);
-            next = if self.b.is_targeted(skipped) {
-                let join = self.b.otherwise(skipped);
-                self.b.rejoin(join, &[after], &[next])[0]
+            next = if self.build.is_targeted(skipped) {
+                let join = self.build.otherwise(skipped);
+                self.build.rejoin(join, &[after], &[next])[0]
             } else {
                 after
             };
@@ -172,15 +180,15 @@ impl Kernel<'_> {
     }
 
     fn run_scattered_rounds(&mut self) {
-        let (header, _) = self.b.open_loop(&[]);
+        let (header, _) = self.build.open_loop(&[]);
         self.requests.push(Request::ReleaseBarriers);
-        requests::call(&mut self.b, self.requests.len() - 1, self.inputs.block[Axis::X as usize]);
-        let waiting = self.b.read_workspace(Ty::I32, Scalar::U32, offset_of!(Header, request) as i32);
-        let any = self.b.compare_imm(Comparison::Ne, waiting, 0);
-        let round = self.b.only_if(any);
+        requests::call(&mut self.build, self.requests.len() - 1, self.inputs.block[Axis::X as usize]);
+        let waiting = self.build.read_workspace(Ty::I32, Scalar::U32, offset_of!(Header, request) as i32);
+        let any = self.build.compare_imm(Comparison::Ne, waiting, 0);
+        let round = self.build.only_if(any);
         (1..self.setting.plan.regions.len()).for_each(|number| _ = self.run_region(number));
-        self.b.end_if(round);
-        self.b.repeat_while(any, header, &[]);
+        self.build.end_if(round);
+        self.build.repeat_while(any, header, &[]);
     }
 
     /// Runs one region for the whole block. Gives the region that its threads go on to, or 0.
@@ -191,24 +199,24 @@ impl Kernel<'_> {
         let restored = region.func.blocks[Function::ENTRY].insts.iter().filter_map(SaveId::accessed_by);
         let restored = restored.filter(|&save| plan.saves[save].home == Home::Uniform);
         let restored = restored
-            .map(|save| (save, self.b.read_uniform(plan.saves[save].ty.scalar(), workspace.saves[save])));
+            .map(|save| (save, self.build.read_uniform(plan.saves[save].ty.scalar(), workspace.saves[save])));
         let restored: FxHashMap<SaveId, Reg> = restored.collect();
-        let zero = self.b.int(Ty::I32, 0);
+        let zero = self.build.int(Ty::I32, 0);
         let has_choice = region.successors.len() > 1 && plan.schedule != Schedule::Scattered;
         if has_choice {
-            self.b.write_workspace(next_save, zero);
+            self.build.write_workspace(next_save, zero);
         }
 
         let width = width::choose(region, self.setting);
-        let end = self.b.int(Ty::I32, block.slots.into());
-        let strips = self.b.count(zero, end, width.into());
+        let end = self.build.int(Ty::I32, block.slots.into());
+        let strips = self.build.count(zero, end, width.into());
         Strip::new(self, region, width as usize / target.lanes, strips.value, restored).run(number);
-        self.b.loc = None;
-        self.b.end_count(strips);
+        self.build.loc = None;
+        self.build.end_count(strips);
 
         match region.successors[..] {
-            _ if has_choice => self.b.read_workspace(Ty::I32, Scalar::U32, next_save),
-            [only] => self.b.int(Ty::I32, only.into()),
+            _ if has_choice => self.build.read_workspace(Ty::I32, Scalar::U32, next_save),
+            [only] => self.build.int(Ty::I32, only.into()),
             _ => zero,
         }
     }

@@ -16,15 +16,15 @@ use crate::jit::workspace::{Header, mailbox_row};
 impl Strip<'_, '_> {
     pub fn request(&mut self, inst: &Inst, mask: &Mask) -> Results {
         let occupied = self.is_occupied(mask);
-        let some = self.b.only_if(occupied);
+        let some = self.build.only_if(occupied);
         self.send_request(inst, mask);
-        self.b.end_if(some);
+        self.build.end_if(some);
         (0..inst.results.len()).map(|index| Lanes::Vectors(self.read_result(inst, index, true))).collect()
     }
 
     /// Finishes an access whose fast path gave `fast`, adding the slow path if any check leads there.
     pub fn with_slow_path(&mut self, slow: Label, inst: &Inst, mask: &Mask, mut fast: Vec<Packs>) -> Results {
-        if !self.b.is_targeted(slow) {
+        if !self.build.is_targeted(slow) {
             return fast.into_iter().map(|packs| self.per_pack(packs)).collect();
         }
         // One address in local memory holds a different value in each lane.
@@ -33,17 +33,17 @@ impl Strip<'_, '_> {
         if may_be_local {
             fast = fast.into_iter().map(|packs| self.vectors(&self.per_pack(packs))).collect();
         }
-        let join = self.b.otherwise(slow);
+        let join = self.build.otherwise(slow);
         self.send_request(inst, mask);
         let mut exact = Vec::new();
         for (index, packs) in fast.iter().enumerate() {
-            let results = self.read_result(inst, index, self.b.ty(packs[0]).is_vector());
+            let results = self.read_result(inst, index, self.build.ty(packs[0]).is_vector());
             // Packs that shared a load on the fast path have the same addresses, so they can share here too.
             let first_like =
                 |pack: usize| packs.iter().position(|&other| other == packs[pack] && !may_be_local);
             exact.extend((0..packs.len()).map(|pack| results[first_like(pack).unwrap_or(pack)]));
         }
-        let merged = self.b.rejoin(join, &fast.concat(), &exact);
+        let merged = self.build.rejoin(join, &fast.concat(), &exact);
         merged.chunks(self.packs).map(|packs| self.per_pack(packs.into())).collect()
     }
 
@@ -54,7 +54,7 @@ impl Strip<'_, '_> {
             let vectors = self.vectors(&value);
             self.write_row(1 + index, &vectors);
         }
-        self.b.write_workspace(offset_of!(Header, first_slot) as i32, self.first_slot);
+        self.build.write_workspace(offset_of!(Header, first_slot) as i32, self.first_slot);
         let func = &self.region.func;
         let args = inst.args.iter().map(|&arg| func.type_of(arg)).collect();
         self.requests.push(Request::Instruction {
@@ -63,14 +63,14 @@ impl Strip<'_, '_> {
             loc: inst.loc,
             lanes: self.width() as u32,
         });
-        call(self.b, self.requests.len() - 1, self.inputs.block[Axis::X as usize]);
+        call(self.build, self.requests.len() - 1, self.inputs.block[Axis::X as usize]);
     }
 
     /// Fast paths never need the address itself. Working it out here keeps it off them.
     fn computed_afresh(&mut self, operand: Operand, depth: u32) -> Lanes {
         let (value, func) = (self.operand(operand), &self.region.func);
         let is_wide = element_of(func.type_of(operand)) == Type::I64;
-        match operand.as_value().and_then(|value| self.definitions[value]) {
+        match self.definition(operand) {
             Some(inst) if is_wide && depth > 0 && is_address_arithmetic(inst.op) => {
                 let args: Vec<Lanes> =
                     inst.args.iter().map(|&arg| self.computed_afresh(arg, depth - 1)).collect();
@@ -82,8 +82,8 @@ impl Strip<'_, '_> {
 
     fn write_row(&mut self, row: usize, vectors: &[Reg]) {
         for (pack, &vector) in vectors.iter().enumerate() {
-            let bytes = self.b.ty(vector).parts() * 4 * self.lanes;
-            self.b.write_workspace(mailbox_row(row) + (pack * bytes) as i32, vector);
+            let bytes = self.build.ty(vector).parts() * 4 * self.lanes;
+            self.build.write_workspace(mailbox_row(row) + (pack * bytes) as i32, vector);
         }
     }
 
@@ -92,13 +92,14 @@ impl Strip<'_, '_> {
         let ty = element_of(self.region.func.values[inst.results[index]].ty);
         let scalar = if ty == Type::Pred { Scalar::U32 } else { ty.scalar() };
         let register = if as_vectors { Ty::Vector(scalar.register()) } else { Ty::Scalar(scalar.register()) };
-        let (row, bytes) = (mailbox_row(1 + inst.args.len() + index), self.lanes * scalar.size() as usize);
+        let row = mailbox_row(1 + inst.args.len() + index);
+        let bytes = self.lanes * scalar.size() as usize;
         let read = |pack: usize| {
-            let value = self.b.read_workspace(register, scalar, row + (pack * bytes) as i32);
+            let value = self.build.read_workspace(register, scalar, row + (pack * bytes) as i32);
             if let Op::Load(access) = inst.op {
-                self.b.assume(value, Facts::of_format(stored_as(access.scalar)));
+                self.build.assume(value, Facts::of_format(stored_as(access.scalar)));
             }
-            self.b.as_loaded(ty.scalar(), value)
+            self.build.as_loaded(ty.scalar(), value)
         };
         (0..self.packs).map(read).collect()
     }
@@ -114,9 +115,9 @@ fn is_address_arithmetic(op: Op) -> bool {
     )
 }
 
-pub fn call(b: &mut Builder, request: usize, block_x: Reg) {
-    let number = b.int(Ty::I32, request as i64);
-    b.write_workspace(offset_of!(Header, request) as i32, number);
-    b.write_workspace(offset_of!(Header, block_x) as i32, block_x);
-    b.pinned(LaneOp::Service, Ty::Nothing, &[]);
+pub fn call(build: &mut Builder, request: usize, block_x: Reg) {
+    let number = build.int(Ty::I32, request as i64);
+    build.write_workspace(offset_of!(Header, request) as i32, number);
+    build.write_workspace(offset_of!(Header, block_x) as i32, block_x);
+    build.pinned(LaneOp::Service, Ty::Nothing, &[]);
 }

@@ -3,68 +3,68 @@
 use minicuda_compiler::ir::{Access, BinaryOp, Inst, Scalar, Type};
 
 use super::address::{Indexed, Pattern, Places};
-use super::affine::{Lanes, Packs, is_flat};
+use super::affine::{Lanes, is_flat};
+use super::clusters::Closeness;
 use super::formats::stored_as;
 use super::strip::{Mask, Results, Strip};
 use crate::jit::lanes::{LaneOp, MaskedStores, Memory, Reg, Ty};
 
 impl Strip<'_, '_> {
     pub fn store(&mut self, access: Access, inst: &Inst, mask: &Mask) -> Results {
-        let (query, values) = (self.query(access, mask), self.operands(&inst.args[1..]));
+        let query = self.query(access, mask);
+        let values = self.operands(&inst.args[1..]);
         let places = self.locate(access.space, inst.args[0], query);
         self.store_to(&places, stored_as(access.scalar), &values, mask);
         self.with_slow_path(query.slow, inst, mask, Vec::new())
     }
 
+    /// `values` are the elements of one access: one, or those of a `float4` or the like.
     pub fn store_to(&mut self, places: &Places, scalar: Scalar, values: &[Lanes], mask: &Mask) {
-        let mut numbers =
-            |value: &Lanes| self.vectors(value).into_iter().map(|vector| self.b.as_number(vector)).collect();
-        let elements: Vec<Packs> = values.iter().map(&mut numbers).collect();
-        let of_pack = |pack: usize| elements.iter().map(|element| element[pack]).collect::<Vec<Reg>>();
+        let mut by_pack = vec![Vec::new(); self.packs];
+        for value in values {
+            for (pack, vector) in self.vectors(value).into_iter().enumerate() {
+                by_pack[pack].push(self.build.as_number(vector));
+            }
+        }
         match places {
             Places::Patterned(patterns) => {
-                for (pack, pattern) in patterns.iter().enumerate() {
-                    if self.b.constant(mask.packs[pack]) != Some(0) {
-                        self.store_pattern(pattern, scalar, &of_pack(pack), mask.packs[pack]);
+                for ((pattern, values), &mask) in patterns.iter().zip(&by_pack).zip(&mask.packs) {
+                    if self.build.constant(mask) != Some(0) {
+                        self.store_pattern(pattern, scalar, values, mask);
                     }
                 }
             }
-            Places::Indexed(places) => {
-                let scattered = self.b.label();
-                if let [values] = &elements[..] {
-                    let nearby = self.require_nearby(places, scalar.size().into(), None, mask, scattered);
-                    for (pack, (place, (start, _))) in places.iter().zip(nearby).enumerate() {
-                        self.store_consecutive(
-                            [place.base, start],
-                            Memory { scalar, offset: 0 },
-                            values[pack],
-                            mask.packs[pack],
-                        );
-                    }
-                    if !self.b.is_targeted(scattered) {
-                        return;
-                    }
-                }
-                let join = self.b.is_targeted(scattered).then(|| self.b.otherwise(scattered));
-                for (pack, &Indexed { base, indices, .. }) in places.iter().enumerate() {
-                    self.scatter(
-                        base,
-                        indices,
-                        scalar.size().into(),
-                        scalar,
-                        &of_pack(pack),
-                        mask.packs[pack],
-                    );
-                }
-                join.into_iter().for_each(|join| _ = self.b.rejoin(join, &[], &[]));
+            Places::Indexed(places) if values.len() == 1 => {
+                self.store_indexed(places, scalar, &by_pack, mask)
             }
+            Places::Indexed(places) => self.scatter_packs(places, scalar, &by_pack, mask),
+        }
+    }
+
+    fn store_indexed(&mut self, places: &[Indexed], scalar: Scalar, by_pack: &[Vec<Reg>], mask: &Mask) {
+        let scattered = self.build.label();
+        let clusters = self.require_clusters(places, scalar, Closeness::Consecutive, mask, scattered);
+        for ((cluster, values), &mask) in clusters.iter().zip(by_pack).zip(&mask.packs) {
+            self.store_consecutive(cluster.first, Memory { scalar, offset: 0 }, values[0], mask);
+        }
+        if self.build.is_targeted(scattered) {
+            let join = self.build.otherwise(scattered);
+            self.scatter_packs(places, scalar, by_pack, mask);
+            self.build.rejoin(join, &[], &[]);
+        }
+    }
+
+    fn scatter_packs(&mut self, places: &[Indexed], scalar: Scalar, by_pack: &[Vec<Reg>], mask: &Mask) {
+        for ((place, values), &mask) in places.iter().zip(by_pack).zip(&mask.packs) {
+            self.scatter(place.base, place.indices, scalar.size().into(), scalar, values, mask);
         }
     }
 
     fn store_pattern(&mut self, pattern: &Pattern, scalar: Scalar, values: &[Reg], mask: Reg) {
-        let (size, address) = (i64::from(scalar.size()), [pattern.base, pattern.index]);
+        let size = i64::from(scalar.size());
+        let address = [pattern.base, pattern.index];
         let at = |offset: i64| Memory { scalar, offset: offset as i32 };
-        if pattern.is_consecutive(size) {
+        if values.len() == 1 && pattern.is_consecutive(size) {
             return self.store_consecutive(address, at(pattern.offsets[0]), values[0], mask);
         }
         let overlaps =
@@ -77,13 +77,11 @@ impl Strip<'_, '_> {
             return;
         }
         // When all lanes write one address, only the last of them matters.
-        let on = |lane: usize| self.b.program.element(mask, lane) == Some(1);
+        let on = |lane: usize| self.build.program.element(mask, lane) == Some(1);
         let last = (0..self.lanes).rfind(|&lane| on(lane)).filter(|_| is_flat(&pattern.offsets));
-        let mask = last.map_or(mask, |last| self.b.table(Type::Pred, |lane| (lane == last).into()));
-        let (base, offsets) = (
-            self.b.add(address[0], address[1]),
-            self.b.table(Type::I32, |lane| pattern.offsets[lane] as u64),
-        );
+        let mask = last.map_or(mask, |last| self.build.table(Type::Pred, |lane| (lane == last).into()));
+        let base = self.build.add(address[0], address[1]);
+        let offsets = self.build.table(Type::I32, |lane| pattern.offsets[lane] as u64);
         self.scatter(base, offsets, 1, scalar, values, mask);
     }
 
@@ -100,62 +98,63 @@ impl Strip<'_, '_> {
             let distances = pattern.offsets.iter().map(|offset| (start - offset) / size + place as i64);
             distances.enumerate().find(|(_, element)| (0..values.len() as i64).contains(element))
         };
-        let lanes = self.b.table(Type::I32, |place| writer(place).map_or(0, |(lane, _)| lane as u64));
-        let first = self.b.permute(values[0], lanes);
+        let lanes = self.build.table(Type::I32, |place| writer(place).map_or(0, |(lane, _)| lane as u64));
+        let first = self.build.permute(values[0], lanes);
         let vector = values.iter().enumerate().skip(1).fold(first, |vector, (element, &value)| {
-            let here = self.b.table(Type::Pred, |place| {
+            let here = self.build.table(Type::Pred, |place| {
                 writer(place).is_some_and(|(_, written)| written == element as i64).into()
             });
-            let moved = self.b.permute(value, lanes);
-            self.b.select(here, moved, vector)
+            let moved = self.build.permute(value, lanes);
+            self.build.select(here, moved, vector)
         });
-        let (written, active) =
-            (self.b.table(Type::Pred, |place| writer(place).is_some().into()), self.b.as_number(mask));
-        let active = self.b.permute(active, lanes);
-        let active = self.b.as_loaded(Scalar::Pred, active);
-        (vector, self.b.and(written, active))
+        let written = self.build.table(Type::Pred, |place| writer(place).is_some().into());
+        let active = self.build.as_number(mask);
+        let active = self.build.permute(active, lanes);
+        let active = self.build.as_loaded(Scalar::Pred, active);
+        (vector, self.build.and(written, active))
     }
 
     fn store_consecutive(&mut self, [base, index]: [Reg; 2], memory: Memory, value: Reg, mask: Reg) {
-        let (store, support) = (LaneOp::Store(memory), self.setting.target.masked_stores);
-        if support == MaskedStores::Free && self.b.constant(mask) != Some(1) {
-            self.b.pinned(store, Ty::Nothing, &[base, index, value, mask]);
+        let store = LaneOp::Store(memory);
+        let support = self.setting.target.masked_stores;
+        if support == MaskedStores::Free && self.build.constant(mask) != Some(1) {
+            self.build.pinned(store, Ty::Nothing, &[base, index, value, mask]);
             return;
         }
-        let (full, partial) = (self.is_full(mask), self.b.label());
-        self.b.unless(full, partial);
-        self.b.pinned(store, Ty::Nothing, &[base, index, value]);
-        if !self.b.is_targeted(partial) {
+        let (full, partial) = (self.is_full(mask), self.build.label());
+        self.build.unless(full, partial);
+        self.build.pinned(store, Ty::Nothing, &[base, index, value]);
+        if !self.build.is_targeted(partial) {
             return;
         }
-        let join = self.b.otherwise(partial);
+        let join = self.build.otherwise(partial);
         if support == MaskedStores::Slow && memory.scalar.size() >= 4 {
-            let any = self.b.any(mask);
-            let some = self.b.only_if(any);
-            self.b.pinned(store, Ty::Nothing, &[base, index, value, mask]);
-            self.b.end_if(some);
+            let any = self.build.any(mask);
+            let some = self.build.only_if(any);
+            self.build.pinned(store, Ty::Nothing, &[base, index, value, mask]);
+            self.build.end_if(some);
         } else {
-            let start = self.b.add(base, index);
-            let start = self.b.binary_imm(BinaryOp::Add, start, memory.offset.into());
-            let lanes = self.b.table(Type::I32, |lane| lane as u64);
+            let start = self.build.add(base, index);
+            let start = self.build.binary_imm(BinaryOp::Add, start, memory.offset.into());
+            let lanes = self.build.table(Type::I32, |lane| lane as u64);
             self.scatter(start, lanes, memory.scalar.size().into(), memory.scalar, &[value], mask);
         }
-        self.b.rejoin(join, &[], &[]);
+        self.build.rejoin(join, &[], &[]);
     }
 
     /// Stores lane by lane, at `base + index * scale`.
     fn scatter(&mut self, base: Reg, indices: Reg, scale: i64, scalar: Scalar, values: &[Reg], mask: Reg) {
-        let scalar = if scalar.is_float() {
-            [Scalar::U32, Scalar::U64][usize::from(scalar.size() == 8)]
-        } else {
-            scalar
+        let scalar = match scalar {
+            Scalar::F32 => Scalar::U32,
+            Scalar::F64 => Scalar::U64,
+            integer => integer,
         };
-        self.each_lane(mask, &[&[indices], values].concat(), None, |b, lane| {
-            let index = b.convert(Scalar::S64, Scalar::S32, lane[0]);
-            let index = b.binary_imm(BinaryOp::Mul, index, scale);
+        self.each_lane(mask, &[&[indices], values].concat(), None, |build, lane| {
+            let index = build.convert(Scalar::S64, Scalar::S32, lane[0]);
+            let index = build.binary_imm(BinaryOp::Mul, index, scale);
             for (element, &value) in lane[1..].iter().enumerate() {
                 let memory = Memory { scalar, offset: element as i32 * scalar.size() as i32 };
-                b.pinned(LaneOp::Store(memory), Ty::Nothing, &[base, index, value]);
+                build.pinned(LaneOp::Store(memory), Ty::Nothing, &[base, index, value]);
             }
             None
         });

@@ -18,7 +18,7 @@ use crate::jit::services::Request;
 pub type Results = SmallVec<[Lanes; 1]>;
 
 pub struct Strip<'k, 'a> {
-    pub b: &'k mut Builder,
+    pub build: &'k mut Builder,
     pub setting: &'a Setting<'a>,
     pub(super) inputs: &'k Inputs,
     pub requests: &'k mut Vec<Request>,
@@ -55,7 +55,7 @@ impl<'k, 'a> Strip<'k, 'a> {
         let (func, lanes) = (&region.func, kernel.setting.target.lanes);
         let at_ends = func.blocks.keys().flat_map(|block| func.operands_at_end(block));
         let mut strip = Self {
-            b: &mut kernel.b,
+            build: &mut kernel.build,
             setting: kernel.setting,
             inputs: &kernel.inputs,
             requests: &mut kernel.requests,
@@ -100,7 +100,7 @@ impl<'k, 'a> Strip<'k, 'a> {
     fn real_threads(&mut self) -> Mask {
         let block = self.setting.block;
         let rows = block.shape.y * block.shape.z;
-        let mut mask = Mask { packs: smallvec![self.b.int(Ty::MASK, 1); self.packs], occupied: true };
+        let mut mask = Mask { packs: smallvec![self.build.int(Ty::MASK, 1); self.packs], occupied: true };
         let limits = [
             (self.slot(), block.row * rows, block.slots),
             (self.thread_index(Axis::X), block.shape.x, block.row),
@@ -117,8 +117,8 @@ impl<'k, 'a> Strip<'k, 'a> {
     pub fn narrow(&mut self, mask: &Mask, cond: &Lanes, wanted: bool) -> Mask {
         let conds = self.vectors(cond);
         let within = |(&mask, &cond): (&Reg, &Reg)| {
-            let cond = if wanted { cond } else { self.b.not(cond) };
-            self.b.and(mask, cond)
+            let cond = if wanted { cond } else { self.build.not(cond) };
+            self.build.and(mask, cond)
         };
         let packs: Packs = mask.packs.iter().zip(&conds).map(within).collect();
         Mask { occupied: mask.occupied && packs == mask.packs, packs }
@@ -127,7 +127,7 @@ impl<'k, 'a> Strip<'k, 'a> {
     /// Is any lane on in these masks?
     pub fn any(&mut self, masks: &[Reg]) -> Reg {
         let union = self.union(masks);
-        self.b.any(union)
+        self.build.any(union)
     }
 
     fn union(&mut self, masks: &[Reg]) -> Reg {
@@ -136,11 +136,11 @@ impl<'k, 'a> Strip<'k, 'a> {
             _ => masks.split_at(masks.len() / 2),
         };
         let (left, right) = (self.union(left), self.union(right));
-        self.b.or(left, right)
+        self.build.or(left, right)
     }
 
     pub fn is_occupied(&mut self, mask: &Mask) -> Reg {
-        if mask.occupied { self.b.int(Ty::BOOL, 1) } else { self.any(&mask.packs) }
+        if mask.occupied { self.build.int(Ty::BOOL, 1) } else { self.any(&mask.packs) }
     }
 
     pub fn operand(&mut self, operand: Operand) -> Lanes {
@@ -159,7 +159,7 @@ impl<'k, 'a> Strip<'k, 'a> {
     }
 
     pub fn instruction(&mut self, inst: &Inst, mask: &Mask) {
-        self.b.loc = Some(inst.loc);
+        self.build.loc = Some(inst.loc);
         let guarded = inst.guard.map(|guard| {
             let cond = self.operand(guard.pred);
             self.narrow(mask, &cond, !guard.negated)

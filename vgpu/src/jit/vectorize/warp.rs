@@ -32,12 +32,12 @@ impl Strip<'_, '_> {
     fn warp_bits(&mut self, mask: &Mask) -> Lanes {
         let (lanes, per_warp) = (self.lanes, self.packs_per_warp());
         let of_warp = |packs: &[Reg]| {
-            let zero = self.b.int(Ty::I64, 0);
+            let zero = self.build.int(Ty::I64, 0);
             let bits = packs.iter().enumerate().fold(zero, |bits, (index, &pack)| {
-                let own = self.b.mask_bits(pack);
-                let own = self.b.convert(Scalar::U64, Scalar::U32, own);
-                let placed = self.b.binary_imm(Shl, own, (index * lanes) as i64);
-                self.b.or(bits, placed)
+                let own = self.build.mask_bits(pack);
+                let own = self.build.convert(Scalar::U64, Scalar::U32, own);
+                let placed = self.build.binary_imm(Shl, own, (index * lanes) as i64);
+                self.build.or(bits, placed)
             });
             std::iter::repeat_n(bits, per_warp)
         };
@@ -48,7 +48,8 @@ impl Strip<'_, '_> {
     fn vote(&mut self, mode: VoteMode, pred: &Lanes, members: &Lanes, mask: &Mask) -> Lanes {
         let voters = self.narrow(mask, pred, mode != VoteMode::All);
         let bits = self.warp_bits(&voters);
-        let (counted, zero) = (self.binary(And, Scalar::U64, &bits, members), self.int(Type::I64, 0));
+        let counted = self.binary(And, Scalar::U64, &bits, members);
+        let zero = self.int(Type::I64, 0);
         match mode {
             VoteMode::Ballot => counted,
             VoteMode::Any => self.compare(Comparison::Ne, Scalar::U64, &counted, &zero),
@@ -62,18 +63,19 @@ impl Strip<'_, '_> {
 
     fn shuffle(&mut self, mode: ShuffleMode, args: &[Lanes], mask: &Mask) -> Lanes {
         let source = self.source_lane(mode, &args[1], &args[2]);
-        let (values, sources, is_member) =
-            (self.vectors(&args[0]), self.vectors(&source), self.is_member(&source, &args[3]));
-        let zero = self.b.int_like(values[0], 0);
+        let values = self.vectors(&args[0]);
+        let sources = self.vectors(&source);
+        let is_member = self.is_member(&source, &args[3]);
+        let zero = self.build.int_like(values[0], 0);
         let offered: Packs = values
             .iter()
             .zip(&mask.packs)
-            .map(|(&value, &active)| self.b.select(active, value, zero))
+            .map(|(&value, &active)| self.build.select(active, value, zero))
             .collect();
         let per_warp = self.packs_per_warp();
         let read = |pack: usize| {
             let picked = self.pick_from_warp(&offered[pack - pack % per_warp..][..per_warp], sources[pack]);
-            self.b.select(is_member[pack], picked, zero)
+            self.build.select(is_member[pack], picked, zero)
         };
         Lanes::Vectors((0..offered.len()).map(read).collect())
     }
@@ -82,12 +84,14 @@ impl Strip<'_, '_> {
     /// constant operands, all of this folds to a table.
     fn source_lane(&mut self, mode: ShuffleMode, operand: &Lanes, width: &Lanes) -> Lanes {
         const U32: Scalar = Scalar::U32;
-        let (lane, last_of_warp) = (self.lane_index(), self.warp_size() - 1);
-        let (operand, within) =
-            (self.binary_imm(And, U32, operand, last_of_warp), self.binary_imm(Sub, U32, width, 1));
+        let lane = self.lane_index();
+        let last_of_warp = self.warp_size() - 1;
+        let operand = self.binary_imm(And, U32, operand, last_of_warp);
+        let within = self.binary_imm(Sub, U32, width, 1);
         let within = self.binary_imm(And, U32, &within, last_of_warp);
         let group = self.pure(Op::Unary(UnaryOp::Not, U32), std::slice::from_ref(&within));
-        let (first, last) = (self.binary(And, U32, &lane, &group), self.binary(Or, U32, &lane, &within));
+        let first = self.binary(And, U32, &lane, &group);
+        let last = self.binary(Or, U32, &lane, &within);
         let (step, how, limit) = match mode {
             ShuffleMode::Idx => {
                 let index = self.binary(And, U32, &operand, &within);
@@ -102,19 +106,16 @@ impl Strip<'_, '_> {
         self.pure(Op::Select(Type::I32), &[wanted, lane, exists])
     }
 
+    /// Lanes with different masks may run one instruction together, yet are separate exchanges.
     fn is_member(&mut self, lane: &Lanes, members: &Lanes) -> Packs {
-        let whole_warp = u64::MAX >> (64 - self.warp_size());
-        let everyone = self
-            .same_everywhere(members)
-            .and_then(|members| self.b.constant(members))
-            .is_some_and(|bits| bits & whole_warp == whole_warp);
-        let is_member = if everyone {
+        let is_member = if self.scalars(members).is_some() {
             self.int(Type::Pred, 1)
         } else {
             let scalar = if self.warp_size() > 32 { Scalar::U64 } else { Scalar::U32 };
             let members = self.convert(scalar, Scalar::U64, members);
             let lowered = self.binary(Shr, scalar, &members, lane);
-            let (bit, zero) = (self.binary_imm(And, scalar, &lowered, 1), self.int(scalar.register(), 0));
+            let bit = self.binary_imm(And, scalar, &lowered, 1);
+            let zero = self.int(scalar.register(), 0);
             self.compare(Comparison::Ne, scalar, &bit, &zero)
         };
         self.vectors(&is_member)
@@ -122,13 +123,13 @@ impl Strip<'_, '_> {
 
     /// Permutes each pack that some lane may read, and keeps for each lane the one that it does.
     fn pick_from_warp(&mut self, warp: &[Reg], sources: Reg) -> Reg {
-        let source_packs = self.b.binary_imm(Shr, sources, self.lanes.ilog2().into());
+        let source_packs = self.build.binary_imm(Shr, sources, self.lanes.ilog2().into());
         let mut picked = None;
         for (pack, &values) in warp.iter().enumerate() {
-            let from_here = self.b.compare_imm(Comparison::Eq, source_packs, pack as i64);
-            if self.b.constant(from_here) != Some(0) {
-                let moved = self.b.permute(values, sources);
-                picked = Some(picked.map_or(moved, |others| self.b.select(from_here, moved, others)));
+            let from_here = self.build.compare_imm(Comparison::Eq, source_packs, pack as i64);
+            if self.build.constant(from_here) != Some(0) {
+                let moved = self.build.permute(values, sources);
+                picked = Some(picked.map_or(moved, |others| self.build.select(from_here, moved, others)));
             }
         }
         picked.expect("every source lane is in the warp")

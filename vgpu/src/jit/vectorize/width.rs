@@ -36,7 +36,8 @@ pub fn sees_warps(inst: &Inst) -> bool {
 /// The most vector registers that one pack needs at once, in the innermost loops if there are any.
 fn peak_vectors(region: &Region) -> usize {
     let (func, flow) = (&region.func, &region.flow);
-    let (liveness, weights) = (Liveness::new(func, &flow.cfg), register_weights(region));
+    let liveness = Liveness::new(func, &flow.cfg);
+    let weights = register_weights(region);
     let peak_in = |block: BlockId| {
         let mut live = liveness.live_out(func, block);
         let mut total: usize = live.iter().map(|&value| weights[value]).sum();

@@ -130,8 +130,8 @@ impl Emitter<'_> {
                     name(var, place).map_or_else(|| Explicit::Memory(spill_slot(place)), Explicit::Register)
                 }
                 Arg::Memory(Address { base, index, scale, offset }) => {
-                    let (base, index) =
-                        (base.map_or(WORKSPACE, register), index.map_or(Register::None, register));
+                    let base = base.map_or(WORKSPACE, register);
+                    let index = index.map_or(Register::None, register);
                     let size = u32::from(offset != 0);
                     Explicit::Memory(MemoryOperand::with_base_index_scale_displ_size(
                         base,

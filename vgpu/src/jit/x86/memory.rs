@@ -116,13 +116,17 @@ impl Selector<'_> {
         let (LaneOp::Gather { scale }, &[base, indices, mask]) = (node.op, &node.args[..]) else {
             unreachable!("only gathers are left")
         };
-        let (base, indices, masks) = (self.var(base), self.var(indices), self.mask_parts(mask, node.ty));
+        let base = self.var(base);
+        let indices = self.var(indices);
+        let masks = self.mask_parts(mask, node.ty);
         let indices: Parts =
             if masks.len() == 1 { smallvec![indices] } else { self.halves(indices)[..].into() };
-        let (load, gather) = (self.code(opcodes::LOAD), self.code(opcodes::GATHER[masks.len() - 1]));
+        let load = self.code(opcodes::LOAD);
+        let gather = self.code(opcodes::GATHER[masks.len() - 1]);
         let gather_part = |(index, mask): (Var, Var)| {
-            let (result, remaining, zero) =
-                (self.temp(node.ty), self.temp(Ty::MASK), self.constant(4, |_| 0));
+            let result = self.temp(node.ty);
+            let remaining = self.temp(Ty::MASK);
+            let zero = self.constant(4, |_| 0);
             let (copy, lanes) = match self.isa {
                 Isa::Avx512 => (VEX_Kmovw_kr_km16, Arg::Mask(remaining)),
                 Isa::Avx2 => (load, Again(remaining)),

@@ -20,12 +20,14 @@ impl Selector<'_> {
         match node.op {
             LaneOp::Pure(Op::Binary(op, scalar)) => self.scalar_binary(op, scalar, ty, a, node.args[1]),
             LaneOp::Pure(Op::Compare(..)) | LaneOp::Any => {
-                let (condition, byte) = (self.set_flags(reg), self.temp(ty).sized(1));
+                let condition = self.set_flags(reg);
+                let byte = self.temp(ty).sized(1);
                 self.emit(conditional(condition).set, &[Arg::Def(byte)]);
                 self.define(ty, Movzx_r32_rm8, &[Arg::Use(byte)])
             }
             LaneOp::Pure(Op::Select(_)) => {
-                let (if_true, if_false) = (self.var(a), self.var(node.args[1]));
+                let if_true = self.var(a);
+                let if_false = self.var(node.args[1]);
                 let code = by_size(ty, conditional(self.set_flags(node.args[2])).moves);
                 self.update(ty, code, if_false, &[Arg::Any(if_true)])
             }

@@ -28,7 +28,8 @@ impl Selector<'_> {
             LaneOp::Pure(Op::Select(_)) => {
                 let masks = self.mask_parts(node.args[2], node.ty);
                 let blend = |(part, mask)| {
-                    let (if_true, if_false) = (self.source(a, part), self.part(node.args[1], part));
+                    let if_true = self.source(a, part);
+                    let if_false = self.part(node.args[1], part);
                     self.blend(halves.len() == 2, mask, if_true, if_false)
                 };
                 masks.into_iter().enumerate().map(blend).collect()
@@ -64,7 +65,8 @@ impl Selector<'_> {
     }
 
     fn unary(&mut self, op: UnaryOp, scalar: Scalar, a: Reg, part: usize) -> Var {
-        let (a, wide) = (self.part(a, part), usize::from(scalar.size() == 8));
+        let a = self.part(a, part);
+        let wide = usize::from(scalar.size() == 8);
         let rounding = match op {
             UnaryOp::Neg => return self.flip_sign_bits(scalar, a),
             UnaryOp::Sqrt => return self.vector_op(opcodes::SQRT[wide], &[Any(a)]),
@@ -98,7 +100,8 @@ impl Selector<'_> {
     }
 
     fn multiply_by_halves(&mut self, a: Var, b: Arg) -> Var {
-        let (b, by_32) = (self.in_register(b), self.constant(8, |_| 32));
+        let b = self.in_register(b);
+        let by_32 = self.constant(8, |_| 32);
         let [a_high, b_high] = [a, b].map(|factor| self.binary(BinaryOp::Shr, Scalar::U64, factor, by_32));
         let [low, left, right] = [(a, b), (a_high, b), (a, b_high)]
             .map(|(x, y)| self.vector_op(opcodes::MUL_HALVES, &[Use(x), Any(y)]));
@@ -132,8 +135,8 @@ impl Selector<'_> {
             (opcodes::FMA_INTO_ADDEND, [c, a, b])
         };
         let code = self.code(forms[usize::from(negated)][usize::from(scalar == Scalar::F64)]);
-        let (overwritten, others) =
-            (self.part(overwritten, part), [Use(self.part(second, part)), self.source(third, part)]);
+        let overwritten = self.part(overwritten, part);
+        let others = [Use(self.part(second, part)), self.source(third, part)];
         self.update(Ty::INTS, code, overwritten, &others)
     }
 
@@ -168,8 +171,8 @@ impl Selector<'_> {
         [(Comparison::Ge, limit, i32::MAX), (Comparison::Ne, Any(a), 0)].into_iter().fold(
             converted,
             |result, (how, other, patch)| {
-                let (applies, patch) =
-                    (self.compare(how, Scalar::F32, a, other, None), self.constant(4, |_| patch as u64));
+                let applies = self.compare(how, Scalar::F32, a, other, None);
+                let patch = self.constant(4, |_| patch as u64);
                 self.blend(false, applies, patch, result)
             },
         )

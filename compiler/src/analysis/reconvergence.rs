@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::{Cfg, Dominators, Flow, LinearOrder, Scope, Uniformity};
 use crate::entity::{Entity, Table};
-use crate::ir::{BlockId, Function, Reconverge, Terminator};
+use crate::ir::{BlockId, Function, Op, Reconverge, Terminator};
 
 /// Marks each branch as uniform, or with its reconvergence point.
 pub fn annotate_reconvergence(func: &mut Function) {
@@ -18,9 +18,11 @@ pub fn annotate_reconvergence(func: &mut Function) {
         .map(|order| Uniformity::new(func, &flow, &order, |inst| Scope::Warp.verdict(func, inst)));
     let end = BlockId::new(func.blocks.len());
     let post_dominators = Dominators::new(&reversed_main_paths(func, &flow.cfg, end));
+    let only_join = join_of_only_if(func, &flow.cfg);
     for (id, block) in func.blocks.iter_mut() {
         let Terminator::Branch { reconverge, .. } = &mut block.terminator else { continue };
-        *reconverge = match post_dominators.immediate(id) {
+        let plain_join = only_join.filter(|_| id == Function::ENTRY);
+        *reconverge = match plain_join.or(post_dominators.immediate(id)) {
             _ if uniformity.as_ref().is_some_and(|uniformity| !uniformity.diverges(id)) => {
                 Reconverge::Uniform
             }
@@ -28,6 +30,17 @@ pub fn annotate_reconvergence(func: &mut Function) {
             _ => Reconverge::AtReturn,
         };
     }
+}
+
+/// A kernel that is one `if (i < n) { ... }` around straight code has no side ending to drop, so its branch
+/// keeps the textbook answer.
+fn join_of_only_if(func: &Function, cfg: &Cfg) -> Option<BlockId> {
+    let &[arm, join] = cfg.successors(Function::ENTRY) else { return None };
+    let waits = func.blocks[arm]
+        .insts
+        .iter()
+        .any(|inst| inst.op.is_barrier() || inst.op.is_collective() || matches!(inst.op, Op::Call(_)));
+    (cfg.successors(arm) == [join] && !waits).then_some(join)
 }
 
 /// The graph backwards from the imaginary block `end`, with each block linked only to its main ending.

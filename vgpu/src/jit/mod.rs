@@ -17,6 +17,7 @@ mod code;
 mod cranelift;
 mod decline;
 mod induction;
+mod joins;
 mod lanes;
 mod layout;
 mod prepare;

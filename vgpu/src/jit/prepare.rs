@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::decline::Declined;
 use super::induction::separate_counters;
+use super::joins::separate_joins;
 use super::regions::make_reducible;
 use crate::launch::Launch;
 use crate::memory::address::LOCAL_BASE;
@@ -33,6 +34,7 @@ pub fn prepare(launch: &Launch) -> Result<Prepared, Declined> {
     expand_copies(&mut func);
     let local_bytes = substitute_addresses(&mut func, launch)?;
     make_reducible(&mut func);
+    separate_joins(&mut func);
     let flow = Flow::new(&func);
     separate_counters(&mut func, &flow);
     Ok(Prepared { func, local_bytes })

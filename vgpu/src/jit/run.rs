@@ -1,6 +1,6 @@
 //! Runs compiled code: gives each worker a workspace, and calls the code once per row of blocks.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::Compiled;
@@ -16,13 +16,17 @@ struct CacheLine([u8; 64]);
 
 thread_local! {
     /// Kept between launches, since a short kernel takes less time than allocating its workspace would.
-    static WORKSPACE: RefCell<Vec<CacheLine>> = const { RefCell::new(Vec::new()) };
+    static SPARE_WORKSPACE: Cell<Vec<CacheLine>> = const { Cell::new(Vec::new()) };
 }
 
 pub fn run(compiled: &Compiled, launch: &Launch, pool: &mut Pool) -> Outcome {
     run_blocks(launch, pool, || {
         |blocks, output: &mut Output| {
-            WORKSPACE.with_borrow_mut(|workspace| run_in(workspace, compiled, launch, blocks, output))
+            // A static destructor may launch a kernel after this thread's own variables are gone.
+            let mut workspace = SPARE_WORKSPACE.try_with(Cell::take).unwrap_or_default();
+            let outcome = run_in(&mut workspace, compiled, launch, blocks, output);
+            _ = SPARE_WORKSPACE.try_with(|spare| spare.set(workspace));
+            outcome
         }
     })
 }

@@ -1,83 +1,78 @@
-//! Memory that belongs to single lanes: local variables, and the values saved across barriers.
+//! Local memory: the variables of each thread that could not be kept in registers.
 //!
 //! It is interleaved by 32-bit words (see `workspace`), so wider and narrower accesses are made from words.
 
-use minicuda_compiler::ir::{Access, BinaryOp, Inst, Op, Scalar, Type};
-use smallvec::smallvec;
+use minicuda_compiler::ir::{Access, BinaryOp, Inst, Operand, Scalar};
 
-use super::address::Places;
+use super::address::{Places, Query};
 use super::affine::{Lanes, Packs};
-use super::formats::{element_of, stored_as};
+use super::formats::stored_as;
 use super::strip::{Mask, Results, Strip};
-use crate::jit::lanes::{LaneOp, Memory, Reg, Ty};
-use crate::jit::regions::{Home, SaveId};
+use crate::jit::lanes::{Reg, Ty};
 use BinaryOp::*;
 
 impl Strip<'_, '_> {
     pub fn access_local(&mut self, access: Access, inst: &Inst, mask: &Mask) -> Results {
         let query = self.query(access, mask);
-        let offset = self.window_offset(inst.args[0]);
-        // Interleaving magnifies how far an idle lane strays, so no allowance is made for such lanes.
-        let frame = i64::from(self.setting.plan.local_bytes);
-        let offset = match self.scalars(&offset) {
-            Some(scalars) => self.per_pack(scalars),
-            None => Lanes::Vectors(self.vectors(&offset)),
-        };
-        self.check_window(&offset, frame, 0, query);
+        let offset = self.checked_local_offset(inst.args[0], query);
         let scalar = stored_as(access.scalar);
         let values = self.operands(&inst.args[1..]);
         let mut loaded = Vec::new();
         for element in 0..access.count {
-            let moved = offset
-                .registers()
-                .iter()
-                .map(|&reg| self.build.binary_imm(Add, reg, i64::from(element) * query.element));
-            let moved = moved.collect();
-            let offset = self.per_pack(moved);
-            match values.get(usize::from(element)) {
-                Some(value) => self.store_local(&offset, scalar, value, mask),
-                None => {
-                    let packs = self.load_local(&offset, scalar, mask);
-                    loaded.push(
-                        packs.into_iter().map(|reg| self.build.as_loaded(access.scalar, reg)).collect(),
-                    );
-                }
+            let advance = |&reg: &Reg| self.build.binary_imm(Add, reg, i64::from(element) * query.element);
+            let advanced = offset.registers().iter().map(advance).collect();
+            let offset = self.per_pack(advanced);
+            if let Some(value) = values.get(usize::from(element)) {
+                self.store_local(&offset, scalar, value, mask);
+            } else {
+                let packs = self.load_local(&offset, scalar, mask).into_iter();
+                loaded.push(packs.map(|reg| self.build.as_loaded(access.scalar, reg)).collect());
             }
         }
         self.with_slow_path(query.slow, inst, mask, loaded)
     }
 
+    /// A scalar per pack, or else vectors that are checked lane by lane. An affine offset would let idle lanes
+    /// stray, and interleaving magnifies how far.
+    fn checked_local_offset(&mut self, address: Operand, query: Query) -> Lanes {
+        let offset = self.window_offset(address);
+        let registers = self.scalars(&offset).unwrap_or_else(|| self.vectors(&offset));
+        let offset = self.per_pack(registers);
+        self.check_window(&offset, self.setting.plan.local_bytes.into(), 0, query);
+        offset
+    }
+
     /// The places of the word that is `word` words after the one that holds byte `offset`.
     fn word_places(&mut self, offset: &Lanes, word: i64) -> Places {
-        let (lanes, workspace) = (self.lanes as i64, self.setting.workspace);
-        let checked_by_lane = matches!(offset, Lanes::Vectors(_));
+        let lanes = self.lanes as i64;
+        let pack_bytes = i64::from(self.setting.workspace.pack_bytes);
         let aligned = self.binary_imm(And, Scalar::U32, offset, !3);
         let row = self.binary_imm(Mul, Scalar::U32, &aligned, lanes);
         let zero = self.build.int(Ty::I32, 0);
-        let own = self.affine(zero, |lane| {
-            lane as i64 / lanes * i64::from(workspace.pack_bytes) + (word * lanes + lane as i64 % lanes) * 4
-        });
-        let mut offset = self.binary(Add, Scalar::U32, &row, &own);
-        let base = self.build.workspace();
-        if checked_by_lane {
+        let column = |lane: i64| lane / lanes * pack_bytes + (word * lanes + lane % lanes) * 4;
+        let mut place = self.binary(Add, Scalar::U32, &row, &self.affine(zero, |lane| column(lane as i64)));
+        if offset.as_affine().is_none() {
             // Only the active lanes have been checked, and a pattern would touch them all.
-            offset = Lanes::Vectors(self.vectors(&offset));
+            place = Lanes::Vectors(self.vectors(&place));
         }
-        let strip = self.strip_memory();
-        let base = self.build.add(base, strip);
-        let size = self.packs as i64 * i64::from(workspace.pack_bytes);
-        self.places_in_window(base, workspace.per_lane.into(), &offset, size, 4)
+        let (workspace, strip) = (self.build.workspace(), self.strip_memory());
+        let base = self.build.add(workspace, strip);
+        self.places_in_window(
+            base,
+            self.setting.workspace.per_lane.into(),
+            &place,
+            self.packs as i64 * pack_bytes,
+            4,
+        )
     }
 
     /// Where this strip's packs start within the per-lane memory.
-    fn strip_memory(&mut self) -> Reg {
+    pub fn strip_memory(&mut self) -> Reg {
         let workspace = self.setting.workspace;
+        let bytes_per_slot =
+            if workspace.packs_persist { workspace.pack_bytes / self.lanes as i32 } else { 0 };
         let slot = self.build.convert(Scalar::U64, Scalar::U32, self.first_slot);
-        self.build.binary_imm(
-            Mul,
-            slot,
-            if workspace.packs_persist { i64::from(workspace.pack_bytes) / self.lanes as i64 } else { 0 },
-        )
+        self.build.binary_imm(Mul, slot, bytes_per_slot.into())
     }
 
     fn load_word(&mut self, offset: &Lanes, word: i64, mask: &Mask) -> Packs {
@@ -118,12 +113,10 @@ impl Strip<'_, '_> {
         };
         let bits = Lanes::Vectors(vectors.into_iter().map(to_bits).collect());
         let words = match scalar.size() {
-            8 => [0, 32]
-                .map(|shift| {
-                    let half = self.binary_imm(Shr, Scalar::U64, &bits, shift);
-                    self.convert(Scalar::U32, Scalar::U64, &half)
-                })
-                .into(),
+            8 => {
+                let high = self.binary_imm(Shr, Scalar::U64, &bits, 32);
+                [bits, high].iter().map(|half| self.convert(Scalar::U32, Scalar::U64, half)).collect()
+            }
             4 => vec![bits],
             _ => vec![self.insert_into_word(offset, scalar, &bits, mask)],
         };
@@ -147,52 +140,5 @@ impl Strip<'_, '_> {
             self.build.binary(Xor, old[pack], in_field)
         };
         Lanes::Vectors((0..old.len()).map(insert).collect())
-    }
-
-    pub fn access_save(&mut self, save: SaveId, inst: &Inst, mask: &Mask) -> Results {
-        if let Op::Load(_) = inst.op {
-            return smallvec![self.restore(save)];
-        }
-        let value = self.operand(inst.args[1]);
-        let offset = self.setting.workspace.saves[save];
-        match self.setting.plan.saves[save].home {
-            Home::Nowhere => {}
-            Home::Uniform => {
-                let reg = self.as_uniform(&value);
-                self.build.write_workspace(offset, reg);
-            }
-            Home::PerLane => {
-                let (old, new) = (self.restore(save), self.vectors(&value));
-                for (pack, old) in self.vectors(&old).into_iter().enumerate() {
-                    let blended = self.build.select(mask.packs[pack], new[pack], old);
-                    let stored = self.build.as_number(blended);
-                    let (memory, [base, index]) = self.save_place(save, pack);
-                    self.build.pinned(LaneOp::Store(memory), Ty::Nothing, &[base, index, stored]);
-                }
-            }
-        }
-        Results::new()
-    }
-
-    pub fn restore(&mut self, save: SaveId) -> Lanes {
-        if let Some(&reg) = self.restored.get(&save) {
-            return self.uniform(reg);
-        }
-        let scalar = self.setting.plan.saves[save].ty.scalar();
-        let packs = 0..self.packs;
-        let load = |pack: usize| {
-            let (memory, address) = self.save_place(save, pack);
-            let stored =
-                self.build.pinned(LaneOp::Load(memory), Ty::Vector(memory.scalar.register()), &address);
-            self.build.as_loaded(scalar, stored)
-        };
-        Lanes::Vectors(packs.map(load).collect())
-    }
-
-    fn save_place(&mut self, save: SaveId, pack: usize) -> (Memory, [Reg; 2]) {
-        let (workspace, ty) = (self.setting.workspace, self.setting.plan.saves[save].ty);
-        let scalar = if ty == Type::Pred { Scalar::U32 } else { element_of(ty).scalar() };
-        let offset = workspace.per_lane + pack as i32 * workspace.pack_bytes + workspace.saves[save];
-        (Memory { scalar, offset }, [self.build.workspace(), self.strip_memory()])
     }
 }

@@ -5,7 +5,7 @@
 
 use minicuda_compiler::analysis::Liveness;
 use minicuda_compiler::entity::Table;
-use minicuda_compiler::ir::{BlockId, Inst, Op, Operand, Special, Type, Value};
+use minicuda_compiler::ir::{BlockId, Inst, Op, Operand, Space, Special, Type, Value};
 
 use super::Setting;
 use crate::jit::layout::MAX_PACKS;
@@ -23,7 +23,7 @@ pub fn choose(region: &Region, setting: &Setting) -> u32 {
     let diverges = region.flow.loops.iter().any(|(id, _)| !region.uniformity.early_exits(id).is_empty());
     let most = if diverges { MOST_PACKS_WITH_DIVERGENT_LOOP } else { MAX_PACKS as usize };
     let packs = 1 << by_registers.min(by_size).clamp(1, most).ilog2();
-    let needs_warps = region.func.insts().any(sees_warps);
+    let needs_warps = region.func.insts().any(sees_warps) || may_rely_on_lockstep(region);
     let narrowest = if needs_warps { setting.launch.profile.warp_size } else { 0 };
     ((packs * lanes) as u32).max(narrowest).min(setting.block.widest_strip)
 }
@@ -31,6 +31,16 @@ pub fn choose(region: &Region, setting: &Setting) -> u32 {
 /// Can the instruction tell which threads share a warp? Volatile code may rely on their moving in lockstep.
 pub fn sees_warps(inst: &Inst) -> bool {
     inst.op.is_collective() || inst.op.is_volatile() || inst.op == Op::Special(Special::LaneId)
+}
+
+/// Does it read shared memory after writing some? Between threads that is a race, but old warp-synchronous
+/// code does it without `volatile` and gets away with it, as it does in the interpreter.
+fn may_rely_on_lockstep(region: &Region) -> bool {
+    let blocks = region.flow.cfg.reverse_postorder().iter();
+    let ops = blocks.flat_map(|&block| &region.func.blocks[block].insts).map(|inst| inst.op);
+    let mut after_store =
+        ops.skip_while(|op| !matches!(op, Op::Store(access) if access.space == Space::Shared));
+    after_store.any(|op| matches!(op, Op::Load(access) if access.space == Space::Shared))
 }
 
 /// The most vector registers that one pack needs at once, in the innermost loops if there are any.
@@ -41,21 +51,17 @@ fn peak_vectors(region: &Region) -> usize {
     let peak_in = |block: BlockId| {
         let mut live = liveness.live_out(func, block);
         let mut total: usize = live.iter().map(|&value| weights[value]).sum();
-        func.blocks[block].insts.iter().rev().fold(total, |peak, inst| {
-            total -= inst
-                .results
-                .iter()
-                .filter(|result| live.remove(result))
-                .map(|&result| weights[result])
-                .sum::<usize>();
-            total += inst
-                .operands()
-                .filter_map(Operand::as_value)
-                .filter(|&used| live.insert(used))
-                .map(|used| weights[used])
-                .sum::<usize>();
-            peak.max(total)
-        })
+        let mut peak = total;
+        for inst in func.blocks[block].insts.iter().rev() {
+            for result in inst.results.iter().filter(|result| live.remove(result)) {
+                total -= weights[*result];
+            }
+            for used in inst.operands().filter_map(Operand::as_value).filter(|&used| live.insert(used)) {
+                total += weights[used];
+            }
+            peak = peak.max(total);
+        }
+        peak
     };
     let blocks = flow.cfg.reverse_postorder().iter().copied();
     let deepest = blocks.clone().map(|block| flow.loops.depth(block)).max().unwrap_or(0);

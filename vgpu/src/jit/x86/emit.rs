@@ -7,7 +7,7 @@ use iced_x86::{
     BlockEncoder, BlockEncoderOptions, Code, IcedError, Instruction, InstructionBlock, MemoryOperand, OpKind,
     Register,
 };
-use regalloc2::{Allocation, Block, Edit, ProgPoint};
+use regalloc2::{Allocation, Edit, ProgPoint};
 
 use super::allocate::{Allocated, SLOT_UNIT};
 use super::frame::{self, Frame, WORKSPACE};
@@ -23,11 +23,8 @@ pub fn emit(function: &MachineFunction, allocated: &Allocated) -> Result<Machine
     let frame = Frame::new(function.isa, allocated.output.num_spillslots * SLOT_UNIT);
     let instructions = Emitter { function, allocated, frame }.program().map_err(|error| error.to_string())?;
     let entry = function.pool.len();
-    let encoded = BlockEncoder::encode(
-        64,
-        InstructionBlock::new(&instructions, entry as u64),
-        BlockEncoderOptions::NONE,
-    );
+    let block = InstructionBlock::new(&instructions, entry as u64);
+    let encoded = BlockEncoder::encode(64, block, BlockEncoderOptions::NONE);
     let code = encoded.map_err(|error| error.to_string())?.code_buffer;
     Ok(MachineCode { bytes: [&function.pool[..], &code].concat(), entry })
 }
@@ -43,29 +40,28 @@ impl Emitter<'_> {
         let blocks = &self.function.blocks;
         let mut bodies: Vec<Vec<Instruction>> =
             (0..blocks.len()).map(|index| self.body(index)).collect::<Result<_, _>>()?;
-        // Most edges have a block of their own for the allocator's moves. Skip those that got none.
-        let mut destinations: Vec<usize> = (0..blocks.len()).collect();
-        for index in (1..blocks.len()).rev() {
-            if let (&[next], true) = (&blocks[index].successors[..], bodies[index].is_empty()) {
-                destinations[index] = destinations[next.index()];
+        // Most edges have a block of their own for the allocator's moves. Leave out those that got none.
+        let only_jumps = |index: usize| match blocks[index].successors[..] {
+            [next] if bodies[index].is_empty() && index > 0 && next.index() > index => Some(next.index()),
+            _ => None,
+        };
+        let mut labels: Vec<u64> = (0..blocks.len() as u64).map(|index| FIRST_BLOCK_LABEL + index).collect();
+        let mut layout = Vec::new();
+        for index in (0..blocks.len()).rev() {
+            match only_jumps(index) {
+                Some(next) => labels[index] = labels[next],
+                None => layout.push(index),
             }
         }
-        let follow = |block: Block| {
-            let chain = std::iter::successors(Some(block.index()), |&at| {
-                Some(destinations[at]).filter(|&next| next != at)
-            });
-            FIRST_BLOCK_LABEL + chain.last().unwrap_or_default() as u64
-        };
-        let mut layout: Vec<usize> =
-            (0..blocks.len()).filter(|&index| destinations[index] == index).collect();
-        layout.sort_by_key(|&index| blocks[index].cold);
+        layout.sort_by_key(|&index| (blocks[index].cold, index));
         let mut code = self.frame.prologue()?;
         for (place, &index) in layout.iter().enumerate() {
-            let next = layout.get(place + 1).map_or(EXIT_LABEL, |&next| FIRST_BLOCK_LABEL + next as u64);
-            let targets: Vec<u64> = blocks[index].successors.iter().copied().map(follow).collect();
+            let next = layout.get(place + 1).map_or(EXIT_LABEL, |&next| labels[next]);
+            let targets: Vec<u64> =
+                blocks[index].successors.iter().map(|block| labels[block.index()]).collect();
             let mut body = std::mem::take(&mut bodies[index]);
             body.extend(leave(&self.function.insts[blocks[index].insts.end - 1], &targets, next)?);
-            code.extend(labelled(FIRST_BLOCK_LABEL + index as u64, body));
+            code.extend(labelled(labels[index], body));
         }
         code.extend(labelled(EXIT_LABEL, self.frame.epilogue()?));
         code.extend(labelled(SERVICE_LABEL, self.frame.service_routine(EXIT_LABEL)?));
@@ -132,14 +128,9 @@ impl Emitter<'_> {
                 Arg::Memory(Address { base, index, scale, offset }) => {
                     let base = base.map_or(WORKSPACE, register);
                     let index = index.map_or(Register::None, register);
-                    let size = u32::from(offset != 0);
-                    Explicit::Memory(MemoryOperand::with_base_index_scale_displ_size(
-                        base,
-                        index,
-                        scale.into(),
-                        offset.into(),
-                        size,
-                    ))
+                    let memory =
+                        MemoryOperand::with_base_displ_size(base, offset.into(), u32::from(offset != 0));
+                    Explicit::Memory(MemoryOperand { index, scale: scale.into(), ..memory })
                 }
                 Arg::Pool(offset) => {
                     Explicit::Memory(MemoryOperand::with_base_displ(Register::RIP, offset as i64))

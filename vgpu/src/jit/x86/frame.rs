@@ -72,19 +72,16 @@ impl Frame {
 
     /// Calls the workspace's service function, and jumps to `exit` instead of returning if that fails.
     pub fn service_routine(&self, exit: u64) -> Sequence {
-        // The return address lies below the frame, and the callee wants the stack aligned to 16.
-        let cells = self
-            .saved_registers()
-            .enumerate()
-            .map(|(index, saved)| (saved, stack(8 + self.spill_bytes + index * CELL)));
-        let cells: Vec<_> = cells
-            .map(|((class, number), cell)| (self.moves(class), self.register(class, number), cell))
-            .collect();
+        let (mut code, mut restores) = (Vec::new(), Vec::new());
+        for (index, (class, number)) in self.saved_registers().enumerate() {
+            // The return address lies below the frame.
+            let cell = stack(8 + self.spill_bytes + index * CELL);
+            let (moves, register) = (self.moves(class), self.register(class, number));
+            code.push(Instruction::with2(moves.store, cell, register));
+            restores.push(Instruction::with2(moves.load, register, cell));
+        }
+        // The callee wants the stack aligned to 16.
         let service = MemoryOperand::with_base_displ(WORKSPACE, workspace::SERVICE_FUNCTION.into());
-        let mut code: Vec<_> = cells
-            .iter()
-            .map(|&(moves, register, cell)| Instruction::with2(moves.store, cell, register))
-            .collect();
         code.extend([
             Ok(Instruction::with(VEX_Vzeroupper)),
             Instruction::with2(Sub_rm64_imm8, Register::RSP, 8),
@@ -95,9 +92,7 @@ impl Frame {
             Instruction::with_branch(Jne_rel32_64, exit),
             Instruction::with2(Sub_rm64_imm8, Register::RSP, 8),
         ]);
-        code.extend(
-            cells.iter().map(|&(moves, register, cell)| Instruction::with2(moves.load, register, cell)),
-        );
+        code.extend(restores);
         code.push(Ok(Instruction::with(Retnq)));
         code.into_iter().collect()
     }

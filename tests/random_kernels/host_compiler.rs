@@ -95,8 +95,9 @@ fn run_on_host(compiler: &str, seeds: &[u64], input: &[u8]) -> Vec<u8> {
     )
     .unwrap();
     std::fs::write(&data, input).unwrap();
-    // Signed integers wrap on the device, and contraction is off on both sides.
-    let flags = ["-w", "-fwrapv", "-ffp-contract=off", "-o"];
+    // Signed integers wrap on the device, and contraction is off on both sides. Without the last option, GCC
+    // takes `0.0 - (double)n` for a negation, which gives the wrong zero.
+    let flags = ["-w", "-fwrapv", "-ffp-contract=off", "-frounding-math", "-o"];
     assert!(Command::new(compiler).args(flags).args([&binary, &source]).status().unwrap().success());
     Command::new(binary).stdin(std::fs::File::open(data).unwrap()).output().unwrap().stdout
 }

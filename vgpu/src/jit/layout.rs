@@ -25,16 +25,16 @@ pub struct BlockLayout {
 }
 
 impl BlockLayout {
-    /// `whole_warps` is the warp size if the kernel can tell which threads share a warp.
-    pub fn new(shape: Dim3, lanes: u32, whole_warps: Option<u32>) -> Self {
+    /// `sees_warps` says that the kernel can tell which threads share a warp.
+    pub fn new(shape: Dim3, lanes: u32, warp_size: u32, sees_warps: bool) -> Self {
         let rows = shape.y * shape.z;
-        let pad_rows = rows > 1 && whole_warps.is_none() && 2 * shape.x >= lanes;
+        let pad_rows = rows > 1 && !sees_warps && 2 * shape.x >= lanes;
         let row = if pad_rows { shape.x.next_multiple_of(lanes) } else { shape.x };
-        let narrowest = whole_warps.unwrap_or(0).max(lanes);
+        let narrowest = if sees_warps { warp_size } else { lanes };
         let needed = (row * rows).next_multiple_of(narrowest);
         let widths = std::iter::successors(Some(narrowest), |width| Some(width * 2));
         let wastes_little = |&width: &u32| needed.next_multiple_of(width) - needed <= needed / 8;
-        let allowed = widths.take_while(|&width| width <= MAX_STRIP.min(MAX_PACKS * lanes));
+        let allowed = widths.take_while(|&width| width <= (MAX_PACKS * lanes).clamp(warp_size, MAX_STRIP));
         let widest_strip = allowed.filter(wastes_little).last().unwrap_or(narrowest);
         Self { shape, row, slots: needed.next_multiple_of(widest_strip), widest_strip }
     }

@@ -132,8 +132,8 @@ fn translate(launch: &Launch, variant: Variant) -> Result<Translation, Declined>
     let warp_size = launch.profile.warp_size;
     let prepared = prepare::prepare(launch)?;
     decline::check(&prepared.func, variant.block, warp_size)?;
-    let whole_warps = prepared.func.insts().any(vectorize::sees_warps).then_some(warp_size);
-    let block = BlockLayout::new(variant.block, target.lanes as u32, whole_warps);
+    let sees_warps = prepared.func.insts().any(vectorize::sees_warps);
+    let block = BlockLayout::new(variant.block, target.lanes as u32, warp_size, sees_warps);
     let plan = Plan::new(prepared, variant.shared_size);
     let workspace =
         WorkspaceLayout::new(&plan, &block, target.lanes, launch.kernel.param_size, variant.shared_size);

@@ -5,6 +5,7 @@ use bumpalo::Bump;
 use crate::diagnostic::Diagnostic;
 use crate::interface::Interface;
 use crate::ir::Module;
+use crate::link::{Linked, Unit, link};
 use crate::preprocess::{self, Loader, Preprocessed, preprocess};
 use crate::source::Sources;
 use crate::syntax::{print, token};
@@ -17,6 +18,12 @@ const MAX_DIAGNOSTICS: usize = 30;
 pub struct Options {
     pub preprocess: preprocess::Options,
     pub passes: passes::Options,
+    /// May other units use this one's functions and variables?
+    pub separate: bool,
+    /// The template kernels that host code launches, each spelt as in `void ns::fill<float, 4>(float*)`.
+    pub instances: Vec<String>,
+    /// Source text to compile as if it followed the file.
+    pub epilogue: String,
 }
 
 #[derive(Clone, Debug)]
@@ -36,8 +43,15 @@ pub struct Dump {
     pub text: String,
 }
 
-/// Compiles the device code of the file at `path`.
+/// Compiles the device code of a program that is all in the file at `path`.
 pub fn compile(path: &str, options: &Options, loader: &dyn Loader) -> Compilation {
+    let Linked { sources, diagnostics, module, mut interfaces } =
+        link(vec![compile_unit(path, options, loader)], &options.passes);
+    Compilation { sources, diagnostics: tidy(diagnostics), module, interface: interfaces.remove(0) }
+}
+
+/// Compiles the device code of the file at `path`, for [`link`].
+pub fn compile_unit(path: &str, options: &Options, loader: &dyn Loader) -> Unit {
     let input = preprocess(path, &options.preprocess, loader);
     let files = input.files_read().map(str::to_owned).collect();
     let has_main = input.tokens.windows(2).any(|pair| pair[0].is("main") && pair[1].is("("));
@@ -48,17 +62,14 @@ pub fn compile(path: &str, options: &Options, loader: &dyn Loader) -> Compilatio
     // If the file cannot even be cut into declarations, a `main(` anywhere is the best guess.
     let (has_main, lowered) = lowered.unwrap_or((has_main, None));
     let mut interface = Interface::default();
-    let mut module = None;
+    let mut object = None;
     if let Some(lowered) = lowered {
         diagnostics.extend(lowered.diagnostics);
         interface = lowered.interface;
-        module = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(lowered.module);
-    }
-    if let Some(module) = &mut module {
-        passes::run(module, &options.passes);
+        object = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(lowered.object);
     }
     let interface = Interface { has_main, files, ..interface };
-    Compilation { sources: input.sources, diagnostics: tidy(diagnostics), module, interface }
+    Unit { sources: input.sources, diagnostics: tidy(diagnostics), object, interface }
 }
 
 /// The tokens after preprocessing.

@@ -128,3 +128,9 @@ impl<K: Entity, V> IndexMut<K> for Table<K, V> {
         &mut self.items[key.index()]
     }
 }
+
+impl<K: Entity, V> Extend<V> for Table<K, V> {
+    fn extend<I: IntoIterator<Item = V>>(&mut self, items: I) {
+        self.items.extend(items);
+    }
+}

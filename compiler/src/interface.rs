@@ -14,6 +14,8 @@ pub struct Interface {
     pub files: Vec<String>,
     /// In source order.
     pub kernels: Vec<Kernel>,
+    /// The template kernels that were asked for, in the order of [`Options::instances`](crate::Options::instances).
+    pub instances: Vec<Kernel>,
     /// The `__device__`, `__constant__` and `__managed__` variables at namespace scope, in source order.
     pub variables: Vec<Variable>,
     /// The user's structs that device code uses and that host code can name.
@@ -59,4 +61,16 @@ pub struct StructLayout {
     pub align: u32,
     /// The name and offset of each public field.
     pub fields: Vec<(String, u64)>,
+}
+
+impl Interface {
+    pub(crate) fn kernels_mut(&mut self) -> impl Iterator<Item = &mut Kernel> {
+        self.kernels.iter_mut().chain(&mut self.instances)
+    }
+
+    pub(crate) fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        let of_kernels = self.kernels.iter_mut().chain(&mut self.instances).map(|kernel| &mut kernel.span);
+        let of_variables = self.variables.iter_mut().map(|variable| &mut variable.span);
+        of_kernels.chain(of_variables).chain(self.structs.iter_mut().map(|layout| &mut layout.span))
+    }
 }

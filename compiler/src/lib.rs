@@ -12,6 +12,7 @@ pub mod entity;
 pub mod interface;
 pub mod ir;
 pub mod lex;
+pub mod link;
 mod lower;
 pub mod passes;
 pub mod preprocess;
@@ -19,4 +20,4 @@ mod sema;
 pub mod source;
 mod syntax;
 
-pub use compile::{Compilation, Dump, Options, compile, dump_ast, dump_tokens};
+pub use compile::{Compilation, Dump, Options, compile, compile_unit, dump_ast, dump_tokens};

@@ -61,7 +61,11 @@ impl Input {
             cuda_arch: profile.cuda_arch(),
             unix_time: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()),
         };
-        CompileOptions { preprocess, passes: passes::Options { optimize: self.level > 0, fmad: self.fmad } }
+        CompileOptions {
+            preprocess,
+            passes: passes::Options { optimize: self.level > 0, fmad: self.fmad },
+            ..CompileOptions::default()
+        }
     }
 
     pub fn build_options(&self) -> BuildOptions {

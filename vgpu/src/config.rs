@@ -28,6 +28,7 @@ pub struct LaunchConfig {
 
 /// The limit that a rejected launch broke.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Limit {
     /// A dimension is zero or too large, or the block has too many threads for the device.
     Shape,
@@ -36,6 +37,12 @@ pub enum Limit {
     SharedMemory,
     /// The argument bytes are not the size that the kernel takes.
     Arguments,
+    /// A cooperative launch has more blocks than the device can hold at once.
+    ResidentBlocks,
+    /// A kernel has launched too many children.
+    PendingLaunches,
+    /// Global memory has no room for the heap.
+    Memory,
 }
 
 impl Dim3 {
@@ -162,7 +169,7 @@ impl Request<'_> {
         self.reject(Limit::SharedMemory, problem, help)
     }
 
-    fn reject(&self, limit: Limit, problem: String, help: &str) -> Result<(), LaunchError> {
+    pub fn reject(&self, limit: Limit, problem: String, help: &str) -> Result<(), LaunchError> {
         let message = format!("`{}` was not launched: {problem}", self.func.source_name());
         let diagnostic = Diagnostic::error("launch-config", self.span, message).with_help(help);
         Err(LaunchError::Rejected(limit, diagnostic.into()))

@@ -7,11 +7,16 @@ use minicuda_compiler::ir::{FuncId, Module, ParamKind};
 use minicuda_compiler::source::Span;
 use rustc_hash::FxHashSet;
 
-use crate::config::Request;
-use crate::launch::{Clock, Launch, Outcome, Pool};
-use crate::{Engine, Fault, LaunchConfig, Limit, Memory, Observer, Options, Profile, Program, interp};
+use crate::launch::{Clock, Launch, Outcome, Pool, Setting, run_family};
+use crate::memory::Heap;
+use crate::{
+    AllocationKind, Engine, Fault, LaunchConfig, Limit, Memory, Observer, Options, Profile, Program, interp,
+};
 
 const DEFAULT_PRINTF_LIMIT: usize = 8 << 20;
+const DEFAULT_HEAP_LIMIT: u64 = 8 << 20;
+const SMALLEST_HEAP: u64 = 4 << 10;
+const COUNTER_BYTES: u64 = 8;
 
 pub struct Device {
     profile: Profile,
@@ -19,6 +24,10 @@ pub struct Device {
     memory: Memory,
     pool: Pool,
     clock: Clock,
+    /// Empty until a program needs it.
+    heap: Heap,
+    heap_limit: u64,
+    grid_counter: Option<u64>,
     output: Vec<u8>,
     printf_limit: usize,
     diagnostics: Vec<Diagnostic>,
@@ -36,7 +45,7 @@ pub enum LaunchError {
     Declined(Box<Diagnostic>),
     /// A thread failed. If several did, this is one from the lowest block.
     #[error("{}", .1.message)]
-    Fault(Fault, Box<Diagnostic>),
+    Fault(Box<Fault>, Box<Diagnostic>),
 }
 
 impl LaunchError {
@@ -65,6 +74,9 @@ impl Device {
             profile,
             options,
             memory,
+            heap: Heap::default(),
+            heap_limit: DEFAULT_HEAP_LIMIT,
+            grid_counter: None,
             output: Vec::new(),
             printf_limit: DEFAULT_PRINTF_LIMIT,
             diagnostics: Vec::new(),
@@ -100,10 +112,34 @@ impl Device {
         config: &LaunchConfig,
         arguments: &[u8],
     ) -> Result<(), LaunchError> {
-        self.launch_with(program, kernel, config, arguments, |launch, pool| match launch.options.engine {
-            #[cfg(feature = "jit")]
-            Engine::Jit(simd) => crate::jit::run(launch, pool, simd),
-            _ => Ok(interp::run(launch, pool)),
+        self.launch_with(program, kernel, config, arguments, |launch, pool| {
+            run_family(launch, &mut |grid| grid.run(pool))
+        })
+    }
+
+    /// Like [`Device::launch`], for a kernel whose blocks may wait for each other at a barrier across the grid.
+    pub fn launch_cooperative(
+        &mut self,
+        program: &Program,
+        kernel: FuncId,
+        config: &LaunchConfig,
+        arguments: &[u8],
+    ) -> Result<(), LaunchError> {
+        let grid_counter = match self.grid_counter {
+            Some(address) => address,
+            None => self.reserve("the grid's barrier", COUNTER_BYTES)?,
+        };
+        self.grid_counter = Some(grid_counter);
+        self.memory.bytes_mut(grid_counter, COUNTER_BYTES).expect("it is never freed").fill(0);
+        self.launch_with(program, kernel, config, arguments, |launch, pool| {
+            let (blocks, most) = (config.grid.count(), launch.resident_blocks());
+            if blocks > most {
+                let problem = format!("its {blocks} blocks must all run at once, but the device holds only {most}");
+                let help = "size the grid with `cudaOccupancyMaxActiveBlocksPerMultiprocessor`, and loop over the data";
+                launch.request().reject(Limit::ResidentBlocks, problem, help)?;
+            }
+            launch.grid_counter = grid_counter;
+            run_family(launch, &mut |grid| grid.run(pool))
         })
     }
 
@@ -120,7 +156,7 @@ impl Device {
         let (arguments, mut text) = (vec![0; program.kernel(kernel).param_size as usize], String::new());
         self.launch_with(program, kernel, config, &arguments, |launch, _| {
             text = crate::jit::listing(launch, simd, stage)?;
-            Ok(Outcome { output: Vec::new(), diagnostics: Vec::new(), fault: None })
+            Ok(Outcome::default())
         })?;
         Ok(text)
     }
@@ -135,7 +171,7 @@ impl Device {
         observer: &mut impl Observer,
     ) -> Result<(), LaunchError> {
         self.launch_with(program, kernel, config, arguments, |launch, _| {
-            Ok(interp::run_observed(launch, observer))
+            run_family(launch, &mut |grid| Ok(interp::run_observed(grid, observer)))
         })
     }
 
@@ -159,6 +195,32 @@ impl Device {
         self.printf_limit = bytes;
     }
 
+    /// The size of the heap that kernels `malloc` from.
+    pub fn heap_limit(&self) -> u64 {
+        self.heap_limit
+    }
+
+    /// False if it is too late: the heap is made at the first launch of a program that uses it.
+    pub fn set_heap_limit(&mut self, bytes: u64) -> bool {
+        let is_in_time = self.heap.size() == 0 || bytes == self.heap_limit;
+        if is_in_time {
+            self.heap_limit = bytes.max(SMALLEST_HEAP);
+        }
+        is_in_time
+    }
+
+    /// Allocates memory for the device's own use.
+    fn reserve(&mut self, name: &str, size: u64) -> Result<u64, LaunchError> {
+        let address =
+            self.memory.allocate(size, AllocationKind::Variable { managed: false }).map_err(|error| {
+                let error =
+                    Diagnostic::error("out-of-memory", Span::NOWHERE, format!("no room for {name}: {error}"));
+                LaunchError::Rejected(Limit::Memory, error.into())
+            })?;
+        self.memory.set_name(address, name, Span::NOWHERE);
+        Ok(address)
+    }
+
     /// Everything about a launch but running its blocks, which is up to `engine`.
     fn launch_with(
         &mut self,
@@ -166,35 +228,34 @@ impl Device {
         id: FuncId,
         config: &LaunchConfig,
         arguments: &[u8],
-        engine: impl FnOnce(&Launch, &mut Pool) -> Result<Outcome, LaunchError>,
+        engine: impl FnOnce(&mut Launch, &mut Pool) -> Result<Outcome, LaunchError>,
     ) -> Result<(), LaunchError> {
-        let (module, kernel) = (program.module(), program.kernel(id));
-        assert_eq!(kernel.warp_size, self.profile.warp_size, "the program was loaded on another device");
-        let func = &module.functions[id];
-        Request { profile: &self.profile, func, kernel, span: module.user_span(func.loc), config }
-            .check(arguments)?;
+        assert_eq!(program.kernel(id).warp_size, self.profile.warp_size, "the program is another device's");
+        if program.uses_heap && self.heap.size() == 0 {
+            let start = self.reserve("the device heap", self.heap_limit)?;
+            self.heap = Heap::new(start..start + self.heap_limit);
+        }
         self.note_buffers(program, id, arguments);
-        let launch = Launch {
-            module,
-            func,
-            kernel,
+        let setting = Setting {
+            program,
+            module: program.module(),
             profile: &self.profile,
             options: &self.options,
-            config: *config,
-            params: arguments,
-            shared_size: kernel.shared_window(config.shared_bytes),
             arena: self.memory.bounds(),
+            heap: &self.heap,
             clock: &self.clock,
-            output_room: self.printf_limit.saturating_sub(self.output.len()),
-            progress: Default::default(),
+            waiting_ancestors: 0,
         };
-        let outcome = engine(&launch, &mut self.pool)?;
+        let output_room = self.printf_limit.saturating_sub(self.output.len());
+        let mut launch = Launch { output_room, ..Launch::new(setting, id, *config, arguments) };
+        launch.request().check(arguments)?;
+        let outcome = engine(&mut launch, &mut self.pool)?;
         self.output.extend(outcome.output);
         let is_new = |diagnostic: &Diagnostic| self.reported.insert((diagnostic.code, diagnostic.span));
         self.diagnostics.extend(outcome.diagnostics.into_iter().filter(is_new));
         outcome.fault.map_or(Ok(()), |fault| {
-            let diagnostic = fault.explain(&launch, &self.memory);
-            Err(LaunchError::Fault(fault, diagnostic.into()))
+            let diagnostic = fault.explain(program, &self.memory);
+            Err(LaunchError::Fault(fault.into(), diagnostic.into()))
         })
     }
 
@@ -205,7 +266,7 @@ impl Device {
         for (param, &offset) in func.params.iter().zip(&program.kernel(id).param_offsets) {
             if let ParamKind::Buffer { element, .. } = param.kind
                 && let Some(name) = &func.values[param.value].name
-                && let Some(&address) = arguments[offset as usize..].first_chunk()
+                && let Some(&address) = arguments.get(offset as usize..).and_then(<[u8]>::first_chunk)
             {
                 let span = module.user_span(func.loc);
                 let outputs = &program.kernel(id).outputs;

@@ -1,11 +1,10 @@
 //! Faults: the ways in which a running kernel fails its launch, and how each is put to a student.
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::ir::{Loc, Space};
+use minicuda_compiler::ir::{FuncId, Loc, Space};
 
-use crate::launch::Launch;
 use crate::memory::address::space_of;
-use crate::{Dim3, Memory};
+use crate::{Dim3, LaunchConfig, Memory, Program};
 
 /// An address this close to zero is a null pointer plus an index.
 const NULL_REACH: u64 = 1 << 32;
@@ -16,12 +15,16 @@ const INDEX_REACH: u64 = 1 << 36;
 #[non_exhaustive]
 pub struct Fault {
     pub kind: FaultKind,
+    /// The kernel that failed, which may be a child of the one that the host launched.
+    pub kernel: FuncId,
+    pub config: LaunchConfig,
     pub loc: Loc,
     pub block: Dim3,
     pub thread: Dim3,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FaultKind {
     /// `cudaErrorIllegalAddress`
     IllegalAddress { access: AccessKind, address: u64 },
@@ -35,6 +38,10 @@ pub enum FaultKind {
     Trap,
     /// Calls nested too deeply. Hardware reports `cudaErrorIllegalAddress` or `cudaErrorHardwareStackError`.
     StackOverflow,
+    /// `cudaErrorInvalidPc`: a call or launch through a pointer to no function of that type.
+    BadCall { address: u64 },
+    /// `free` or `delete` of what is not in use on the device's heap.
+    BadFree { address: u64 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,11 +55,13 @@ pub enum AccessKind {
 type Wording = (&'static str, String, String);
 
 impl Fault {
-    pub(crate) fn explain(&self, launch: &Launch, memory: &Memory) -> Diagnostic {
+    pub(crate) fn explain(&self, program: &Program, memory: &Memory) -> Diagnostic {
+        let (module, shared) =
+            (program.module(), program.static_shared_bytes(self.kernel) + self.config.shared_bytes);
         let (code, deed, help) = match self.kind {
             FaultKind::IllegalAddress { access, address } => match space_of(address) {
                 Space::Global => stray_pointer(access, address, memory),
-                space => outside_window(access, space, launch),
+                space => outside_window(access, space, shared),
             },
             FaultKind::Misaligned { access, address, align } => (
                 "misaligned",
@@ -78,10 +87,26 @@ impl Fault {
                 "overflows its stack".into(),
                 "check that the recursion ends, or turn it into a loop".into(),
             ),
+            FaultKind::BadCall { address: 0 } => (
+                "bad-call",
+                "calls a null function pointer".into(),
+                "set the pointer, or construct the object, before the call".into(),
+            ),
+            FaultKind::BadCall { address } => (
+                "bad-call",
+                format!("calls {address:#x}, which is no device function of that type"),
+                "take a function's address, and construct an object with virtual functions, in device code"
+                    .into(),
+            ),
+            FaultKind::BadFree { address } => (
+                "bad-free",
+                format!("frees {address:#x}, which is not in use on the device's heap"),
+                "a kernel can free only what `malloc` or `new` gave to a kernel, and only once".into(),
+            ),
         };
         let message = format!("thread {} of block {} {deed}", self.thread, self.block);
-        Diagnostic::error(code, launch.module.user_span(self.loc), message)
-            .with_label(format!("in kernel `{}`", launch.func.source_name()))
+        Diagnostic::error(code, module.user_span(self.loc), message)
+            .with_label(format!("in kernel `{}`", module.functions[self.kernel].source_name()))
             .with_help(help)
     }
 }
@@ -127,8 +152,7 @@ fn stray_pointer(access: AccessKind, address: u64, memory: &Memory) -> Wording {
     }
 }
 
-fn outside_window(access: AccessKind, space: Space, launch: &Launch) -> Wording {
-    let shared = launch.kernel.static_shared + launch.config.shared_bytes;
+fn outside_window(access: AccessKind, space: Space, shared: u64) -> Wording {
     let place = match space {
         Space::Shared => format!("the block's {shared} bytes of shared memory"),
         Space::Local => "its local variables".into(),

@@ -16,6 +16,7 @@ mod interp;
 mod jit;
 mod launch;
 mod memory;
+mod occupancy;
 mod options;
 mod os;
 mod profile;

@@ -8,10 +8,11 @@ use std::sync::{Arc, OnceLock};
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{
-    FuncId, Function, GlobalId, GlobalKind, Module, Op, Operand, SlotId, Space, Value,
+    FuncId, Function, GlobalId, GlobalKind, Module, Op, Operand, Service, SlotId, Space, Value,
 };
 
 use crate::memory::address::SHARED_BASE;
+use crate::occupancy::estimate_registers;
 use crate::{AllocationKind, Memory, Profile, interp};
 
 /// Hardware forgives small overruns of shared memory, so its window has slack at both ends.
@@ -26,6 +27,8 @@ pub struct Program {
     addresses: Table<GlobalId, u64>,
     kernels: Table<FuncId, Option<Kernel>>,
     shared_limit: u64,
+    registers_per_block: u32,
+    pub(crate) uses_heap: bool,
 }
 
 /// What is known of a kernel before any launch.
@@ -48,6 +51,7 @@ pub(crate) struct Kernel {
     pub warp_size: u32,
     /// The interpreter's form of the kernel, made at its first launch.
     pub code: OnceLock<interp::Code>,
+    registers: OnceLock<u32>,
 }
 
 /// The layout of one function's variables in local memory.
@@ -69,7 +73,14 @@ impl Program {
             func.is_kernel.then(|| Kernel::new(&module, id, &addresses, profile)).transpose()
         };
         let kernels = module.functions.iter().map(lay_out).collect::<Result<_, _>>()?;
-        Ok(Self { module, addresses, kernels, shared_limit: profile.shared_memory_per_block_optin.into() })
+        let uses_heap = module
+            .functions
+            .values()
+            .flat_map(Function::insts)
+            .any(|inst| inst.op == Op::Service(Service::Malloc));
+        let (shared_limit, registers_per_block) =
+            (profile.shared_memory_per_block_optin.into(), profile.registers_per_block);
+        Ok(Self { module, addresses, kernels, shared_limit, registers_per_block, uses_heap })
     }
 
     pub fn module(&self) -> &Arc<Module> {
@@ -89,6 +100,27 @@ impl Program {
         self.kernel(kernel).static_shared
     }
 
+    /// An estimate of the registers that each thread of a kernel would take on a GPU.
+    pub fn registers_per_thread(&self, kernel: FuncId) -> u32 {
+        let Kernel { functions, registers, .. } = self.kernel(kernel);
+        *registers.get_or_init(|| {
+            let wanted = functions.iter().map(|&id| estimate_registers(&self.module.functions[id])).max();
+            // A compiler spills what would keep a block of the declared size from fitting.
+            let threads = self.module.functions[kernel].max_threads.unwrap_or(1).max(1);
+            wanted.unwrap_or(0).min(self.registers_per_block / threads / 8 * 8)
+        })
+    }
+
+    /// The bytes of local memory in a kernel's own frame.
+    pub fn local_bytes(&self, kernel: FuncId) -> u64 {
+        FrameLayout::of(&self.module.functions[kernel]).size
+    }
+
+    /// How much dynamic shared memory a kernel's launches may ask for.
+    pub fn max_dynamic_shared_bytes(&self, kernel: FuncId) -> u64 {
+        self.kernel(kernel).max_dynamic_shared
+    }
+
     /// Sets how much dynamic shared memory a kernel's launches may ask for. False if the device has less.
     pub fn allow_dynamic_shared(&mut self, kernel: FuncId, bytes: u64) -> bool {
         match &mut self.kernels[kernel] {
@@ -98,6 +130,10 @@ impl Program {
             }
             _ => false,
         }
+    }
+
+    pub(crate) fn kernel_named(&self, name: &[u8]) -> Option<FuncId> {
+        self.module.kernels().find(|(_, func)| func.name.as_bytes() == name).map(|(id, _)| id)
     }
 
     pub(crate) fn kernel(&self, id: FuncId) -> &Kernel {
@@ -143,6 +179,7 @@ impl Kernel {
             compiled: Default::default(),
             warp_size: profile.warp_size,
             code: OnceLock::new(),
+            registers: OnceLock::new(),
         })
     }
 
@@ -213,13 +250,9 @@ fn initialize_globals(module: &Module, addresses: &Table<GlobalId, u64>, memory:
 /// offset of the dynamic ones.
 fn place_shared(module: &Module, functions: &[FuncId], addresses: &mut Table<GlobalId, u64>) -> (u64, u64) {
     let mut used = Table::filled(module.globals.len(), false);
-    for block in functions.iter().flat_map(|&id| module.functions[id].blocks.values()) {
-        let of_phis = block.phis.iter().flat_map(|phi| phi.incoming.iter().map(|&(_, operand)| operand));
-        let of_insts = block.insts.iter().flat_map(|inst| inst.operands());
-        for operand in of_phis.chain(of_insts).chain(block.terminator.operand()) {
-            if let Operand::Global(id) = operand {
-                used[id] = true;
-            }
+    for operand in functions.iter().flat_map(|&id| module.functions[id].operands()) {
+        if let Operand::Global(id) = operand {
+            used[id] = true;
         }
     }
     let shared = module.globals.iter().filter(|&(id, global)| used[id] && global.space == Space::Shared);
@@ -252,10 +285,8 @@ fn reachable_functions(module: &Module, kernel: FuncId) -> Vec<FuncId> {
     let mut visited = 0;
     while let Some(&id) = found.get(visited) {
         visited += 1;
-        for inst in module.functions[id].insts() {
-            if let Op::Call(callee) = inst.op
-                && !found.contains(&callee)
-            {
+        for callee in module.functions[id].callees() {
+            if !found.contains(&callee) {
                 found.push(callee);
             }
         }

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 
 use super::{Flow, LinearOrder, LoopId, Position, Step};
 use crate::entity::Table;
-use crate::ir::{BlockId, Function, Inst, Op, Operand, Space, Special, Value};
+use crate::ir::{BlockId, Function, Inst, Op, Operand, Service, Space, Special, Value};
 
 /// The group of threads that must agree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +55,7 @@ impl Scope {
             Op::Load(access) if access.space == Space::Generic && may_have_locals => Verdict::Varying,
             Op::Vote(_) if self == Scope::Warp => Verdict::Pooled,
             Op::ActiveMask if self == Scope::Warp => Verdict::Uniform,
-            Op::BarrierReduce(_) => Verdict::Uniform,
+            Op::BarrierReduce(_) | Op::Service(Service::GridCounter) => Verdict::Uniform,
             Op::Load(_) => Verdict::LikeOperands,
             op if op.is_pure() => Verdict::LikeOperands,
             _ => Verdict::Varying,

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{Const, GlobalId, Loc, Op, Scalar, Type};
+use super::{Const, FuncId, GlobalId, Loc, Op, Scalar, Type};
 use crate::entity;
 use crate::entity::Table;
 
@@ -209,7 +209,19 @@ impl Function {
         blocks
     }
 
+    /// The function that each of its calls names.
+    pub fn callees(&self) -> impl Iterator<Item = FuncId> {
+        self.insts().filter_map(|inst| if let Op::Call(callee) = inst.op { Some(callee) } else { None })
+    }
+
     /// Every operand of every phi, instruction and terminator.
+    pub fn operands(&self) -> impl Iterator<Item = Operand> {
+        self.blocks.values().flat_map(|block| {
+            let of_phis = block.phis.iter().flat_map(|phi| phi.incoming.iter().map(|&(_, operand)| operand));
+            of_phis.chain(block.insts.iter().flat_map(Inst::operands)).chain(block.terminator.operand())
+        })
+    }
+
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         self.blocks.values_mut().flat_map(Block::operands_mut)
     }

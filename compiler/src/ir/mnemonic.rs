@@ -38,6 +38,7 @@ impl Display for Op {
             Op::AssertFail => f.write_str("assertfail"),
             Op::Trap => f.write_str("trap"),
             Op::Clock => f.write_str("clock"),
+            Op::Service(service) => service.fmt(f),
         }
     }
 }
@@ -61,7 +62,7 @@ impl FromStr for Op {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let op = match text.strip_prefix("mov.u32 ") {
             Some(register) => special(register.trim()).map(Op::Special),
-            None => from_parts(&text.split('.').collect::<Vec<_>>()),
+            None => word(text).map(Op::Service).or_else(|| from_parts(&text.split('.').collect::<Vec<_>>())),
         };
         op.filter(|op| op.exists()).ok_or_else(|| UnknownMnemonic(text.to_owned()))
     }
@@ -185,7 +186,8 @@ mod tests {
             selp.i32, cvt.u8.f32, mov.ptr.i64, mov.u32 %nctaid.z, mov.u32 %laneid, ld.pred, ld.v2.u64, \
             ld.volatile.global.v4.f32, st.shared.s8, atom.add.s32, atom.shared.cas.u16, copy.align1, \
             copy.generic.param.align16, fill.align1, fill.local.align4, membar.gl, bar.sync, bar.red.popc, \
-            bar.warp.sync, shfl.sync.bfly.f32, vote.sync.ballot, activemask, printf, assertfail, trap, clock";
+            bar.warp.sync, shfl.sync.bfly.f32, vote.sync.ballot, activemask, printf, assertfail, trap, clock, \
+            malloc, launch, launch.wait, grid.counter";
         for mnemonic in mnemonics.split(", ") {
             assert_eq!(mnemonic.parse::<Op>().unwrap().to_string(), mnemonic);
         }

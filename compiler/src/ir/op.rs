@@ -21,9 +21,15 @@ pub enum Op {
     /// `selp.f32 a, b, p`: `p ? a : b`.
     Select(Type),
     /// `cvt.f32.s32 a`: the same number in another format, between integers and floats of any width.
-    Convert { to: Scalar, from: Scalar },
+    Convert {
+        to: Scalar,
+        from: Scalar,
+    },
     /// `mov.f32.i32 a`: the same bits in another register type of the same size.
-    Bitcast { to: Type, from: Type },
+    Bitcast {
+        to: Type,
+        from: Type,
+    },
     /// `add.ptr p, bytes`, where `bytes` is an `i64`.
     PtrAdd,
     /// `mov.u32 %tid.x`
@@ -36,9 +42,16 @@ pub enum Op {
     /// `atom.global.add.s32 [p], a`, giving the old value. `cas` takes `[p], expected, new`.
     Atomic(AtomicOp, Space, Scalar),
     /// `copy.global.local.align4 [to], [from], bytes`: an aggregate assignment. `bytes` is an `i64`.
-    Copy { to: Space, from: Space, align: u32 },
+    Copy {
+        to: Space,
+        from: Space,
+        align: u32,
+    },
     /// `fill.local.align4 [to], byte, bytes`
-    Fill { to: Space, align: u32 },
+    Fill {
+        to: Space,
+        align: u32,
+    },
     /// `membar.gl`
     Fence(FenceScope),
 
@@ -65,6 +78,30 @@ pub enum Op {
     Trap,
     /// `clock`: an `i64` count of cycles that never goes back.
     Clock,
+    Service(Service),
+}
+
+/// What a thread can ask of the device as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
+#[strum(serialize_all = "lowercase")]
+pub enum Service {
+    /// `malloc bytes`: global memory from the device's heap, or null.
+    Malloc,
+    /// `free p`
+    Free,
+    /// `launch kernel, config, arguments`: a child grid. They point at its name, its shape and its packed arguments.
+    Launch,
+    /// `launch.wait`: waits for the grids that this block has launched.
+    #[strum(serialize = "launch.wait")]
+    WaitForChildren,
+    /// `launch.error clear`: the `cudaError_t` of this thread's last failed launch, or 0.
+    #[strum(serialize = "launch.error")]
+    LaunchError,
+    /// `grid.counter`: in a cooperative launch, the address of a `u64` that starts at zero. Otherwise null.
+    #[strum(serialize = "grid.counter")]
+    GridCounter,
+    /// `badcall p`: fails the launch, since `p` was called and is no function.
+    BadCall,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
@@ -246,7 +283,12 @@ impl Op {
             Op::Vote(_) => of(&[Pred, I64], &[Pred]),
             Op::ActiveMask | Op::Clock => of(&[], &[I64]),
             Op::Printf => of(&[Ptr], &[I32]),
-            Op::AssertFail => of(&[Ptr], &[]),
+            Op::AssertFail | Op::Service(Service::Free | Service::BadCall) => of(&[Ptr], &[]),
+            Op::Service(Service::Malloc) => of(&[I64], &[Ptr]),
+            Op::Service(Service::Launch) => of(&[Ptr; 3], &[]),
+            Op::Service(Service::WaitForChildren) => of(&[], &[]),
+            Op::Service(Service::LaunchError) => of(&[Pred], &[I32]),
+            Op::Service(Service::GridCounter) => of(&[], &[Ptr]),
             Op::Call(_) => return None,
         })
     }

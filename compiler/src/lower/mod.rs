@@ -14,11 +14,12 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Diagnostic;
-use crate::entity::Entity;
+use crate::entity::{Entity, Table};
 use crate::interface::Interface;
 use crate::ir::{
     self, BlockId, FuncId, Global, GlobalId, GlobalKind, Loc, Module, Operand, Relocation, Space,
 };
+use crate::link::{Linkage, Object};
 use crate::sema::pointers_in;
 use crate::sema::tree::{FunctionId, Label, Program, Role, Storage, VariableId};
 use crate::source::{Sources, Span};
@@ -27,7 +28,7 @@ use crate::source::{Sources, Span};
 const CONSTANT_MEMORY: u64 = 64 * 1024;
 
 pub struct Lowered {
-    pub module: Module,
+    pub object: Object,
     pub interface: Interface,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -54,7 +55,10 @@ pub fn lower(program: &Program, sources: Sources) -> Lowered {
     unit.check_constant_memory();
     unit.make_names_unique();
     let interface = interface::describe(&unit);
-    Lowered { module: unit.module, interface, diagnostics: unit.diagnostics }
+    let functions = Table::filled(unit.functions.len(), Linkage::Internal);
+    let globals = Table::filled(unit.globals.len(), Linkage::Internal);
+    let object = Object { module: unit.module, functions, globals, ..Object::default() };
+    Lowered { object, interface, diagnostics: unit.diagnostics }
 }
 
 /// The module being built.
@@ -187,7 +191,7 @@ impl Unit<'_, '_> {
         }
     }
 
-    /// Overloads add their parameter types. Whatever still clashes gets a number.
+    /// Overloads add their parameter types. The linker numbers whatever still clashes.
     fn make_names_unique(&mut self) {
         let mut uses: FxHashMap<String, usize> = FxHashMap::default();
         self.module.functions.values().for_each(|func| *uses.entry(func.name.clone()).or_default() += 1);
@@ -196,18 +200,5 @@ impl Unit<'_, '_> {
                 func.name = self.program.signature(id);
             }
         }
-        number_repeats(self.module.functions.values_mut().map(|func| &mut func.name));
-        number_repeats(self.module.globals.values_mut().map(|global| &mut global.name));
-    }
-}
-
-fn number_repeats<'n>(names: impl Iterator<Item = &'n mut String>) {
-    let mut seen: FxHashMap<String, usize> = FxHashMap::default();
-    for name in names {
-        let count = seen.entry(name.clone()).or_default();
-        if *count > 0 {
-            *name = format!("{name}.{count}");
-        }
-        *count += 1;
     }
 }

@@ -32,17 +32,17 @@ pub fn inline_calls(module: &Module, root: FuncId) -> Result<Function, InlineErr
     let mut flat_sizes = Table::filled(module.functions.len(), None);
     for id in callees_first(module, [root]) {
         let mut total = size(&module.functions[id]);
-        for callee in callees(&module.functions[id]) {
+        for callee in module.functions[id].callees() {
             total = total.saturating_add(flat_sizes[callee].ok_or(InlineError::Recursive(callee))?);
         }
         flat_sizes[id] = Some(total);
     }
     let mut func = module.functions[root].clone();
-    if callees(&func).next().is_some() && flat_sizes[root] > Some(FLAT_LIMIT) {
+    if func.callees().next().is_some() && flat_sizes[root] > Some(FLAT_LIMIT) {
         return Err(InlineError::TooLarge);
     }
     let is_users = |loc| module.sources.get(module.user_span(loc).file).is_some_and(|file| !file.builtin);
-    while callees(&func).next().is_some() {
+    while func.callees().next().is_some() {
         let relocate = |loc, call| if is_users(loc) { loc } else { call };
         replace_calls(&mut func, |callee| Some(&module.functions[callee]), relocate);
     }
@@ -58,7 +58,7 @@ pub fn inline_callees(module: &mut Module, caller: FuncId, ready: impl Fn(FuncId
     let mut costs = FxHashMap::default();
     let choose = |id| {
         let callee = &functions[id];
-        let cost = || (ready(id) && callees(callee).all(|next| next != id)).then(|| size(callee));
+        let cost = || (ready(id) && callee.callees().all(|next| next != id)).then(|| size(callee));
         let cost = costs.entry(id).or_insert_with(cost).filter(|&cost| cost <= room.max(TINY))?;
         room = room.saturating_sub(cost);
         Some(callee)
@@ -80,14 +80,10 @@ pub fn callees_first(module: &Module, roots: impl IntoIterator<Item = FuncId>) -
             order.push(id);
         } else if !std::mem::replace(&mut seen[id], true) {
             work.push((id, true));
-            work.extend(callees(&module.functions[id]).map(|callee| (callee, false)));
+            work.extend(module.functions[id].callees().map(|callee| (callee, false)));
         }
     }
     order
-}
-
-fn callees(func: &Function) -> impl Iterator<Item = FuncId> {
-    func.insts().filter_map(|inst| if let Op::Call(callee) = inst.op { Some(callee) } else { None })
 }
 
 fn size(func: &Function) -> usize {

@@ -60,6 +60,11 @@ impl Files {
         let name = format!("{BUILTIN_ROOT}{}", header.path);
         Some(self.by_path.get(&name).copied().unwrap_or_else(|| self.add(&name, header.text, true)))
     }
+
+    /// The header of ours that answers `#include <path>`.
+    fn installed(&mut self, path: &str) -> Option<FileId> {
+        ["device/system", "library"].into_iter().find_map(|folder| self.builtin(&join(folder, path)))
+    }
 }
 
 pub(super) struct HeaderName {
@@ -148,7 +153,8 @@ impl Preprocessor<'_> {
         let (path, includer) = (name.path.as_str(), self.current_file().file);
         let includer_name = self.files.sources[includer].name.clone();
         if let Some(includer) = includer_name.strip_prefix(BUILTIN_ROOT) {
-            return self.files.builtin(&join(folder(includer), path)).map_or(Found::Nowhere, Found::File);
+            let beside = if name.quoted { self.files.builtin(&join(folder(includer), path)) } else { None };
+            return beside.or_else(|| self.files.installed(path)).map_or(Found::HostOnly, Found::File);
         }
         if name.quoted
             && !next
@@ -157,7 +163,7 @@ impl Preprocessor<'_> {
             return found;
         }
         // These come before `-I`, because Makefiles point it at the real toolkit's headers.
-        if let Some(file) = self.files.builtin(&format!("device/system/{path}")) {
+        if let Some(file) = self.files.installed(path) {
             return Found::File(file);
         } else if headers::is_cuda_runtime(path) {
             return Found::HostOnly;

@@ -44,6 +44,7 @@ impl Workspace {
             workspace.search("-I", dir);
         }
         workspace.search("-isystem", &workspace.path("host"));
+        workspace.search("-isystem", &workspace.path("library"));
         Ok(workspace)
     }
 

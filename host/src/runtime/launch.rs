@@ -167,7 +167,7 @@ fn rejection_code(limit: Limit) -> Code {
     match limit {
         Limit::Shape => Code::INVALID_CONFIGURATION,
         Limit::LaunchBounds => Code::LAUNCH_OUT_OF_RESOURCES,
-        Limit::SharedMemory | Limit::Arguments => Code::INVALID_VALUE,
+        _ => Code::INVALID_VALUE,
     }
 }
 
@@ -178,6 +178,6 @@ fn fault_code(fault: &FaultKind) -> Code {
         FaultKind::WrongSpace { .. } => Code::INVALID_ADDRESS_SPACE,
         FaultKind::Assert(_) => Code::ASSERT,
         FaultKind::StackOverflow => Code::HARDWARE_STACK_ERROR,
-        FaultKind::Trap => Code::LAUNCH_FAILURE,
+        _ => Code::LAUNCH_FAILURE,
     }
 }

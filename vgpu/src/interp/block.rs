@@ -1,8 +1,9 @@
-//! Runs blocks: the warps take turns, and a barrier opens when every warp that is left has reached it.
+//! Runs a block: the warps take turns, and a barrier opens when every warp that is left has reached it.
 
-use std::ops::Range;
+use std::hash::{Hash, Hasher};
 
 use minicuda_compiler::ir::{Op, Reduction};
+use rustc_hash::FxHasher;
 
 use super::code::Code;
 use super::observer::Observer;
@@ -11,8 +12,12 @@ use super::warp::{Status, Warp};
 use crate::launch::{Launch, Output};
 use crate::{Dim3, Fault};
 
-/// After another block has faulted, this many fruitless rounds mean that we were waiting for it.
-const PATIENCE: u32 = 100;
+/// Whether a block got anywhere in its turn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Turn {
+    Moved,
+    Stalled,
+}
 
 /// What the warps of a block share.
 pub struct Block {
@@ -23,7 +28,7 @@ pub struct Block {
     pub thread_positions: [Vec<u32>; 3],
 }
 
-/// One worker's state, reused from block to block.
+/// The state of a block in progress. It is reused from block to block.
 pub struct BlockRunner<'a> {
     launch: &'a Launch<'a>,
     code: &'a Code,
@@ -33,6 +38,8 @@ pub struct BlockRunner<'a> {
     /// The warps that have started and not exited, in the block's order: an index into `warps`, and a status.
     running: Vec<(usize, Status)>,
     idle: Vec<usize>,
+    /// The fingerprint at the end of the last turn.
+    last_wait: Option<u64>,
 }
 
 impl<'a> BlockRunner<'a> {
@@ -43,27 +50,41 @@ impl<'a> BlockRunner<'a> {
             shared: vec![0; launch.shared_size as usize],
             thread_positions: thread_positions(launch.config.block, launch.profile.warp_size),
         };
-        Self { launch, code, block, warps: Vec::new(), running: Vec::new(), idle: Vec::new() }
+        Self {
+            launch,
+            code,
+            block,
+            warps: Vec::new(),
+            running: Vec::new(),
+            idle: Vec::new(),
+            last_wait: None,
+        }
     }
 
-    pub fn run(
+    pub fn index(&self) -> u64 {
+        self.block.index
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.running.is_empty()
+    }
+
+    pub fn start(
         &mut self,
-        blocks: Range<u64>,
+        index: u64,
         output: &mut Output,
         observer: &mut impl Observer,
     ) -> Result<(), Fault> {
-        for index in blocks {
-            (self.block.index, self.block.position) = (index, self.launch.config.grid.position(index));
-            // What a kernel finds in uninitialised memory must not depend on which worker runs it.
-            self.block.shared.fill(0);
-            observer.block_begin(self.block.position);
-            self.start_warps(output, observer)?;
-            if !self.finish_warps(output, observer)? {
-                break;
-            }
-            observer.block_end(self.block.position);
-        }
-        Ok(())
+        (self.block.index, self.block.position) = (index, self.launch.config.grid.position(index));
+        // What a kernel finds in uninitialised memory must not depend on which worker runs it.
+        self.block.shared.fill(0);
+        self.last_wait = None;
+        observer.block_begin(self.block.position);
+        self.start_warps(output, observer)
+    }
+
+    pub fn announce_turn(&self, observer: &mut impl Observer) {
+        observer.block_resume(self.block.position);
     }
 
     /// Gives each warp its first turn.
@@ -83,22 +104,15 @@ impl<'a> BlockRunner<'a> {
         Ok(())
     }
 
-    /// Goes round the warps until all have exited. False if it gave up, because the launch has failed.
-    fn finish_warps(&mut self, output: &mut Output, observer: &mut impl Observer) -> Result<bool, Fault> {
-        let progress = &self.launch.progress;
-        let mut fruitless_rounds = 0;
-        while !progress.is_cancelled(self.block.index) && fruitless_rounds < PATIENCE {
-            if self.running.is_empty() {
-                return Ok(true);
-            }
+    /// Goes round the warps until all have exited, or one is waiting for another thread.
+    pub fn take_turn(&mut self, output: &mut Output, observer: &mut impl Observer) -> Result<Turn, Fault> {
+        let mut has_passed_barrier = false;
+        while !self.running.is_empty() {
             let released = self.running.iter().all(|&(_, status)| status == Status::AtBarrier);
             if released {
                 self.release_barrier(observer);
-            } else if self.running.iter().any(|&(_, status)| status == Status::Paused(Pause::Waiting)) {
-                // The block that it waits for may be on a host thread that needs this core.
-                std::thread::yield_now();
-                fruitless_rounds += u32::from(progress.has_failed());
             }
+            has_passed_barrier |= released;
             for (id, status) in &mut self.running {
                 if released || *status != Status::AtBarrier {
                     *status = self.warps[*id].take_turn(&mut self.block, output, observer)?;
@@ -106,8 +120,28 @@ impl<'a> BlockRunner<'a> {
             }
             let exited = self.running.extract_if(.., |(_, status)| *status == Status::Exited);
             self.idle.extend(exited.map(|(id, _)| id));
+
+            if self.running.iter().any(|&(_, status)| status == Status::Paused(Pause::Waiting)) {
+                let wait = self.fingerprint();
+                let is_same_wait = self.last_wait.replace(wait) == Some(wait);
+                return Ok(if is_same_wait && !has_passed_barrier { Turn::Stalled } else { Turn::Moved });
+            } else if self.launch.progress.is_cancelled(self.block.index) {
+                return Ok(Turn::Moved);
+            }
         }
-        Ok(false)
+        observer.block_end(self.block.position);
+        Ok(Turn::Moved)
+    }
+
+    /// A hash of where the threads are. If it stays the same, they are going round in circles.
+    fn fingerprint(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        for &(id, _) in &self.running {
+            let paths = &self.warps[id].paths;
+            let places = paths.ready.iter().map(|path| path.lanes.0.wrapping_mul(u64::from(path.pc) * 2 + 1));
+            (paths.live, places.fold(0, u64::wrapping_add)).hash(&mut hasher);
+        }
+        hasher.finish()
     }
 
     fn release_barrier(&mut self, observer: &mut impl Observer) {

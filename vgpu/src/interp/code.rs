@@ -1,7 +1,7 @@
 //! A kernel and its callees as one flat list of instructions, with every name resolved to a register.
 
 use minicuda_compiler::entity::Table;
-use minicuda_compiler::ir::{BlockId, FuncId, Loc, Op, Value};
+use minicuda_compiler::ir::{BlockId, FuncId, Loc, Op, Service, Value};
 use rustc_hash::FxHashMap;
 
 use super::arithmetic::Loop;
@@ -33,6 +33,7 @@ pub enum Action {
     /// Any instruction that needs no preparation.
     Plain(Op),
     Printf(Box<[Reg]>),
+    Service(Service),
     Call {
         callee: FuncId,
         args: Box<[Reg]>,

@@ -84,6 +84,7 @@ impl Decoder<'_> {
             guard: inst.guard.map(|guard| (self.operand(guard.pred), guard.negated)),
             action: match inst.op {
                 Op::Printf => Action::Printf(args),
+                Op::Service(service) => Action::Service(service),
                 Op::Call(callee) => Action::Call { callee, args, has_result: !inst.results.is_empty() },
                 op => arithmetic::loop_for(op).map_or(Action::Plain(op), Action::Arithmetic),
             },

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use minicuda_compiler::ir::{FenceScope, Op, Special};
+use minicuda_compiler::ir::{FenceScope, Op, Service, Special};
 use smallvec::SmallVec;
 
 use super::block::Block;
@@ -12,7 +12,7 @@ use super::observer::{Observer, Step};
 use super::paths::{Frame, Path};
 use super::registers::{ROW, Reg, RowCount};
 use super::warp::Warp;
-use crate::launch::{Output, ThreadMemory};
+use crate::launch::{Caller, Output, ThreadMemory};
 use crate::memory::address::LOCAL_BASE;
 use crate::{Fault, FaultKind};
 
@@ -65,6 +65,11 @@ impl Warp<'_> {
                 }
                 Action::Printf(args) => {
                     self.printf(args, instruction.results[0], *path, block, output)?;
+                    path.pc += 1;
+                    true
+                }
+                Action::Service(service) => {
+                    self.serve(*service, instruction, *path, block, output)?;
                     path.pc += 1;
                     true
                 }
@@ -167,6 +172,28 @@ impl Warp<'_> {
             memory.printf(values[0], &values[1..], output).map_err(|fault| (fault, lane))?;
         }
         self.registers.broadcast(result, path.lanes, args.len() as u64 - 1);
+        Ok(())
+    }
+
+    fn serve(
+        &mut self,
+        service: Service,
+        instruction: &Instruction,
+        path: Path,
+        block: &Block,
+        output: &mut Output,
+    ) -> Result<(), LaneFault> {
+        let (signature, loc) = (self.launch.module.signature(Op::Service(service)), self.user_loc(path));
+        for lane in path.lanes.iter() {
+            let args = instruction.args[..signature.args.len()].iter();
+            let values: SmallVec<[u64; 3]> = args.map(|&arg| self.registers.get(arg, lane)).collect();
+            let caller = Caller { block: block.index, thread: self.first_thread() + lane as u32, loc };
+            let memory = self.thread_memory(path, lane, block);
+            let result = memory.serve(service, &values, caller, output).map_err(|fault| (fault, lane))?;
+            if !signature.results.is_empty() {
+                self.registers.broadcast(instruction.results[0], LaneMask(1 << lane), result);
+            }
+        }
         Ok(())
     }
 

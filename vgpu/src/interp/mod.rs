@@ -4,6 +4,7 @@
 //! That is also what makes it fast, since decoding is paid once per warp and the lanes are a vector loop.
 //!
 //! From the outside in:
+//! - [`residents`] starts further blocks when those that have started are waiting for them;
 //! - [`block`] takes turns among a block's warps, and releases barriers;
 //! - [`warp`] chooses which of a warp's [`paths`] runs, and notices when one [`spin`]s;
 //! - [`execute`] runs a path's instructions, with [`arithmetic`], [`memory`] and [`collective`];
@@ -22,16 +23,17 @@ mod memory;
 mod observer;
 mod paths;
 mod registers;
+mod residents;
 mod spaces;
 mod spin;
 mod warp;
 
 use minicuda_compiler::diagnostic::Diagnostic;
 
-use self::block::BlockRunner;
 pub use self::code::Code;
 pub use self::lanes::LaneMask;
 pub use self::observer::{MemoryAccess, Observer, Step};
+use self::residents::Residents;
 use crate::Engine;
 use crate::launch::{Launch, Outcome, Output, Pool, run_blocks, run_blocks_here};
 
@@ -43,14 +45,14 @@ pub fn run(launch: &Launch, pool: &mut Pool) -> Outcome {
     }
     let code = code_of(launch);
     run_blocks(launch, pool, || {
-        let mut runner = BlockRunner::new(launch, code);
+        let mut runner = Residents::new(launch, code);
         move |blocks, output: &mut Output| runner.run(blocks, output, &mut ())
     })
 }
 
 /// Runs on one thread, so that the observer sees the same events in the same order every time.
 pub fn run_observed(launch: &Launch, observer: &mut impl Observer) -> Outcome {
-    let mut runner = BlockRunner::new(launch, code_of(launch));
+    let mut runner = Residents::new(launch, code_of(launch));
     run_blocks_here(launch, |blocks, output| runner.run(blocks, output, observer))
 }
 

@@ -1,7 +1,7 @@
 //! Watching a kernel run.
 //!
 //! Events are warp-wide, like the instructions that cause them, and come *before* their effect. Blocks run
-//! one at a time in index order, so every event between `block_begin` and `block_end` is that block's.
+//! one at a time and start in index order. An event belongs to the block that last began or resumed.
 
 use minicuda_compiler::ir::{BlockId, FuncId, Inst, Loc, Operand, Space};
 
@@ -17,6 +17,9 @@ pub trait Observer {
     const ENABLED: bool = true;
 
     fn block_begin(&mut self, _block: Dim3) {}
+
+    /// A block goes on after others have run, which happens only if blocks wait for each other.
+    fn block_resume(&mut self, _block: Dim3) {}
 
     /// Not sent for a block that faults.
     fn block_end(&mut self, _block: Dim3) {}

@@ -79,6 +79,10 @@ impl ThreadMemory<'_> {
         bytes.take_while(|byte| *byte != Ok(0)).collect()
     }
 
+    pub fn bytes(&self, address: u64, len: u64) -> Result<Vec<u8>, FaultKind> {
+        (0..len).map(|index| self.byte(address.wrapping_add(index))).collect()
+    }
+
     /// The fault of an `assertfail` whose operand is `text`.
     pub fn failed_assertion(&self, text: u64) -> FaultKind {
         match self.string(text, None) {

@@ -24,6 +24,7 @@ const RUNS_PER_SHARE: u64 = 4;
 const LONGEST_RUN: u64 = 1 << 18;
 
 /// What a launch leaves behind, besides its effect on memory.
+#[derive(Default)]
 pub struct Outcome {
     pub output: Vec<u8>,
     pub diagnostics: Vec<Diagnostic>,
@@ -103,10 +104,17 @@ where
     }
 }
 
+impl Launch<'_> {
+    /// Claims the first block that no worker has yet.
+    pub fn take_block(&self) -> Option<u64> {
+        take_run(self, self.config.grid.count().max(2)).map(|run| run.start)
+    }
+}
+
 fn take_run(launch: &Launch, workers: u64) -> Option<Range<u64>> {
     let blocks = launch.config.grid.count();
     let longest = (LONGEST_RUN / launch.config.block.count()).max(1);
-    let parts = if workers == 1 { 1 } else { workers * RUNS_PER_SHARE };
+    let parts = if workers == 1 { 1 } else { workers.saturating_mul(RUNS_PER_SHARE) };
     let end_of = |start: u64| start + ((blocks - start) / parts).clamp(1, longest);
     let advance = |start: u64| (start < blocks && !launch.progress.has_failed()).then(|| end_of(start));
     let start = launch.progress.next_block.0.fetch_update(Relaxed, Relaxed, advance).ok()?;
@@ -130,6 +138,18 @@ fn finish(launch: &Launch) -> Outcome {
         diagnostics.push(warning.with_help("print from fewer threads, or raise `cudaLimitPrintfFifoSize`"));
     }
     Outcome { output, diagnostics, fault: findings.fault }
+}
+
+impl Outcome {
+    /// Adds what a later grid left.
+    pub fn append(&mut self, mut later: Outcome) {
+        self.output.append(&mut later.output);
+        later
+            .diagnostics
+            .retain(|diagnostic| self.diagnostics.iter().all(|known| known.span != diagnostic.span));
+        self.diagnostics.append(&mut later.diagnostics);
+        self.fault = later.fault;
+    }
 }
 
 impl Progress {

@@ -2,53 +2,125 @@
 //!
 //! An engine is a function from a [`Launch`] to an [`Outcome`]. It supplies a closure that runs some
 //! consecutive blocks, and [`run_blocks`] spreads the grid over the [`Pool`]. Whatever has one right answer
-//! for both engines lives here: which accesses fault, atomics, `printf`, the clock and the warnings.
+//! for both engines lives here: which accesses fault, atomics, `printf`, the clock, the warnings, and
+//! services such as the heap and child launches.
 
 mod access;
 mod atomic;
+mod children;
 mod driver;
 mod pool;
 mod printf;
+mod service;
 
+use std::ops::Deref;
 use std::time::Instant;
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::ir::{Function, Loc, Module};
+use minicuda_compiler::ir::{FuncId, Function, Loc, Module};
 
 pub use self::access::{Place, ThreadMemory};
 #[cfg(feature = "jit")]
 pub use self::atomic::{Update, global_atomics};
 pub use self::atomic::{global_atomic, shared_atomic};
+pub use self::children::{Children, run_family};
 pub use self::driver::{Outcome, Output, Progress, run_blocks, run_blocks_here};
 pub use self::pool::Pool;
+pub use self::service::Caller;
+use crate::config::Request;
+use crate::memory::Heap;
 use crate::memory::address::Arena;
 use crate::program::Kernel;
-use crate::{Fault, FaultKind, LaunchConfig, Options, Profile};
+use crate::{Fault, FaultKind, LaunchConfig, LaunchError, Options, Profile, Program, interp};
 
-/// One launch, checked against the device's limits. Every worker reads it.
-pub struct Launch<'a> {
+/// What a launch has in common with the grids that it launches.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub program: &'a Program,
     pub module: &'a Module,
-    pub func: &'a Function,
-    pub kernel: &'a Kernel,
     pub profile: &'a Profile,
     pub options: &'a Options,
+    pub arena: Arena,
+    pub heap: &'a Heap,
+    pub clock: &'a Clock,
+    /// How many grids are stopped inside a kernel until this one ends.
+    pub waiting_ancestors: u32,
+}
+
+/// One grid to run. Every worker reads it.
+pub struct Launch<'a> {
+    pub setting: Setting<'a>,
+    pub func: &'a Function,
+    pub kernel: &'a Kernel,
     pub config: LaunchConfig,
     /// The contents of the param window, with no particular alignment.
     pub params: &'a [u8],
     /// The size of the shared window, slack included.
     pub shared_size: u64,
-    pub arena: Arena,
-    pub clock: &'a Clock,
+    /// What `grid.counter` gives.
+    pub grid_counter: u64,
     /// How many bytes `printf` may still add.
     pub output_room: usize,
     pub progress: Progress,
+    pub children: Children,
 }
 
-impl Launch<'_> {
+impl<'a> Deref for Launch<'a> {
+    type Target = Setting<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Setting<'a> {
+        &self.setting
+    }
+}
+
+impl<'a> Launch<'a> {
+    /// It may run once its [`Launch::request`] has been checked.
+    pub fn new(setting: Setting<'a>, id: FuncId, config: LaunchConfig, params: &'a [u8]) -> Self {
+        let kernel = setting.program.kernel(id);
+        Self {
+            setting,
+            func: &setting.module.functions[id],
+            kernel,
+            config,
+            params,
+            shared_size: kernel.shared_window(config.shared_bytes.min(kernel.max_dynamic_shared)),
+            grid_counter: 0,
+            output_room: 0,
+            progress: Progress::default(),
+            children: Children::default(),
+        }
+    }
+
+    pub(crate) fn request(&self) -> Request<'_> {
+        let span = self.module.user_span(self.func.loc);
+        Request { profile: self.profile, func: self.func, kernel: self.kernel, span, config: &self.config }
+    }
+
+    /// Runs the grid on the engine that the options name.
+    pub fn run(&self, pool: &mut Pool) -> Result<Outcome, LaunchError> {
+        match self.options.engine {
+            #[cfg(feature = "jit")]
+            crate::Engine::Jit(simd) => crate::jit::run(self, pool, simd),
+            _ => Ok(interp::run(self, pool)),
+        }
+    }
+
+    /// How many of its blocks the whole device could hold at once.
+    pub fn resident_blocks(&self) -> u64 {
+        let (threads, registers) =
+            (self.config.block.count() as u32, self.program.registers_per_thread(self.kernel.id));
+        let shared = self.kernel.static_shared + self.config.shared_bytes;
+        // The count of registers is an estimate, which should never be what stops a kernel.
+        let per_multiprocessor = self.profile.resident_blocks(threads, registers, shared).max(1);
+        u64::from(per_multiprocessor) * u64::from(self.profile.multiprocessors)
+    }
+
     /// A fault in the thread and block with these indices.
     pub fn fault(&self, kind: FaultKind, loc: Loc, block: u64, thread: u32) -> Fault {
-        let LaunchConfig { grid, block: shape, .. } = self.config;
-        Fault { kind, loc, block: grid.position(block), thread: shape.position(thread.into()) }
+        let (kernel, config) = (self.kernel.id, self.config);
+        let (block, thread) = (config.grid.position(block), config.block.position(thread.into()));
+        Fault { kind, kernel, config, loc, block, thread }
     }
 
     /// Warns that some threads of `block` wait at `first` while others wait at `second`.

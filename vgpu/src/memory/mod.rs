@@ -5,6 +5,7 @@
 //! checked against the allocation, to the byte.
 
 pub(crate) mod address;
+mod heap;
 mod ranges;
 mod slack;
 
@@ -17,6 +18,7 @@ use minicuda_compiler::ir::Scalar;
 use minicuda_compiler::source::Span;
 
 use self::address::{Arena, DEVICE_BIT, fits};
+pub(crate) use self::heap::Heap;
 use self::ranges::FreeRanges;
 use crate::os::{self, Mapping, Protection};
 

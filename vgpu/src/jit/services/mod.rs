@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::Compiled;
 use super::regions::SaveId;
 use super::workspace::{Header, mailbox_row};
-use crate::launch::{Launch, Output, Place, ThreadMemory};
+use crate::launch::{Caller, Launch, Output, Place, ThreadMemory};
 use crate::{AccessKind, Dim3, Fault, FaultKind};
 
 pub enum Request {
@@ -67,15 +67,16 @@ impl Call<'_> {
     fn instruction(&mut self, op: Op, args: &[Type], loc: Loc, lanes: u32) -> Result<(), Fault> {
         let outcome = match op {
             Op::Atomic(op, space, scalar) => self.atomics(op, space, scalar, lanes),
-            _ => self.each_lane(op, args, lanes),
+            _ => self.each_lane(op, args, loc, lanes),
         };
-        outcome.map_err(|(lane, kind)| {
-            let thread = self.compiled.block.thread(self.first_slot + lane).expect("padding is never active");
-            self.launch.fault(kind, loc, self.block, thread)
-        })
+        outcome.map_err(|(lane, kind)| self.launch.fault(kind, loc, self.block, self.thread(lane)))
     }
 
-    fn each_lane(&mut self, op: Op, args: &[Type], lanes: u32) -> Result<(), LaneFault> {
+    fn thread(&self, lane: u32) -> u32 {
+        self.compiled.block.thread(self.first_slot + lane).expect("padding is never active")
+    }
+
+    fn each_lane(&mut self, op: Op, args: &[Type], loc: Loc, lanes: u32) -> Result<(), LaneFault> {
         let mut operands: SmallVec<[u64; 8]> = SmallVec::from_elem(0, args.len());
         for lane in 0..lanes {
             let active = self.cell(0, Type::Pred, lane) != 0;
@@ -84,7 +85,7 @@ impl Call<'_> {
                 for (index, &ty) in args.iter().enumerate() {
                     operands[index] = self.cell(1 + index, ty, lane);
                 }
-                if let (Err(kind), true) = (self.in_lane(op, &operands, lane), active) {
+                if let (Err(kind), true) = (self.in_lane(op, &operands, loc, lane), active) {
                     return Err((lane, kind));
                 }
             }
@@ -92,7 +93,7 @@ impl Call<'_> {
         Ok(())
     }
 
-    fn in_lane(&mut self, op: Op, operands: &[u64], lane: u32) -> Result<(), FaultKind> {
+    fn in_lane(&mut self, op: Op, operands: &[u64], loc: Loc, lane: u32) -> Result<(), FaultKind> {
         let results = 1 + operands.len();
         match op {
             Op::Load(access) => {
@@ -123,6 +124,15 @@ impl Call<'_> {
             }
             Op::AssertFail => {
                 return Err(self.with_thread_memory(lane, |memory, _| memory.failed_assertion(operands[0])));
+            }
+            Op::Service(service) => {
+                let caller = Caller { block: self.block, thread: self.thread(lane), loc };
+                let result = self.with_thread_memory(lane, |memory, output| {
+                    memory.serve(service, operands, caller, output)
+                })?;
+                if let Some(&ty) = self.launch.module.signature(op).results.first() {
+                    self.set_cell(results, ty, lane, result);
+                }
             }
             Op::Trap => return Err(FaultKind::Trap),
             Op::Clock => self.set_cell(results, Type::I64, lane, self.launch.clock.cycles()),

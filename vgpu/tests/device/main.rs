@@ -7,6 +7,7 @@ mod launches;
 mod memory;
 mod operations;
 mod printf;
+mod services;
 mod synchronization;
 
 use minicuda_compiler::ir::{self, FuncId};
@@ -30,6 +31,10 @@ impl Rig {
     }
 
     fn on(profile: Profile, threads: usize, declarations: &str, body: &str) -> Self {
+        Self::with_engine(Engine::Interp, profile, threads, declarations, body)
+    }
+
+    fn with_engine(engine: Engine, profile: Profile, threads: usize, declarations: &str, body: &str) -> Self {
         let text = format!(
             ".version 1; {declarations}; .kernel k(s32* %out) {{; .local &array size 16 align 4; bb0:
             %t = mov.u32 %tid.x; %b = mov.u32 %ctaid.x; %wide = cvt.u64.u32 %t; %offset = mul.u64 %wide, 4
@@ -37,9 +42,8 @@ impl Rig {
         );
         let parsed = ir::parse("test.simt", &text.replace(';', "\n"));
         let module = parsed.module.unwrap_or_else(|| panic!("{:#?}", parsed.diagnostics));
-        let kernel = module.kernels().next().unwrap().0;
-        let mut device =
-            Device::new(profile, Options { engine: Engine::Interp, threads, ..Options::default() }).unwrap();
+        let kernel = module.kernels().last().unwrap().0;
+        let mut device = Device::new(profile, Options { engine, threads, ..Options::default() }).unwrap();
         let program = device.load(module).unwrap();
         let out = device.memory_mut().allocate(4 * WORDS as u64, AllocationKind::Device).unwrap();
         Self { device, program, kernel, out }

@@ -8,6 +8,7 @@ mod build;
 mod os;
 mod places;
 mod process;
+mod registry;
 mod rewrite;
 mod runtime;
 

@@ -56,6 +56,12 @@ pub unsafe fn call_main(object: &Path, args: Vec<CString>) -> Result<c_int, libl
     }
 }
 
+/// Does this executable export a C function of that name?
+pub fn exports(name: &str) -> bool {
+    // SAFETY: the symbol is only looked up.
+    unsafe { Library::this().get::<*const c_void>(name.as_bytes()).is_ok() }
+}
+
 /// Runs `hook` on `exit`, after the handlers and static destructors that are registered later. It may replace
 /// the exit status. Where the system does not tell us the status, the hook is given 0.
 pub fn on_exit(hook: fn(i32) -> i32) {

@@ -14,7 +14,7 @@ use minicuda_vgpu::Device;
 use tempfile::TempDir;
 
 use crate::places::find_line;
-use crate::{HostObject, os, runtime};
+use crate::{HostObject, os, registry, runtime};
 
 /// The exit status of a program that would have succeeded but for a failed launch or a misused device pointer.
 const FAILURE: i32 = 1;
@@ -31,6 +31,7 @@ pub struct WholeProgram {
 
 /// What outlives `main`, and is needed even while the runtime is locked.
 struct Process {
+    device: Mutex<Option<Device>>,
     module: Arc<Module>,
     reporter: Reporter,
     /// A mistake in a loop is reported once.
@@ -49,7 +50,7 @@ static PROCESS: OnceLock<Process> = OnceLock::new();
 /// Host code is native code, and can do anything to the process.
 pub unsafe fn run(
     program: WholeProgram,
-    mut device: Device,
+    device: Device,
     args: Vec<OsString>,
     reporter: Reporter,
 ) -> Result<Infallible, Box<Diagnostic>> {
@@ -60,20 +61,30 @@ pub unsafe fn run(
     let args = args.collect::<Result<_, _>>().map_err(|error| cannot_start(&error))?;
     let WholeProgram { host, module, interface } = program;
     let module = Arc::new(module);
-    let loaded = device.load(module.clone())?;
+    registry::install(module.clone(), interface);
 
     let device_addresses = device.memory().device_addresses();
-    let process =
-        Process { module, reporter, reported: Mutex::default(), device_addresses, temporary: host.temporary };
+    let process = Process {
+        device: Mutex::new(Some(device)),
+        module,
+        reporter,
+        reported: Mutex::default(),
+        device_addresses,
+        temporary: host.temporary,
+    };
     PROCESS.set(process).map_err(|_| cannot_start(&"this process has already run one"))?;
     // Static constructors may use the runtime, so all this comes before loading.
-    runtime::install(device, loaded, interface);
     os::on_exit(finish);
     os::on_bad_access(explain_crash);
 
     // SAFETY: the caller accepts what the program does.
     let status = unsafe { os::call_main(&host.path, args) }.map_err(|error| cannot_start(&error))?;
     std::process::exit(status)
+}
+
+/// Makes the process's one device, or reports why it cannot.
+pub(crate) fn new_device() -> Option<Device> {
+    PROCESS.get()?.device.lock().unwrap_or_else(PoisonError::into_inner).take()
 }
 
 pub(crate) fn report(diagnostic: &Diagnostic) {

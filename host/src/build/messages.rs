@@ -10,9 +10,9 @@ use minicuda_compiler::interface::Interface;
 use minicuda_compiler::source::Span;
 
 use super::explain::{explain_error, explain_kernel_call, explain_undefined, tidy};
+use crate::os;
 use crate::places::Places;
 use crate::rewrite::{Rewritten, Unit, marker};
-use crate::runtime;
 
 const MAX_ERRORS: usize = 20;
 const MAX_NOTES: usize = 3;
@@ -142,7 +142,7 @@ impl<'a> Translator<'a> {
                 Some(explain_kernel_call(message.text, self.span(message.place?)))
             }
             // The runtime's functions are left for the loader to find.
-            Kind::UndefinedSymbol if !runtime::defines(message.text) => {
+            Kind::UndefinedSymbol if !os::exports(message.text) => {
                 let span = message
                     .place
                     .map_or(Span::NOWHERE, |place| self.places.linker_line(place.file, place.line));

@@ -24,7 +24,7 @@ impl Rewriter<'_, '_> {
         let Some(name) = function.name.filter(|_| function.is_defined(&self.unit)) else { return };
         let body = match is_template {
             // No kernel has this number, so a launch through a pointer is refused when it happens.
-            true => Some(self.outside_source(function.body, "__minicuda_launch(~0u, nullptr);")),
+            true => Some(self.outside_source(function.body, "__minicuda_launch(nullptr, nullptr);")),
             false => self.stub_body(name, function),
         };
         self.unit.replace_body(function.body, &body.unwrap_or_default());

@@ -22,7 +22,10 @@ impl Rewriter<'_, '_> {
             if global.kind == GlobalKind::Managed {
                 let model = format!("__minicuda_managed{index}");
                 self.unit.replace(name, &model);
-                let address = format!("(decltype({model}) *)::__minicuda_managed_address({index})");
+                let register = format!("::__minicuda_register_variable({index}, (const void *)&{model})");
+                let address = format!(
+                    "(decltype({model}) *)({register}, ::__minicuda_managed_address((const void *)&{model}))"
+                );
                 self.unit.append(end, &format!(" static auto &{text} = *{address};"));
             }
             let shadow = format!("(const void *)__builtin_addressof({text})");

@@ -148,7 +148,7 @@ impl Runtime {
                 "is a null pointer, so nothing was written",
                 "allocate it first, and check that this succeeded",
             ))
-        } else if said_on_device == Some(true) && self.shadows.contains_key(&address) {
+        } else if said_on_device == Some(true) && crate::registry::variable(address).is_some() {
             let help = "use `cudaMemcpyToSymbol` and `cudaMemcpyFromSymbol`, or `cudaGetSymbolAddress`";
             Err(problem("is a device variable's address as the host sees it, so nothing was written", help))
         } else if said_on_device == Some(true) {

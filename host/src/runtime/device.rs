@@ -144,18 +144,23 @@ impl Runtime {
 
     /// Variables stay where they are, since host code holds references to the managed ones.
     fn reset_variables(&mut self) -> Result {
-        let address_of = |global| self.program.address_of(global).ok_or(Code::INVALID_SYMBOL);
-        for (id, global) in
-            self.program.module().globals.iter().filter(|(_, global)| global.space != Space::Shared)
-        {
-            let bytes = self.device.memory_mut().bytes_mut(address_of(id)?, global.size);
-            let bytes = bytes.expect("each variable has an allocation of its size");
-            bytes.fill(0);
-            bytes[..global.init.len()].copy_from_slice(&global.init);
-            for relocation in &global.relocations {
-                let Some(pointer) = bytes[relocation.offset as usize..].first_chunk_mut() else { continue };
-                *pointer =
-                    u64::from_le_bytes(*pointer).wrapping_add(address_of(relocation.target)?).to_le_bytes();
+        for program in self.programs.values() {
+            let address_of = |global| program.address_of(global).ok_or(Code::INVALID_SYMBOL);
+            for (id, global) in
+                program.module().globals.iter().filter(|(_, global)| global.space != Space::Shared)
+            {
+                let bytes = self.device.memory_mut().bytes_mut(address_of(id)?, global.size);
+                let bytes = bytes.expect("each variable has an allocation of its size");
+                bytes.fill(0);
+                bytes[..global.init.len()].copy_from_slice(&global.init);
+                for relocation in &global.relocations {
+                    let Some(pointer) = bytes[relocation.offset as usize..].first_chunk_mut() else {
+                        continue;
+                    };
+                    *pointer = u64::from_le_bytes(*pointer)
+                        .wrapping_add(address_of(relocation.target)?)
+                        .to_le_bytes();
+                }
             }
         }
         Ok(())

@@ -12,8 +12,9 @@ use minicuda_compiler::source::Span;
 use minicuda_vgpu::{Dim3, FaultKind, LaunchConfig, LaunchError, Limit};
 
 use super::stream::Handle;
-use super::{Address, Code, Result, Runtime, call, error, with_runtime};
+use super::{Address, Code, Result, Runtime, call, error};
 use crate::process;
+use crate::registry::{self, Entry};
 
 thread_local! {
     /// Static destructors may launch kernels after thread-local ones have run, so this is never dropped.
@@ -28,33 +29,20 @@ pub(super) extern "C" fn __minicuda_configure(grid: Dim3, block: Dim3, shared_by
     CONFIGURED.with(|stack| stack.borrow_mut().push((LaunchConfig { grid, block, shared_bytes }, stream)));
 }
 
-/// `kernel` is an index into the interface's list.
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn __minicuda_register_kernel(kernel: u32, stub: Address) -> bool {
-    with_runtime(|runtime| runtime.stubs.insert(stub, runtime.interface.kernels[kernel as usize].func))
-        .is_some()
-}
-
 /// # Safety
 /// `arguments` must match the kernel's parameters.
 #[unsafe(no_mangle)]
-pub(super) unsafe extern "C" fn __minicuda_launch(kernel: u32, arguments: Arguments) {
+pub(super) unsafe extern "C" fn __minicuda_launch(stub: Address, arguments: Arguments) {
     let configured = CONFIGURED.with(|stack| stack.borrow_mut().pop());
     call(|runtime| {
-        let Some(kernel) = runtime.interface.kernels.get(kernel as usize) else {
-            return Err(refuse(
-                Code::NOT_SUPPORTED,
-                "unsupported",
-                "launching a template kernel is not supported",
-            ));
-        };
+        let kernel = kernel_at(stub)?;
         let Some((config, stream)) = configured else {
-            let message =
-                format!("`{}` is a kernel, but was called without `<<<blocks, threads>>>`", kernel.name);
+            let name = kernel.module.functions[kernel.id].source_name();
+            let message = format!("`{name}` is a kernel, but was called without `<<<blocks, threads>>>`");
             return Err(refuse(Code::MISSING_CONFIGURATION, "bad-launch", &message));
         };
         // SAFETY: the stub passes its own parameters, whose sizes were checked when it was compiled.
-        let result = unsafe { runtime.launch(kernel.func, &config, stream, arguments) };
+        let result = unsafe { runtime.launch(&kernel, &config, stream, arguments) };
         result.inspect_err(|_| error::count_rejection())
     });
 }
@@ -72,12 +60,12 @@ pub(super) unsafe extern "C" fn cudaLaunchKernel(
 ) -> Code {
     let config = LaunchConfig { grid, block, shared_bytes };
     // SAFETY: the caller promises it.
-    call(|runtime| unsafe { runtime.launch(runtime.kernel_at(stub)?, &config, stream, arguments) })
+    call(|runtime| unsafe { runtime.launch(&kernel_at(stub)?, &config, stream, arguments) })
 }
 
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn cudaFuncSetCacheConfig(stub: Address, _preference: i32) -> Code {
-    call(|runtime| runtime.kernel_at(stub).map(drop))
+    call(|_| kernel_at(stub).map(drop))
 }
 
 #[unsafe(no_mangle)]
@@ -85,9 +73,11 @@ pub(super) extern "C" fn cudaFuncSetAttribute(stub: Address, attribute: i32, val
     const MAX_DYNAMIC_SHARED_MEMORY_SIZE: i32 = 8;
     const PREFERRED_SHARED_MEMORY_CARVEOUT: i32 = 9;
     call(|runtime| {
-        let kernel = runtime.kernel_at(stub)?;
+        let kernel = kernel_at(stub)?;
         let accepted = match attribute {
-            MAX_DYNAMIC_SHARED_MEMORY_SIZE => runtime.program.allow_dynamic_shared(kernel, value as u64),
+            MAX_DYNAMIC_SHARED_MEMORY_SIZE => {
+                runtime.load(&kernel)?.allow_dynamic_shared(kernel.id, value as u64)
+            }
             PREFERRED_SHARED_MEMORY_CARVEOUT => (-1..=100).contains(&value),
             _ => false,
         };
@@ -95,24 +85,25 @@ pub(super) extern "C" fn cudaFuncSetAttribute(stub: Address, attribute: i32, val
     })
 }
 
-impl Runtime {
-    fn kernel_at(&self, stub: Address) -> Result<FuncId> {
-        self.stubs.get(&stub).copied().ok_or(Code::INVALID_DEVICE_FUNCTION)
-    }
+fn kernel_at(stub: Address) -> Result<Entry<FuncId>> {
+    registry::kernel(stub).ok_or(Code::INVALID_DEVICE_FUNCTION)
+}
 
+impl Runtime {
     /// Fails if the kernel could not start. As on hardware, its fault is for later calls to return.
     ///
     /// # Safety
     /// `arguments` must match the kernel's parameters.
     unsafe fn launch(
         &mut self,
-        kernel: FuncId,
+        kernel: &Entry<FuncId>,
         config: &LaunchConfig,
         stream: Handle,
         arguments: Arguments,
     ) -> Result {
         self.flush_output();
-        let func = &self.program.module().functions[kernel];
+        self.load(kernel)?;
+        let func = &kernel.module.functions[kernel.id];
         self.check_stream(stream).inspect_err(|_| {
             let message = format!("`{}` was not launched: its stream does not exist", func.source_name());
             let error = Diagnostic::error("launch-config", process::calling_line(), message);
@@ -131,7 +122,9 @@ impl Runtime {
                 unsafe { std::slice::from_raw_parts(*arguments.add(index), param.kind.size() as usize) };
             bytes[offset as usize..][..value.len()].copy_from_slice(value);
         }
-        self.device.launch(&self.program, kernel, config, &bytes).or_else(|error| self.launch_failed(error))
+        self.device
+            .launch(&self.programs[&kernel.program], kernel.id, config, &bytes)
+            .or_else(|error| self.launch_failed(error))
     }
 
     fn launch_failed(&mut self, error: LaunchError) -> Result {

@@ -22,12 +22,11 @@ use std::mem::MaybeUninit;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::interface::Interface;
-use minicuda_compiler::ir::{FuncId, GlobalId};
 use minicuda_compiler::source::Span;
 use minicuda_vgpu::{Device, Program};
 
 use self::error::{Code, Result};
+use crate::registry::Entry;
 use crate::{os, process};
 
 /// A pointer from the program. It is only a number until it has been checked.
@@ -37,11 +36,8 @@ type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
 
 struct Runtime {
     device: Device,
-    program: Program,
-    interface: Interface,
-    /// Kernels and device variables, by their addresses in host code.
-    stubs: HashMap<Address, FuncId>,
-    shadows: HashMap<Address, GlobalId>,
+    /// The programs that have been used, by their numbers in the registry.
+    programs: HashMap<usize, Program>,
     streams: HashSet<stream::Handle>,
     events: HashMap<stream::Handle, stream::Event>,
     handles_made: u64,
@@ -50,29 +46,25 @@ struct Runtime {
     fault: Option<Code>,
 }
 
-static RUNTIME: OnceLock<Mutex<Runtime>> = OnceLock::new();
+/// Made by the first call. `None` if the device could not be.
+static RUNTIME: OnceLock<Option<Mutex<Runtime>>> = OnceLock::new();
 
-pub(crate) fn install(device: Device, program: Program, interface: Interface) {
-    RUNTIME.get_or_init(|| {
-        Mutex::new(Runtime {
-            device,
-            program,
-            interface,
-            stubs: HashMap::new(),
-            shadows: HashMap::new(),
-            streams: HashSet::new(),
-            events: HashMap::new(),
-            handles_made: 0,
-            limits: device::Limits::default(),
-            fault: None,
-        })
-    });
+fn start() -> Option<Mutex<Runtime>> {
+    Some(Mutex::new(Runtime {
+        device: process::new_device()?,
+        programs: HashMap::new(),
+        streams: HashSet::new(),
+        events: HashMap::new(),
+        handles_made: 0,
+        limits: device::Limits::default(),
+        fault: None,
+    }))
 }
 
 /// The last words as the program exits. Returns whether a launch failed in a way that must fail the program.
 pub(crate) fn finish() -> bool {
     // If another thread is in a kernel, the process should not wait for it.
-    if let Some(Ok(mut runtime)) = RUNTIME.get().map(Mutex::try_lock) {
+    if let Some(Ok(mut runtime)) = RUNTIME.get().and_then(Option::as_ref).map(Mutex::try_lock) {
         if runtime.flush_output() {
             let message =
                 "the program ended without waiting for a kernel, so a real GPU would have lost its output";
@@ -96,7 +88,7 @@ fn query(work: impl FnOnce(&mut Runtime) -> Result) -> Code {
 }
 
 fn with_runtime<T>(work: impl FnOnce(&mut Runtime) -> T) -> Option<T> {
-    let mut runtime = RUNTIME.get()?.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut runtime = RUNTIME.get_or_init(start).as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
     let result = work(&mut runtime);
     runtime.report_device_diagnostics();
     Some(result)
@@ -114,6 +106,19 @@ fn warn(code: Code, kind: &'static str, message: String, help: &str) -> Code {
 }
 
 impl Runtime {
+    /// The program that holds a kernel or variable. It is loaded when it is first needed.
+    fn load<Id>(&mut self, entry: &Entry<Id>) -> Result<&mut Program> {
+        if !self.programs.contains_key(&entry.program) {
+            let program = self.device.load(entry.module.clone()).map_err(|error| {
+                error::count_failure();
+                process::report(&error);
+                Code::INITIALIZATION_ERROR
+            })?;
+            self.programs.insert(entry.program, program);
+        }
+        self.programs.get_mut(&entry.program).ok_or(Code::INITIALIZATION_ERROR)
+    }
+
     /// Prints what kernels have printed, and says whether there was any. As on hardware, that happens when the
     /// host waits for the device or starts another launch.
     fn flush_output(&mut self) -> bool {
@@ -124,47 +129,5 @@ impl Runtime {
 
     fn report_device_diagnostics(&mut self) {
         self.device.take_diagnostics().iter().for_each(process::report);
-    }
-}
-
-/// Lists the C functions. Nothing in Rust calls them, so without the list the linker would drop them.
-macro_rules! exports {
-    ($($module:ident: $($name:ident)*;)*) => {
-        /// Is this the name of one of the runtime's C functions?
-        pub(crate) fn defines(name: &str) -> bool {
-            let exports = [$($((stringify!($name), $module::$name as *const ()),)*)*];
-            std::hint::black_box(exports).iter().any(|&(export, _)| export == name)
-        }
-    };
-}
-
-exports! {
-    error: cudaGetLastError cudaPeekAtLastError cudaGetErrorName cudaGetErrorString;
-    device: cudaGetDeviceCount cudaGetDevice cudaSetDevice cudaChooseDevice cudaSetDeviceFlags
-        cudaGetDeviceProperties cudaDeviceGetAttribute cudaDeviceCanAccessPeer cudaDeviceSetCacheConfig
-        cudaDeviceSetSharedMemConfig cudaDeviceGetSharedMemConfig cudaDeviceSetLimit cudaDeviceGetLimit
-        cudaDeviceSynchronize cudaDeviceReset cudaThreadSynchronize cudaThreadExit cudaDriverGetVersion
-        cudaRuntimeGetVersion cudaProfilerStart cudaProfilerStop;
-    memory: cudaMalloc cudaMallocPitch cudaMallocManaged cudaMallocHost cudaHostAlloc cudaHostGetDevicePointer
-        cudaFree cudaFreeHost cudaMemGetInfo cudaMemPrefetchAsync cudaMemAdvise;
-    copy: cudaMemcpy cudaMemcpyAsync cudaMemcpy2D cudaMemset cudaMemsetAsync cudaMemset2D;
-    symbol: cudaMemcpyToSymbol cudaMemcpyFromSymbol cudaMemcpyToSymbolAsync cudaMemcpyFromSymbolAsync
-        cudaGetSymbolAddress cudaGetSymbolSize __minicuda_register_variable __minicuda_managed_address;
-    launch: cudaLaunchKernel cudaFuncSetCacheConfig cudaFuncSetAttribute __minicuda_configure __minicuda_launch
-        __minicuda_register_kernel;
-    stream: cudaStreamCreate cudaStreamCreateWithFlags cudaStreamDestroy cudaStreamQuery cudaStreamSynchronize
-        cudaStreamWaitEvent cudaEventCreate cudaEventCreateWithFlags cudaEventDestroy cudaEventRecord
-        cudaEventQuery cudaEventSynchronize cudaEventElapsedTime;
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_declared_function_is_exported() {
-        let header = minicuda_stdlib::header("host/cuda_runtime_api.h").unwrap().text;
-        let declared = header.lines().filter_map(|line| line.strip_prefix("cudaError_t ")?.split_once('('));
-        let names: Vec<_> = declared.map(|(name, _)| name).collect();
-        assert!(names.contains(&"cudaMalloc"));
-        assert_eq!(names.into_iter().find(|name| !super::defines(name)), None);
     }
 }

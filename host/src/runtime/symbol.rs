@@ -3,22 +3,12 @@
 use super::copy::Direction;
 use super::stream::Handle;
 use super::{Address, Code, Out, Result, Runtime, call, put, warn, with_runtime};
+use crate::registry;
 
-/// `variable` is an index into the interface's list.
+/// Where a `__managed__` variable lives. Host code asks as it starts, and binds the variable's name to the answer.
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn __minicuda_register_variable(variable: u32, shadow: Address) -> bool {
-    with_runtime(|runtime| {
-        runtime.shadows.insert(shadow, runtime.interface.variables[variable as usize].global)
-    })
-    .is_some()
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn __minicuda_managed_address(variable: u32) -> Address {
-    let address = |runtime: &mut Runtime| {
-        runtime.program.address_of(runtime.interface.variables[variable as usize].global)
-    };
-    with_runtime(address).flatten().unwrap_or(0)
+pub(super) extern "C" fn __minicuda_managed_address(shadow: Address) -> Address {
+    with_runtime(|runtime| runtime.find_symbol(shadow)).and_then(Result::ok).map_or(0, |(address, _)| address)
 }
 
 #[unsafe(no_mangle)]
@@ -102,7 +92,8 @@ impl Runtime {
         {
             return Err(Code::INVALID_MEMCPY_DIRECTION);
         }
-        self.copy(self.address_in_symbol(symbol, offset)?, from, len, direction)
+        let to = self.address_in_symbol(symbol, offset)?;
+        self.copy(to, from, len, direction)
     }
 
     fn copy_from_symbol(
@@ -117,10 +108,11 @@ impl Runtime {
         {
             return Err(Code::INVALID_MEMCPY_DIRECTION);
         }
-        self.copy(to, self.address_in_symbol(symbol, offset)?, len, direction)
+        let from = self.address_in_symbol(symbol, offset)?;
+        self.copy(to, from, len, direction)
     }
 
-    fn address_in_symbol(&self, symbol: Address, offset: u64) -> Result<Address> {
+    fn address_in_symbol(&mut self, symbol: Address, offset: u64) -> Result<Address> {
         let (address, size) = self.find_symbol(symbol)?;
         if offset > size {
             let message = format!("offset {offset} is beyond the end of a variable of {size} bytes");
@@ -130,13 +122,12 @@ impl Runtime {
     }
 
     /// The variable's address on the device, and its size.
-    fn find_symbol(&self, symbol: Address) -> Result<(Address, u64)> {
-        let found = self.shadows.get(&symbol).and_then(|&global| {
-            Some((self.program.address_of(global)?, self.program.module().globals[global].size))
-        });
-        found.ok_or_else(|| {
+    fn find_symbol(&mut self, symbol: Address) -> Result<(Address, u64)> {
+        let variable = registry::variable(symbol).ok_or_else(|| {
             let message = "the symbol is not a `__device__` or `__constant__` variable".into();
             warn(Code::INVALID_SYMBOL, "bad-copy", message, "pass the variable itself, without `&` or quotes")
-        })
+        })?;
+        let address = self.load(&variable)?.address_of(variable.id).ok_or(Code::INVALID_SYMBOL)?;
+        Ok((address, variable.module.globals[variable.id].size))
     }
 }

@@ -9,10 +9,10 @@
 
 extern "C" {
 void __minicuda_configure(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0);
-void __minicuda_launch(unsigned kernel, void **args);
+void __minicuda_launch(const void *stub, void **args);
 bool __minicuda_register_kernel(unsigned kernel, const void *stub);
 bool __minicuda_register_variable(unsigned variable, const void *shadow);
-void *__minicuda_managed_address(unsigned variable);
+void *__minicuda_managed_address(const void *shadow);
 }
 
 // A __host__ __device__ function may mention these. Nothing defines them, so host code cannot run it.
@@ -29,6 +29,6 @@ template <unsigned kernel, class Stub> struct __minicuda_kernel {
     template <Stub *stub, class... Params> static void launch(Params &...params) {
         (void)&registered<stub>;
         void *args[] = {(void *)__builtin_addressof(params)..., nullptr};
-        __minicuda_launch(kernel, args);
+        __minicuda_launch((const void *)stub, args);
     }
 };

@@ -6,9 +6,9 @@ use crate::diagnostic::Diagnostic;
 use crate::interface::Interface;
 use crate::ir::Module;
 use crate::link::{Linked, Unit, link};
-use crate::preprocess::{self, Loader, Preprocessed, preprocess};
+use crate::preprocess::{self, Loader, Preprocessed, preprocess_with_epilogue};
 use crate::source::Sources;
-use crate::syntax::{print, token};
+use crate::syntax::{demangled, print, token};
 use crate::{lower, passes, sema};
 
 /// Later errors are mostly echoes of the first ones.
@@ -52,12 +52,15 @@ pub fn compile(path: &str, options: &Options, loader: &dyn Loader) -> Compilatio
 
 /// Compiles the device code of the file at `path`, for [`link`].
 pub fn compile_unit(path: &str, options: &Options, loader: &dyn Loader) -> Unit {
-    let input = preprocess(path, &options.preprocess, loader);
+    let input = preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader);
     let files = input.files_read().map(str::to_owned).collect();
     let has_main = input.tokens.windows(2).any(|pair| pair[0].is("main") && pair[1].is("("));
-    let (lowered, mut diagnostics) = check(&input, |checked| {
+    let (lowered, mut diagnostics) = check(&input, options, |checked| {
         let is_correct = !checked.diagnostics.iter().any(Diagnostic::is_error);
-        (checked.has_main, is_correct.then(|| lower::lower(&checked.program, input.sources.clone())))
+        (
+            checked.has_main,
+            is_correct.then(|| lower::lower(&checked.program, input.sources.clone(), options.separate)),
+        )
     });
     // If the file cannot even be cut into declarations, a `main(` anywhere is the best guess.
     let (has_main, lowered) = lowered.unwrap_or((has_main, None));
@@ -74,19 +77,24 @@ pub fn compile_unit(path: &str, options: &Options, loader: &dyn Loader) -> Unit 
 
 /// The tokens after preprocessing.
 pub fn dump_tokens(path: &str, options: &Options, loader: &dyn Loader) -> Dump {
-    let Preprocessed { tokens, sources, diagnostics } = preprocess(path, &options.preprocess, loader);
+    let Preprocessed { tokens, sources, diagnostics } =
+        preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader);
     Dump { text: print::tokens(&tokens, &sources), sources, diagnostics }
 }
 
 /// The syntax trees of the declarations that device code uses.
 pub fn dump_ast(path: &str, options: &Options, loader: &dyn Loader) -> Dump {
-    let input = preprocess(path, &options.preprocess, loader);
-    let (text, diagnostics) = check(&input, |checked| print::trees(checked.parsed.clone()));
+    let input = preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader);
+    let (text, diagnostics) = check(&input, options, |checked| print::trees(checked.parsed.clone()));
     Dump { sources: input.sources, diagnostics: tidy(diagnostics), text: text.unwrap_or_default() }
 }
 
 /// Type-checks the tokens and lends the result to `then`, unless an earlier stage has failed.
-fn check<R>(input: &Preprocessed, then: impl FnOnce(&sema::Checked) -> R) -> (Option<R>, Vec<Diagnostic>) {
+fn check<R>(
+    input: &Preprocessed,
+    options: &Options,
+    then: impl FnOnce(&sema::Checked) -> R,
+) -> (Option<R>, Vec<Diagnostic>) {
     let mut diagnostics = input.diagnostics.clone();
     if diagnostics.iter().any(Diagnostic::is_error) {
         return (None, diagnostics);
@@ -96,7 +104,8 @@ fn check<R>(input: &Preprocessed, then: impl FnOnce(&sema::Checked) -> R) -> (Op
         Err(error) => return (None, [diagnostics, vec![*error]].concat()),
     };
     let arena = Bump::new();
-    let mut checked = sema::check(&arena, &tokens, &input.sources);
+    let instances: Vec<_> = options.instances.iter().map(|text| demangled::lex(text)).collect();
+    let mut checked = sema::check(&arena, &tokens, &input.sources, &instances, options.separate);
     checked.diagnostics.retain(|later| !diagnostics.iter().any(|earlier| is_echo(earlier, later)));
     checked.diagnostics.splice(0..0, diagnostics);
     (Some(then(&checked)), checked.diagnostics)

@@ -11,7 +11,12 @@ use crate::syntax::with_stack;
 pub fn describe(unit: &Unit) -> Interface {
     let program = unit.program;
     let functions = unit.functions.iter().map(|&id| &program.functions[id]).enumerate();
-    let kernels = functions.filter(|(_, function)| function.role == Role::Kernel);
+    let kernels = functions.filter(|(_, function)| {
+        function.role == Role::Kernel && function.template_args.is_empty() && function.body.is_some()
+    });
+    let instances = program.instances.iter().filter_map(|id| {
+        Some(kernel(program, FuncId::new(unit.functions.get_index_of(id)?), &program.functions[*id]))
+    });
     let variables =
         unit.globals.iter().enumerate().filter(|&(_, &id)| unit.is_host_visible(id)).map(|(index, &id)| {
             let variable = &program.variables[id];
@@ -24,6 +29,7 @@ pub fn describe(unit: &Unit) -> Interface {
     let classes = program.classes.values().filter(|class| class.is_nameable && unit.is_users(class.span));
     Interface {
         kernels: kernels.map(|(index, function)| kernel(program, FuncId::new(index), function)).collect(),
+        instances: instances.collect(),
         variables: variables.collect(),
         structs: classes.filter_map(layout).collect(),
         ..Interface::default()

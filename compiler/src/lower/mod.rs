@@ -14,14 +14,14 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Diagnostic;
-use crate::entity::{Entity, Table};
+use crate::entity::Entity;
 use crate::interface::Interface;
 use crate::ir::{
     self, BlockId, FuncId, Global, GlobalId, GlobalKind, Loc, Module, Operand, Relocation, Space,
 };
 use crate::link::{Linkage, Object};
 use crate::sema::pointers_in;
-use crate::sema::tree::{FunctionId, Label, Program, Role, Storage, VariableId};
+use crate::sema::tree::{FunctionId, Label, Program, Role, Storage, VariableId, Visibility};
 use crate::source::{Sources, Span};
 
 /// The bytes of `__constant__` memory, which are the same on every CUDA device.
@@ -34,9 +34,11 @@ pub struct Lowered {
 }
 
 /// Lowers a program that has no errors so far. What is used but never defined is found here.
-pub fn lower(program: &Program, sources: Sources) -> Lowered {
+pub fn lower(program: &Program, sources: Sources, is_separate: bool) -> Lowered {
     let mut unit = Unit {
         program,
+        is_separate,
+        linkages: Object::default(),
         module: Module { sources, ..Module::default() },
         functions: IndexSet::new(),
         globals: IndexSet::new(),
@@ -55,15 +57,17 @@ pub fn lower(program: &Program, sources: Sources) -> Lowered {
     unit.check_constant_memory();
     unit.make_names_unique();
     let interface = interface::describe(&unit);
-    let functions = Table::filled(unit.functions.len(), Linkage::Internal);
-    let globals = Table::filled(unit.globals.len(), Linkage::Internal);
-    let object = Object { module: unit.module, functions, globals, ..Object::default() };
+    let object = Object { module: unit.module, ..unit.linkages };
     Lowered { object, interface, diagnostics: unit.diagnostics }
 }
 
 /// The module being built.
 struct Unit<'p, 'a> {
     program: &'p Program<'a>,
+    /// May other units use this one's functions and variables, and define those that it lacks?
+    is_separate: bool,
+    /// All of the object but its module.
+    linkages: Object,
     module: Module,
     /// What the module needs so far. A position in these sets is an id in the module.
     functions: IndexSet<FunctionId>,
@@ -94,16 +98,20 @@ struct Lowering<'u, 'p, 'a> {
 impl Unit<'_, '_> {
     fn add_roots(&mut self) {
         let functions = self.program.functions.iter();
-        let kernels =
-            functions.filter(|(_, function)| function.role == Role::Kernel && function.body.is_some());
+        let kernels = functions.filter(|(_, function)| {
+            function.role == Role::Kernel && function.body.is_some() && function.template_args.is_empty()
+        });
         let mut kernels: Vec<_> = kernels.map(|(id, function)| (function.span, id)).collect();
         kernels.sort_unstable();
-        self.functions.extend(kernels.into_iter().map(|(_, id)| id));
+        let others = self.program.instances.iter().chain(&self.program.exports).copied();
+        for id in kernels.into_iter().map(|(_, id)| id).chain(others) {
+            self.function(id, self.program.functions[id].span);
+        }
 
         let variables = self.program.variables.iter().filter(|&(id, _)| self.is_host_visible(id));
         let mut variables: Vec<_> = variables.map(|(id, variable)| (variable.span, id)).collect();
         variables.sort_unstable();
-        self.globals.extend(variables.into_iter().map(|(_, id)| id));
+        variables.into_iter().for_each(|(span, id)| _ = self.global(id, span));
     }
 
     /// Is it a device variable that host code can name?
@@ -125,8 +133,12 @@ impl Unit<'_, '_> {
 
     fn function(&mut self, id: FunctionId, used_at: Span) -> FuncId {
         let (index, is_new) = self.functions.insert_full(id);
-        if is_new && self.program.functions[id].body.is_none() {
-            self.report_undefined(&self.program.signature(id), self.program.functions[id].span, used_at);
+        if is_new {
+            let function = &self.program.functions[id];
+            let symbol = self.program.signature(id);
+            let linkage =
+                self.linkage(symbol, function.visibility, function.body.is_some(), [function.span, used_at]);
+            self.linkages.functions.push(linkage);
         }
         FuncId::new(index)
     }
@@ -134,11 +146,33 @@ impl Unit<'_, '_> {
     fn global(&mut self, id: VariableId, used_at: Span) -> GlobalId {
         let (index, is_new) = self.globals.insert_full(id);
         let variable = &self.program.variables[id];
-        if is_new && (!variable.is_defined || matches!(variable.storage, Storage::Host | Storage::Automatic))
-        {
-            self.report_undefined(variable.name, variable.span, used_at);
+        if is_new {
+            let is_defined =
+                variable.is_defined && !matches!(variable.storage, Storage::Host | Storage::Automatic);
+            let symbol = format!("{}{}", variable.prefix, variable.name);
+            let linkage = self.linkage(symbol, variable.visibility, is_defined, [variable.span, used_at]);
+            self.linkages.globals.push(linkage);
         }
         GlobalId::new(index)
+    }
+
+    fn linkage(
+        &mut self,
+        symbol: String,
+        visibility: Visibility,
+        is_defined: bool,
+        [declared, used_at]: [Span; 2],
+    ) -> Linkage {
+        match visibility {
+            _ if !is_defined && !self.is_separate => {
+                self.report_undefined(&symbol, declared, used_at);
+                Linkage::Internal
+            }
+            _ if !is_defined => Linkage::Imported { symbol, used_at },
+            Visibility::External if self.is_separate => Linkage::Exported(symbol),
+            Visibility::Inline if self.is_separate => Linkage::Weak(symbol),
+            _ => Linkage::Internal,
+        }
     }
 
     fn report_undefined(&mut self, name: &str, declared: Span, used_at: Span) {

@@ -10,6 +10,7 @@ use crate::ir::{self, BlockId, Comparison, Op, Operand, Param, ParamKind, Scalar
 use crate::sema::tree::{
     Body, Expr, ExprKind, Function, FunctionId, Label, Loop, Role, Stmt, Switch, VariableId,
 };
+use crate::sema::types::Type;
 use crate::source::Span;
 use crate::syntax::with_stack;
 
@@ -23,7 +24,7 @@ pub fn lower_function(unit: &mut Unit, id: FunctionId) -> ir::Function {
         result: source.result.scalar().map(Scalar::register),
         ..ir::Function::new(name, unit.loc(source.span))
     };
-    let Some(body) = source.body else { return func };
+
     let mut lowering = Lowering {
         unit,
         program,
@@ -36,12 +37,30 @@ pub fn lower_function(unit: &mut Unit, id: FunctionId) -> ir::Function {
         continues: Vec::new(),
         update: [Operand::i32(0); 2],
     };
-    lowering.body(source, body);
+    match source.body {
+        Some(body) => lowering.body(source, body),
+        None => lowering.prototype(source),
+    }
     lowering.func.remove_unreachable_blocks();
     lowering.func
 }
 
 impl<'a> Lowering<'_, '_, 'a> {
+    /// A function that is defined elsewhere has only its parameters.
+    fn prototype(&mut self, source: &Function<'a>) {
+        let hidden = usize::from(source.result.is_aggregate()) + usize::from(source.object.is_some());
+        (0..hidden).for_each(|_| _ = self.add_param(ParamKind::Scalar(Scalar::Ptr), ""));
+        source.params.iter().for_each(|param| _ = self.add_param(self.param_kind(param.ty), param.name));
+        self.terminate(Terminator::Return(self.func.result.map(Operand::Undef)), source.span);
+    }
+
+    fn param_kind(&self, ty: Type<'a>) -> ParamKind {
+        match self.func.is_kernel {
+            true => kernel_param(self.program, ty),
+            false => ParamKind::Scalar(ty.scalar().unwrap_or(Scalar::Ptr)),
+        }
+    }
+
     fn body(&mut self, source: &Function<'a>, body: &Body<'a>) {
         if source.result.is_aggregate() {
             self.result = Some(self.add_param(ParamKind::Scalar(Scalar::Ptr), "result"));
@@ -72,10 +91,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn receive(&mut self, id: VariableId) {
         let variable = self.program.variables[id];
         let (ty, span) = (variable.ty.unqualified(), variable.span);
-        let kind = match self.func.is_kernel {
-            true => kernel_param(self.program, ty),
-            false => ParamKind::Scalar(ty.scalar().unwrap_or(Scalar::Ptr)),
-        };
+        let kind = self.param_kind(ty);
         let incoming = self.add_param(kind, variable.name);
         if ty.is_aggregate() && !self.func.is_kernel {
             self.addresses.insert(id, incoming);

@@ -25,6 +25,7 @@ use crate::source::{FileId, SourceFile, Sources, Span};
 const MAX_INCLUDE_DEPTH: usize = 200;
 /// How the names of our own headers begin, in messages.
 const BUILTIN_ROOT: &str = "<minicuda>/";
+pub(super) const EPILOGUE: &str = "<epilogue>";
 const SYSTEM_DIRS: [&str; 2] = ["/usr/include", "/usr/local/include"];
 
 /// Every file that has been read. Each is lexed once, however often it is included.
@@ -95,7 +96,7 @@ enum Found {
 
 impl Preprocessor<'_> {
     /// Opens the main file and, to be read before it, everything that is predefined.
-    pub(super) fn open_program(&mut self, path: &str) {
+    pub(super) fn open_program(&mut self, path: &str, epilogue: &str) {
         let main = match self.load(path) {
             Ok(main) => main,
             Err(error) => {
@@ -105,6 +106,10 @@ impl Preprocessor<'_> {
         };
         let startup = predefined::startup_text(self.options);
         let startup = self.files.add(&format!("{BUILTIN_ROOT}command line"), &startup, true);
+        if !epilogue.is_empty() {
+            let epilogue = self.files.add(EPILOGUE, epilogue, false);
+            self.open_file(epilogue, Span::NOWHERE);
+        }
         self.open_file(main, Span::NOWHERE);
         self.open_file(startup, Span::NOWHERE);
     }

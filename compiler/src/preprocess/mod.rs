@@ -74,13 +74,23 @@ impl Preprocessed {
     pub fn files_read(&self) -> impl Iterator<Item = &str> {
         self.sources
             .values()
-            .filter(|file| !file.builtin && file.text.is_some())
+            .filter(|file| !file.builtin && file.text.is_some() && file.name != include::EPILOGUE)
             .map(|file| file.name.as_str())
     }
 }
 
 /// Preprocesses the file at `path`. After an error the tokens may be incomplete.
 pub fn preprocess(path: &str, options: &Options, loader: &dyn Loader) -> Preprocessed {
+    preprocess_with_epilogue(path, "", options, loader)
+}
+
+/// Like [`preprocess`], with `epilogue` read as if it followed the file.
+pub fn preprocess_with_epilogue(
+    path: &str,
+    epilogue: &str,
+    options: &Options,
+    loader: &dyn Loader,
+) -> Preprocessed {
     let mut preprocessor = Preprocessor {
         options,
         loader,
@@ -95,7 +105,7 @@ pub fn preprocess(path: &str, options: &Options, loader: &dyn Loader) -> Preproc
         gave_up: false,
         diagnostics: Vec::new(),
     };
-    preprocessor.open_program(path);
+    preprocessor.open_program(path, epilogue);
     let tokens = preprocessor.run();
     Preprocessed { tokens, sources: preprocessor.files.sources, diagnostics: preprocessor.diagnostics }
 }
@@ -165,7 +175,7 @@ impl Preprocessor<'_> {
 }
 
 /// The tokens as text, with one space wherever there was any.
-fn spell<'a>(tokens: impl IntoIterator<Item = &'a Token>) -> String {
+pub(crate) fn spell<'a>(tokens: impl IntoIterator<Item = &'a Token>) -> String {
     let mut text = String::new();
     for token in tokens {
         if token.spaced && !text.is_empty() {

@@ -36,6 +36,11 @@ impl<'a> Sema<'a> {
     }
 
     fn call_by_name(&mut self, path: &Path<'a>, args: &[ast::Expr<'a>], span: Span) -> Expr<'a> {
+        if let ("__builtin_unsupported", [ast::Expr { kind: ast::ExprKind::Str(tokens), .. }]) =
+            (path.last.name, args)
+        {
+            return self.refuse_by_request(tokens, span);
+        }
         let args = self.expressions(args);
         let mut found = self.find(path);
         if !path.is_qualified() && found.iter().all(Entity::is_callable) {
@@ -60,6 +65,13 @@ impl<'a> Sema<'a> {
                 self.call_object(callee, args, span)
             }
         }
+    }
+
+    /// `__builtin_unsupported("text")`, with which our headers mark what they lack.
+    fn refuse_by_request(&mut self, strings: crate::syntax::token::Tokens<'a>, span: Span) -> Expr<'a> {
+        let text: String = strings.iter().map(|tok| tok.text.trim_matches('"')).collect();
+        let is_sentence = text.contains("support") || text.contains("minicuda");
+        if is_sentence { self.error("unsupported", span, text) } else { self.refuse(span, &text) }
     }
 
     /// Argument-dependent lookup: the functions called `name` that are declared beside the arguments' classes.

@@ -35,6 +35,8 @@ pub struct ClassInfo<'a> {
     /// The constructor that the compiler writes, once it has been needed.
     pub implicit_constructor: Option<FunctionId>,
     pub needs_construction: Option<bool>,
+    /// It is declared in a function.
+    pub is_local: bool,
     field_items: Vec<&'a Item<'a>>,
     assertions: Vec<ItemId>,
     stage: Stage,
@@ -118,6 +120,7 @@ impl<'a> Sema<'a> {
             defaults: Vec::new(),
             implicit_constructor: None,
             needs_construction: None,
+            is_local: self.context.frame.is_some(),
             field_items: Vec::new(),
             assertions: Vec::new(),
             stage: Stage::Declared,

@@ -7,6 +7,7 @@ use super::initialize::Initial;
 use super::names::Entity;
 use super::statement::Frame;
 use super::template::{Arg, Instance};
+use super::tree::Visibility;
 use super::tree::{Body, ClassId, Function, FunctionId, Parameter, Role, Stmt, Storage};
 use super::types::{Kind, Type};
 use crate::diagnostic::Diagnostic;
@@ -60,6 +61,7 @@ impl<'a> Sema<'a> {
         info.instance = instance;
         let function = Function {
             template_args: instance.map_or("", |instance| self.spell_args(instance.args)),
+            visibility: self.function_visibility(specifiers, declarator.name, &info),
             ..function
         };
         if let Some(earlier) = self.earlier_declaration(home, name, &function, &info) {
@@ -144,6 +146,7 @@ impl<'a> Sema<'a> {
             is_variadic: signature.is_variadic,
             result: if result.scalar().is_some() { result.unqualified() } else { result },
             max_threads: None,
+            visibility: Visibility::Internal,
             body: None,
             span,
         };
@@ -324,6 +327,7 @@ impl<'a> Sema<'a> {
             self.program.functions[id] = new;
         }
         self.program.functions[id].max_threads = old.max_threads.or(new.max_threads);
+        self.program.functions[id].visibility = old.visibility.min(new.visibility);
         true
     }
 
@@ -350,6 +354,7 @@ impl<'a> Sema<'a> {
             is_variadic: false,
             result: Type::VOID,
             max_threads: None,
+            visibility: Visibility::Internal,
             body: None,
             span: self.program.classes[class].span,
         });
@@ -363,7 +368,7 @@ impl<'a> Sema<'a> {
             let caller = self.context.frame.as_ref().filter(|_| self.is_builtin(needed_at));
             self.functions[id].needed_at =
                 caller.and_then(|frame| self.functions[frame.function].needed_at).or(Some(needed_at));
-            self.queue.push(id);
+            self.queue.push_back(id);
         }
     }
 
@@ -382,8 +387,9 @@ impl<'a> Sema<'a> {
             if source.is_some() || is_defaulted {
                 sema.context.scope = sema.scopes.open(source.map_or(home, |(_, scope)| scope));
                 let body = sema.function_body(id, source.map(|(tokens, _)| tokens));
-                let is_correct = !sema.diagnostics[first_new..].iter().any(Diagnostic::is_error);
-                sema.program.functions[id].body = body.filter(|_| is_correct);
+                let is_wrong = sema.diagnostics[first_new..].iter().any(Diagnostic::is_error)
+                    || (sema.is_speculating && sema.context.is_poisoned.get());
+                sema.program.functions[id].body = body.filter(|_| !is_wrong);
             }
         });
         self.blame_caller(id, first_new);
@@ -391,7 +397,9 @@ impl<'a> Sema<'a> {
 
     /// An error inside a template or our own library makes sense only with the call that led to it.
     fn blame_caller(&mut self, id: FunctionId, first_new: usize) {
-        let Some(call) = self.functions[id].needed_at.filter(|&span| !self.is_builtin(span)) else { return };
+        let Some(call) = self.functions[id].needed_at.filter(|&span| !self.is_builtin(span)) else {
+            return self.blame_launch(id, first_new);
+        };
         let is_generic =
             self.functions[id].source.is_some_and(|(_, scope)| self.scopes.table[scope].in_template);
         for index in first_new..self.diagnostics.len() {

@@ -20,6 +20,8 @@ mod enumeration;
 mod expression;
 mod function;
 mod initialize;
+mod instances;
+mod linkage;
 mod literal;
 mod names;
 mod operator;
@@ -31,6 +33,8 @@ pub mod tree;
 pub mod types;
 mod variable;
 
+use std::cell::Cell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use bumpalo::Bump;
@@ -38,7 +42,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
+use crate::lex::Token;
 use crate::source::{Sources, Span};
+use crate::syntax::index::Item;
 use crate::syntax::parser::{Grammar, Site, unsupported};
 use crate::syntax::print::Parsed;
 use crate::syntax::scopes::{ScopeId, Scopes, SymbolId};
@@ -64,15 +70,22 @@ pub struct Checked<'a> {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn check<'a>(arena: &'a Bump, tokens: Tokens<'a>, sources: &'a Sources) -> Checked<'a> {
+/// `instances` are the template kernels that host code launches. If `is_separate`, other units may use this one.
+pub fn check<'a>(
+    arena: &'a Bump,
+    tokens: Tokens<'a>,
+    sources: &'a Sources,
+    instances: &'a [Vec<Token>],
+    is_separate: bool,
+) -> Checked<'a> {
     let mut sema = Sema::new(arena, sources);
     sema.declare_builtins();
     sema.index_namespace(tokens, Scopes::GLOBAL);
     sema.check_roots();
-    let mut next = 0;
-    while let Some(&function) = sema.queue.get(next) {
-        sema.check_body(function);
-        next += 1;
+    instances.iter().for_each(|name| sema.require_instance(name));
+    sema.check_queue();
+    if is_separate {
+        sema.check_exports();
     }
     let has_main = sema.has_main();
     Checked { program: sema.program, has_main, parsed: sema.parsed, diagnostics: sema.diagnostics }
@@ -99,8 +112,15 @@ struct Sema<'a> {
     enum_scopes: Table<EnumId, ScopeId>,
     templates: Table<TemplateId, Template<'a>>,
 
-    /// The functions whose bodies are needed.
-    queue: Vec<FunctionId>,
+    /// The positions of the tokens in each unnamed namespace.
+    unnamed_namespaces: Vec<Range<u32>>,
+    /// The explicit instantiations, each with its namespace.
+    instantiations: Vec<(&'a Item<'a>, ScopeId)>,
+    /// Mistakes are not being reported: they only keep a function from being exported.
+    is_speculating: bool,
+
+    /// The functions whose bodies are needed and not yet checked.
+    queue: std::collections::VecDeque<FunctionId>,
     context: Context<'a>,
     depth: usize,
     /// Names in statements that did not parse, which may have been declared there.
@@ -120,11 +140,20 @@ struct Context<'a> {
     is_unevaluated: bool,
     /// Collects the errors of an attempt that is allowed to fail.
     trial: Option<Vec<Diagnostic>>,
+    /// An expression has had the error type, perhaps for a mistake that was reported long ago.
+    is_poisoned: Cell<bool>,
 }
 
 impl<'a> Context<'a> {
     fn new(scope: ScopeId) -> Self {
-        Self { scope, item: None, frame: None, is_unevaluated: false, trial: None }
+        Self {
+            scope,
+            item: None,
+            frame: None,
+            is_unevaluated: false,
+            trial: None,
+            is_poisoned: Cell::new(false),
+        }
     }
 }
 
@@ -145,12 +174,21 @@ impl<'a> Sema<'a> {
             class_of_scope: FxHashMap::default(),
             enum_scopes: Table::new(),
             templates: Table::new(),
-            queue: Vec::new(),
+            unnamed_namespaces: Vec::new(),
+            instantiations: Vec::new(),
+            is_speculating: false,
+            queue: Default::default(),
             context: Context::new(Scopes::GLOBAL),
             depth: 0,
             forgiven: FxHashSet::default(),
             parsed: Vec::new(),
             diagnostics: Vec::new(),
+        }
+    }
+
+    fn check_queue(&mut self) {
+        while let Some(function) = self.queue.pop_front() {
+            self.check_body(function);
         }
     }
 
@@ -192,8 +230,9 @@ impl<'a> Sema<'a> {
 
     /// Tries `work`, and hands back its first error instead of reporting it.
     fn attempt<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> Result<R, Box<Diagnostic>> {
-        let outer = self.context.trial.replace(Vec::new());
+        let (outer, was_poisoned) = (self.context.trial.replace(Vec::new()), self.context.is_poisoned.get());
         let result = work(self);
+        self.context.is_poisoned.set(was_poisoned);
         let reported = std::mem::replace(&mut self.context.trial, outer);
         reported
             .into_iter()
@@ -248,6 +287,7 @@ impl<'a> Sema<'a> {
     }
 
     fn node(&self, kind: ExprKind<'a>, ty: Type<'a>, category: Category, span: Span) -> Expr<'a> {
+        self.context.is_poisoned.set(self.context.is_poisoned.get() || ty.is_error());
         self.arena.alloc(Node { kind, ty, category, span })
     }
 

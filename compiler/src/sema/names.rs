@@ -76,10 +76,15 @@ impl<'a> Sema<'a> {
         for entry in index(self.arena, tokens, None, &mut self.diagnostics) {
             match entry {
                 Entry::Namespace { names, is_inline, body } => {
+                    if let (true, [first, .., last]) = (names.is_empty(), body) {
+                        self.unnamed_namespaces.push(first.position..last.position);
+                    }
                     let path = names.iter().take(MAX_NESTING);
                     let inner = path.fold(scope, |outer, name| self.open_namespace(outer, name, is_inline));
                     self.index_namespace(body, inner);
                 }
+                Entry::Linked(body) => self.index_namespace(body, scope),
+                Entry::Instantiation(item) => self.instantiations.push((item, scope)),
                 Entry::Import(import) => self.scopes.import(scope, import),
                 Entry::Item(item) => {
                     self.note_members(item);

@@ -28,6 +28,10 @@ pub struct Program<'a> {
     pub functions: Table<FunctionId, Function<'a>>,
     pub classes: Table<ClassId, Class<'a>>,
     pub enums: Table<EnumId, Enum<'a>>,
+    /// The template kernels that host code launches.
+    pub instances: Vec<FunctionId>,
+    /// The functions that other units may call.
+    pub exports: Vec<FunctionId>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +48,18 @@ pub struct Variable<'a> {
     pub value: Option<&'a [u8]>,
     /// False after `extern int n;` alone.
     pub is_defined: bool,
+    pub visibility: Visibility,
     pub span: Span,
+}
+
+/// Who else may use a function or variable. Of two declarations, the lesser holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Visibility {
+    /// This source file alone.
+    Internal,
+    /// Every file that uses it may define it.
+    Inline,
+    External,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +91,7 @@ pub struct Function<'a> {
     pub is_variadic: bool,
     pub result: Type<'a>,
     pub max_threads: Option<u32>,
+    pub visibility: Visibility,
     /// Present once it has been checked and found correct.
     pub body: Option<&'a Body<'a>>,
     pub span: Span,

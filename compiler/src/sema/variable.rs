@@ -2,6 +2,7 @@
 
 use super::Sema;
 use super::names::Entity;
+use super::tree::Visibility;
 use super::tree::{Category, Expr, ExprKind, Stmt, Storage, Variable, VariableId};
 use super::types::{Kind, Qualifiers, Type};
 use crate::diagnostic::Diagnostic;
@@ -33,6 +34,7 @@ impl<'a> Sema<'a> {
             || !specifiers.has("extern")
             || storage == Storage::DynamicShared;
         self.program.variables[id].is_defined = is_definition;
+        self.program.variables[id].visibility = self.variable_visibility(specifiers, declarator.name, id);
         let id = self.merge_with_earlier(id);
         self.bind(name, NameKind::Value, Entity::Variable(id));
 
@@ -70,6 +72,7 @@ impl<'a> Sema<'a> {
             owner,
             value: None,
             is_defined: true,
+            visibility: Visibility::Internal,
             span,
         })
     }
@@ -132,7 +135,8 @@ impl<'a> Sema<'a> {
             return id;
         }
         if new.is_defined {
-            self.program.variables[first] = new;
+            self.program.variables[first] =
+                Variable { visibility: old.visibility.max(new.visibility), ..new };
         }
         self.program.variables[id].is_defined = false;
         first

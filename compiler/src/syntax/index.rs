@@ -14,12 +14,16 @@ use super::token::{Keyword, Kind, Tok, Tokens, inside, kind_at, outermost, split
 use crate::diagnostic::Diagnostic;
 
 pub enum Entry<'a> {
-    /// `names` has two for `namespace a::b`, and none for an unnamed namespace or `extern "C" { ... }`.
+    /// `names` has two for `namespace a::b`, and none for an unnamed namespace.
     Namespace {
         names: Vec<&'a Tok<'a>>,
         is_inline: bool,
         body: Tokens<'a>,
     },
+    /// `extern "C" { ... }`
+    Linked(Tokens<'a>),
+    /// What follows the `template` of an explicit instantiation.
+    Instantiation(&'a Item<'a>),
     Import(Import<'a>),
     Item(&'a Item<'a>),
 }
@@ -147,11 +151,14 @@ impl<'a> Indexer<'a, '_> {
             }
             ["extern", _, "{"] if self.rest()[1].kind == Kind::Str => {
                 self.at += 2;
-                return Some(Entry::Namespace { names: Vec::new(), is_inline: false, body: self.braces() });
+                return Some(Entry::Linked(self.braces()));
             }
             ["namespace", ..] | ["inline", "namespace", _] => return self.namespace(),
-            // An explicit instantiation declares no name.
-            ["template", next, _] | ["extern", "template", next] if next != "<" => self.skip_until(&[";"]),
+            ["extern", "template", _] => self.skip_until(&[";"]),
+            ["template", next, _] if next != "<" => {
+                self.skip();
+                return self.instantiation().map(Entry::Instantiation);
+            }
             _ => return self.item().map(Entry::Item),
         }
         None
@@ -181,6 +188,23 @@ impl<'a> Indexer<'a, '_> {
             self.diagnostics.push(missing_semicolon(last));
         }
         Some(self.arena.alloc(item))
+    }
+
+    fn instantiation(&mut self) -> Option<&'a Item<'a>> {
+        let start = self.at;
+        self.names.clear();
+        self.head();
+        self.skip_until(&[";"]);
+        let head = Some(&self.tokens[start..self.at]).filter(|head| !head.is_empty())?;
+        let names = self.arena.alloc_slice_copy(&self.names);
+        Some(self.arena.alloc(Item {
+            template: None,
+            head,
+            body: None,
+            members: None,
+            names,
+            is_public: true,
+        }))
     }
 
     /// `template <...>`. A member template that is defined outside its class template has two, read as one.

@@ -8,10 +8,11 @@
 //! `a * b;` declares `b` if `a` is a type and multiplies otherwise, so the parser consults [`scopes`].
 
 pub mod ast;
+pub mod demangled;
 pub mod index;
 mod misspelt;
 pub mod parser;
-mod path;
+pub mod path;
 pub mod print;
 pub mod scopes;
 pub mod token;

@@ -93,6 +93,21 @@ pub fn template_arguments<'a>(tokens: Tokens<'a>) -> Option<(Vec<Tokens<'a>>, us
     attempt(true).or_else(|| attempt(false))
 }
 
+/// Cuts a list of types at the commas that are outside all brackets, `<>` included.
+pub fn split_list<'a>(tokens: Tokens<'a>) -> Vec<Tokens<'a>> {
+    let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);
+    while let Some(tok) = tokens.get(at) {
+        if tok.text == "," {
+            parts.push(&tokens[std::mem::replace(&mut start, at + 1)..at]);
+        }
+        let arguments = (tok.text == "<").then(|| template_arguments(&tokens[at..])).flatten();
+        at += arguments.map_or(tok.group, |(_, len)| len);
+    }
+    parts.push(&tokens[start..]);
+    parts.retain(|part| !part.is_empty());
+    parts
+}
+
 /// The `using` or `namespace` declaration that starts `tokens`, and its length without the `;`.
 pub fn import<'a>(arena: &'a Bump, tokens: Tokens<'a>) -> Option<(Import<'a>, usize)> {
     let path_at = |start: usize| {

@@ -3,6 +3,7 @@
 mod filetests;
 mod limits;
 mod snapshots;
+mod units;
 
 use minicuda_compiler::preprocess::Loader;
 use minicuda_compiler::{Compilation, Options, compile, passes};

@@ -4,10 +4,9 @@ use std::fmt;
 
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::ir::{Axis, Function};
-use minicuda_compiler::source::Span;
 
 use crate::program::Kernel;
-use crate::{LaunchError, Profile};
+use crate::{LaunchError, Profile, Program};
 
 /// The shape of a grid or block, or a position in one. It is laid out like CUDA's `dim3`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,16 +97,13 @@ pub(crate) struct Request<'a> {
     pub profile: &'a Profile,
     pub func: &'a Function,
     pub kernel: &'a Kernel,
-    pub span: Span,
+    pub program: &'a Program,
     pub config: &'a LaunchConfig,
 }
 
 impl Request<'_> {
     pub fn check(&self, arguments: &[u8]) -> Result<(), LaunchError> {
-        self.check_shape("grid", self.config.grid, self.profile.max_grid_dim)?;
-        self.check_threads()?;
-        self.check_shape("block", self.config.block, self.profile.max_block_dim)?;
-        self.check_shared_memory()?;
+        self.check_config()?;
         let (given, wanted) = (arguments.len(), self.kernel.param_size as usize);
         if given != wanted {
             let problem = format!("it takes {wanted} bytes of arguments, but got {given}");
@@ -118,6 +114,35 @@ impl Request<'_> {
             );
         }
         Ok(())
+    }
+
+    pub fn check_config(&self) -> Result<(), LaunchError> {
+        self.check_shape("grid", self.config.grid, self.profile.max_grid_dim)?;
+        self.check_threads()?;
+        self.check_shape("block", self.config.block, self.profile.max_block_dim)?;
+        self.check_shared_memory()
+    }
+
+    /// The blocks of a cooperative launch must all run at once.
+    pub fn check_residency(&self) -> Result<(), LaunchError> {
+        let (blocks, most) = (self.config.grid.count(), self.resident_blocks());
+        if blocks <= most {
+            return Ok(());
+        }
+        let problem = format!("its {blocks} blocks must all run at once, but the device holds only {most}");
+        let help =
+            "size the grid with `cudaOccupancyMaxActiveBlocksPerMultiprocessor`, and loop over the data";
+        self.reject(Limit::ResidentBlocks, problem, help)
+    }
+
+    /// How many of its blocks the whole device could hold at once.
+    pub fn resident_blocks(&self) -> u64 {
+        let (threads, registers) =
+            (self.config.block.count() as u32, self.program.registers_per_thread(self.kernel.id));
+        let shared = self.kernel.static_shared + self.config.shared_bytes;
+        // The count of registers is an estimate, which should never be what stops a kernel.
+        let per_multiprocessor = self.profile.resident_blocks(threads, registers, shared).max(1);
+        u64::from(per_multiprocessor) * u64::from(self.profile.multiprocessors)
     }
 
     fn check_shape(&self, what: &str, shape: Dim3, limits: [u32; 3]) -> Result<(), LaunchError> {
@@ -171,7 +196,8 @@ impl Request<'_> {
 
     pub fn reject(&self, limit: Limit, problem: String, help: &str) -> Result<(), LaunchError> {
         let message = format!("`{}` was not launched: {problem}", self.func.source_name());
-        let diagnostic = Diagnostic::error("launch-config", self.span, message).with_help(help);
+        let span = self.program.module().user_span(self.func.loc);
+        let diagnostic = Diagnostic::error("launch-config", span, message).with_help(help);
         Err(LaunchError::Rejected(limit, diagnostic.into()))
     }
 }

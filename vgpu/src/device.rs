@@ -132,12 +132,7 @@ impl Device {
         self.grid_counter = Some(grid_counter);
         self.memory.bytes_mut(grid_counter, COUNTER_BYTES).expect("it is never freed").fill(0);
         self.launch_with(program, kernel, config, arguments, |launch, pool| {
-            let (blocks, most) = (config.grid.count(), launch.resident_blocks());
-            if blocks > most {
-                let problem = format!("its {blocks} blocks must all run at once, but the device holds only {most}");
-                let help = "size the grid with `cudaOccupancyMaxActiveBlocksPerMultiprocessor`, and loop over the data";
-                launch.request().reject(Limit::ResidentBlocks, problem, help)?;
-            }
+            launch.request().check_residency()?;
             launch.grid_counter = grid_counter;
             run_family(launch, &mut |grid| grid.run(pool))
         })
@@ -207,6 +202,19 @@ impl Device {
             self.heap_limit = bytes.max(SMALLEST_HEAP);
         }
         is_in_time
+    }
+
+    /// Empties the heap, and restores the limits.
+    pub fn reset(&mut self) {
+        if let Some(start) = std::mem::take(&mut self.heap).start() {
+            self.memory.release(start);
+        }
+        (self.heap_limit, self.printf_limit) = (DEFAULT_HEAP_LIMIT, DEFAULT_PRINTF_LIMIT);
+    }
+
+    /// Gives a program's variables their initial values again.
+    pub fn reinitialize(&mut self, program: &Program) {
+        program.initialize_globals(&mut self.memory, true);
     }
 
     /// Allocates memory for the device's own use.

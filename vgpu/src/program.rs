@@ -11,9 +11,10 @@ use minicuda_compiler::ir::{
     FuncId, Function, GlobalId, GlobalKind, Module, Op, Operand, Service, SlotId, Space, Value,
 };
 
+use crate::config::Request;
 use crate::memory::address::SHARED_BASE;
 use crate::occupancy::estimate_registers;
-use crate::{AllocationKind, Memory, Profile, interp};
+use crate::{AllocationKind, LaunchConfig, LaunchError, Memory, Profile, interp};
 
 /// Hardware forgives small overruns of shared memory, so its window has slack at both ends.
 const SHARED_SLACK_BEFORE: u64 = 256;
@@ -68,7 +69,6 @@ impl Program {
         memory: &mut Memory,
     ) -> Result<Self, Box<Diagnostic>> {
         let addresses = place_globals(&module, memory)?;
-        initialize_globals(&module, &addresses, memory);
         let lay_out = |(id, func): (FuncId, &Function)| {
             func.is_kernel.then(|| Kernel::new(&module, id, &addresses, profile)).transpose()
         };
@@ -80,7 +80,29 @@ impl Program {
             .any(|inst| inst.op == Op::Service(Service::Malloc));
         let (shared_limit, registers_per_block) =
             (profile.shared_memory_per_block_optin.into(), profile.registers_per_block);
-        Ok(Self { module, addresses, kernels, shared_limit, registers_per_block, uses_heap })
+        let program = Self { module, addresses, kernels, shared_limit, registers_per_block, uses_heap };
+        program.initialize_globals(memory, false);
+        Ok(program)
+    }
+
+    /// Fresh memory is zeros already, and touching a large array would make the host find pages for it.
+    pub(crate) fn initialize_globals(&self, memory: &mut Memory, has_been_used: bool) {
+        let Self { module, addresses, .. } = self;
+        for (id, global) in module.globals.iter().filter(|(_, global)| global.space != Space::Shared) {
+            let bytes = memory.bytes_mut(addresses[id], global.size).expect("a variable is never freed");
+            if has_been_used {
+                bytes.fill(0);
+            }
+            bytes.iter_mut().zip(&global.init).for_each(|(byte, init)| *byte = *init);
+            for relocation in &global.relocations {
+                if let Some(word) =
+                    bytes.get_mut(relocation.offset as usize..).and_then(<[u8]>::first_chunk_mut)
+                {
+                    *word =
+                        u64::from_le_bytes(*word).wrapping_add(addresses[relocation.target]).to_le_bytes();
+                }
+            }
+        }
     }
 
     pub fn module(&self) -> &Arc<Module> {
@@ -130,6 +152,28 @@ impl Program {
             }
             _ => false,
         }
+    }
+
+    /// Would a device with this profile accept the launch?
+    pub fn check_launch(
+        &self,
+        profile: &Profile,
+        kernel: FuncId,
+        config: &LaunchConfig,
+        cooperative: bool,
+    ) -> Result<(), LaunchError> {
+        let request = self.request(profile, kernel, config);
+        request.check_config()?;
+        if cooperative { request.check_residency() } else { Ok(()) }
+    }
+
+    pub(crate) fn request<'a>(
+        &'a self,
+        profile: &'a Profile,
+        id: FuncId,
+        config: &'a LaunchConfig,
+    ) -> Request<'a> {
+        Request { profile, func: &self.module.functions[id], kernel: self.kernel(id), program: self, config }
     }
 
     pub(crate) fn kernel_named(&self, name: &[u8]) -> Option<FuncId> {
@@ -231,19 +275,6 @@ fn place_globals(module: &Module, memory: &mut Memory) -> Result<Table<GlobalId,
         addresses[id] = start.next_multiple_of(align);
     }
     Ok(addresses)
-}
-
-fn initialize_globals(module: &Module, addresses: &Table<GlobalId, u64>, memory: &mut Memory) {
-    for (id, global) in module.globals.iter().filter(|(_, global)| global.space != Space::Shared) {
-        let bytes = memory.bytes_mut(addresses[id], global.size).expect("it was just allocated");
-        bytes.iter_mut().zip(&global.init).for_each(|(byte, init)| *byte = *init);
-        for relocation in &global.relocations {
-            if let Some(word) = bytes.get_mut(relocation.offset as usize..).and_then(<[u8]>::first_chunk_mut)
-            {
-                *word = u64::from_le_bytes(*word).wrapping_add(addresses[relocation.target]).to_le_bytes();
-            }
-        }
-    }
 }
 
 /// Gives addresses to the shared variables that `functions` use. Returns the size of the static ones and the

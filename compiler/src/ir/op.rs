@@ -102,6 +102,8 @@ pub enum Service {
     GridCounter,
     /// `badcall p`: fails the launch, since `p` was called and is no function.
     BadCall,
+    /// `stackoverflow`: fails the launch, since calls have nested too deeply.
+    StackOverflow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
@@ -286,7 +288,7 @@ impl Op {
             Op::AssertFail | Op::Service(Service::Free | Service::BadCall) => of(&[Ptr], &[]),
             Op::Service(Service::Malloc) => of(&[I64], &[Ptr]),
             Op::Service(Service::Launch) => of(&[Ptr; 3], &[]),
-            Op::Service(Service::WaitForChildren) => of(&[], &[]),
+            Op::Service(Service::WaitForChildren | Service::StackOverflow) => of(&[], &[]),
             Op::Service(Service::LaunchError) => of(&[Pred], &[I32]),
             Op::Service(Service::GridCounter) => of(&[], &[Ptr]),
             Op::Call(_) => return None,

@@ -30,7 +30,7 @@ mod unroll;
 pub use contract::contract_fma;
 pub use dead_code::{eliminate_dead_code, remove_uncalled_functions};
 pub use fold::fold_constants;
-pub use inline::{InlineError, inline_calls};
+pub use inline::{InlineError, callees_first, inline_calls};
 pub use number_values::number_values;
 pub use promote::promote_slots;
 pub use simplify_cfg::simplify_cfg;

@@ -17,7 +17,7 @@ use crate::memory::address::LOCAL_BASE;
 use crate::{Fault, FaultKind};
 
 /// Far more than fits in a GPU's default stack of 1 KiB.
-const DEEPEST_CALL: u32 = 4096;
+pub const DEEPEST_CALL: u32 = 4096;
 
 /// A fault, and the lane that it happened in.
 pub type LaneFault = (FaultKind, usize);
@@ -130,7 +130,10 @@ impl Warp<'_> {
             Op::Clock => self.registers.broadcast(result, path.lanes, self.launch.clock.cycles()),
             Op::AssertFail => {
                 let text = self.registers.get(instruction.args[0], first);
-                return Err((self.thread_memory(*path, first, block).failed_assertion(text), first));
+                return Err((
+                    self.with_thread_memory(*path, first, block, |memory| memory.failed_assertion(text)),
+                    first,
+                ));
             }
             Op::Trap => return Err((FaultKind::Trap, first)),
             _ => unreachable!("{op} is decoded as another action"),
@@ -168,8 +171,10 @@ impl Warp<'_> {
     ) -> Result<(), LaneFault> {
         for lane in path.lanes.iter() {
             let values: SmallVec<[u64; 8]> = args.iter().map(|&arg| self.registers.get(arg, lane)).collect();
-            let memory = self.thread_memory(path, lane, block);
-            memory.printf(values[0], &values[1..], output).map_err(|fault| (fault, lane))?;
+            self.with_thread_memory(path, lane, block, |memory| {
+                memory.printf(values[0], &values[1..], output)
+            })
+            .map_err(|fault| (fault, lane))?;
         }
         self.registers.broadcast(result, path.lanes, args.len() as u64 - 1);
         Ok(())
@@ -188,8 +193,10 @@ impl Warp<'_> {
             let args = instruction.args[..signature.args.len()].iter();
             let values: SmallVec<[u64; 3]> = args.map(|&arg| self.registers.get(arg, lane)).collect();
             let caller = Caller { block: block.index, thread: self.first_thread() + lane as u32, loc };
-            let memory = self.thread_memory(path, lane, block);
-            let result = memory.serve(service, &values, caller, output).map_err(|fault| (fault, lane))?;
+            let result = self.with_thread_memory(path, lane, block, |memory| {
+                memory.serve(service, &values, caller, output)
+            });
+            let result = result.map_err(|fault| (fault, lane))?;
             if !signature.results.is_empty() {
                 self.registers.broadcast(instruction.results[0], LaneMask(1 << lane), result);
             }
@@ -197,9 +204,16 @@ impl Warp<'_> {
         Ok(())
     }
 
-    fn thread_memory<'s>(&'s self, path: Path, lane: usize, block: &'s Block) -> ThreadMemory<'s> {
-        let local = self.local.of_lane(lane, self.paths.frame(path).local_end);
-        ThreadMemory { launch: self.launch, shared: &block.shared, local }
+    fn with_thread_memory<T>(
+        &self,
+        path: Path,
+        lane: usize,
+        block: &Block,
+        action: impl FnOnce(ThreadMemory) -> T,
+    ) -> T {
+        let bytes = self.local.of_lane(lane, self.paths.frame(path).local_end);
+        let (local_size, local) = (bytes.len() as u64, &|offset: usize| bytes[offset]);
+        action(ThreadMemory { launch: self.launch, shared: &block.shared, local_size, local })
     }
 
     /// Takes `path` along an edge. False if it stops there.

@@ -31,6 +31,8 @@ mod warp;
 use minicuda_compiler::diagnostic::Diagnostic;
 
 pub use self::code::Code;
+#[cfg(feature = "jit")]
+pub use self::execute::DEEPEST_CALL;
 pub use self::lanes::LaneMask;
 pub use self::observer::{MemoryAccess, Observer, Step};
 use self::residents::Residents;

@@ -76,7 +76,7 @@ impl<'a> Residents<'a> {
             fruitless_turns += self.blocks.len();
             if fruitless_turns >= TURNS_BEFORE_MORE_BLOCKS {
                 // Doubling keeps the time spent on stalled blocks linear in their number.
-                let room = launch.resident_blocks().saturating_sub(self.blocks.len() as u64);
+                let room = launch.request().resident_blocks().saturating_sub(self.blocks.len() as u64);
                 for _ in 0..room.min(self.blocks.len() as u64) {
                     let Some(index) = waiting.next().or_else(|| launch.take_block()) else { break };
                     self.start(index, output, observer)?;

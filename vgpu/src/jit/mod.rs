@@ -4,7 +4,7 @@
 //!
 //! | Step | Gives |
 //! | --- | --- |
-//! | `prepare` | the kernel, inlined and specialised to the block's shape |
+//! | `prepare`, `recursion` | the kernel, inlined and specialised to the block's shape |
 //! | `decline` | a reason to use the interpreter instead, if there is one |
 //! | `regions` | a barrier-free function for each stretch between barriers |
 //! | `vectorize` | `lanes`: loops over blocks and strips, with masks and checked accesses |
@@ -21,6 +21,7 @@ mod joins;
 mod lanes;
 mod layout;
 mod prepare;
+mod recursion;
 mod regions;
 mod run;
 mod services;

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use super::decline::Declined;
 use super::induction::separate_counters;
 use super::joins::separate_joins;
+use super::recursion;
 use super::regions::make_reducible;
 use crate::launch::Launch;
 use crate::memory::address::LOCAL_BASE;
@@ -27,7 +28,7 @@ pub struct Prepared {
 
 pub fn prepare(launch: &Launch) -> Result<Prepared, Declined> {
     let mut func =
-        passes::inline_calls(launch.module, launch.kernel.id).map_err(|error| declined(error, launch))?;
+        recursion::flatten(launch.module, launch.kernel.id).map_err(|error| declined(error, launch))?;
     substitute_shape(&mut func, launch);
     passes::optimize(&mut func);
     passes::infer_spaces(&mut func, &launch.module.globals);
@@ -44,7 +45,10 @@ fn declined(error: InlineError, launch: &Launch) -> Declined {
     match error {
         InlineError::Recursive(id) => {
             let func = &launch.module.functions[id];
-            Declined::new(func.loc, format!("`{}` is recursive", func.source_name()))
+            Declined::new(
+                func.loc,
+                format!("`{}` is recursive, and has a barrier or a warp operation", func.source_name()),
+            )
         }
         InlineError::TooLarge => Declined::new(launch.func.loc, "it is too large with its calls inlined"),
     }

@@ -10,13 +10,11 @@ use super::workspace::Header;
 use crate::launch::{Launch, Outcome, Output, Pool, run_blocks};
 use crate::{Dim3, Fault};
 
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct CacheLine([u8; 64]);
+const CACHE_LINE: usize = 64;
 
 thread_local! {
     /// Kept between launches, since a short kernel takes less time than allocating its workspace would.
-    static SPARE_WORKSPACE: Cell<Vec<CacheLine>> = const { Cell::new(Vec::new()) };
+    static SPARE_WORKSPACE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
 pub fn run(compiled: &Compiled, launch: &Launch, pool: &mut Pool) -> Outcome {
@@ -32,18 +30,19 @@ pub fn run(compiled: &Compiled, launch: &Launch, pool: &mut Pool) -> Outcome {
 }
 
 fn run_in(
-    workspace: &mut Vec<CacheLine>,
+    spare: &mut Vec<u8>,
     compiled: &Compiled,
     launch: &Launch,
     mut blocks: Range<u64>,
     output: &mut Output,
 ) -> Result<(), Fault> {
-    let lines = compiled.workspace.size.div_ceil(size_of::<CacheLine>());
-    workspace.resize(lines.max(workspace.len()), CacheLine([0; 64]));
-    let arguments = workspace[compiled.workspace.arguments as usize / size_of::<CacheLine>()..].iter_mut();
-    for (line, bytes) in arguments.zip(launch.params.chunks(size_of::<CacheLine>())) {
-        line.0[..bytes.len()].copy_from_slice(bytes);
+    if spare.len() < compiled.workspace.size + CACHE_LINE {
+        // Fresh zeros cost nothing until they are touched, and most of a deep stack never is.
+        *spare = vec![0; compiled.workspace.size + CACHE_LINE];
     }
+    let padding = spare.as_ptr().align_offset(CACHE_LINE);
+    let workspace = &mut spare[padding..];
+    workspace[compiled.workspace.arguments as usize..][..launch.params.len()].copy_from_slice(launch.params);
     let mut services = Services { launch, compiled, output, fault: None };
     let (grid, margin) = (launch.config.grid, ARENA_MARGIN as u64);
     while !blocks.is_empty() && services.fault.is_none() && !launch.progress.is_cancelled(blocks.start) {

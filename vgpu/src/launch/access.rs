@@ -26,7 +26,9 @@ pub enum Place {
 pub struct ThreadMemory<'a> {
     pub launch: &'a Launch<'a>,
     pub shared: &'a [u8],
-    pub local: &'a [u8],
+    pub local_size: u64,
+    /// Reads a byte of local memory, which engines lay out as suits them.
+    pub local: &'a dyn Fn(usize) -> u8,
 }
 
 impl Launch<'_> {
@@ -92,20 +94,12 @@ impl ThreadMemory<'_> {
     }
 
     fn byte(&self, address: u64) -> Result<u8, FaultKind> {
-        Ok(
-            match self.launch.locate(
-                AccessKind::Read,
-                Space::Generic,
-                address,
-                (1, 1),
-                self.local.len() as u64,
-            )? {
-                // SAFETY: `locate` found the byte in the arena.
-                Place::Global(pointer) => unsafe { pointer.read_volatile() },
-                Place::Shared(offset) => self.shared[offset],
-                Place::Local(offset) => self.local[offset],
-                Place::Param(offset) => self.launch.params[offset],
-            },
-        )
+        Ok(match self.launch.locate(AccessKind::Read, Space::Generic, address, (1, 1), self.local_size)? {
+            // SAFETY: `locate` found the byte in the arena.
+            Place::Global(pointer) => unsafe { pointer.read_volatile() },
+            Place::Shared(offset) => self.shared[offset],
+            Place::Local(offset) => (self.local)(offset),
+            Place::Param(offset) => self.launch.params[offset],
+        })
     }
 }

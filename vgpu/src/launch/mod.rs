@@ -93,8 +93,7 @@ impl<'a> Launch<'a> {
     }
 
     pub(crate) fn request(&self) -> Request<'_> {
-        let span = self.module.user_span(self.func.loc);
-        Request { profile: self.profile, func: self.func, kernel: self.kernel, span, config: &self.config }
+        self.program.request(self.profile, self.kernel.id, &self.config)
     }
 
     /// Runs the grid on the engine that the options name.
@@ -104,16 +103,6 @@ impl<'a> Launch<'a> {
             crate::Engine::Jit(simd) => crate::jit::run(self, pool, simd),
             _ => Ok(interp::run(self, pool)),
         }
-    }
-
-    /// How many of its blocks the whole device could hold at once.
-    pub fn resident_blocks(&self) -> u64 {
-        let (threads, registers) =
-            (self.config.block.count() as u32, self.program.registers_per_thread(self.kernel.id));
-        let shared = self.kernel.static_shared + self.config.shared_bytes;
-        // The count of registers is an estimate, which should never be what stops a kernel.
-        let per_multiprocessor = self.profile.resident_blocks(threads, registers, shared).max(1);
-        u64::from(per_multiprocessor) * u64::from(self.profile.multiprocessors)
     }
 
     /// A fault in the thread and block with these indices.

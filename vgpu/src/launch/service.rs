@@ -32,6 +32,7 @@ impl ThreadMemory<'_> {
             Service::Free => return Err(FaultKind::BadFree { address: args[0] }),
             Service::Launch => self.launch_child([args[0], args[1], args[2]], caller)?,
             Service::WaitForChildren => launch.wait_for_children(caller.block, output)?,
+            Service::StackOverflow => return Err(FaultKind::StackOverflow),
             Service::BadCall => return Err(FaultKind::BadCall { address: args[0] }),
         }
         Ok(0)

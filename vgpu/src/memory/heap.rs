@@ -14,7 +14,7 @@ const ALIGNMENT: u64 = 16;
 /// The default has no room at all.
 #[derive(Default)]
 pub struct Heap {
-    size: u64,
+    addresses: Range<u64>,
     pieces: Mutex<Pieces>,
 }
 
@@ -26,13 +26,17 @@ struct Pieces {
 
 impl Heap {
     pub fn new(addresses: Range<u64>) -> Self {
-        let heap = Self { size: addresses.end - addresses.start, ..Self::default() };
+        let heap = Self { addresses: addresses.clone(), ..Self::default() };
         heap.pieces().free.give(addresses);
         heap
     }
 
     pub fn size(&self) -> u64 {
-        self.size
+        self.addresses.end - self.addresses.start
+    }
+
+    pub fn start(&self) -> Option<u64> {
+        self.addresses.clone().next()
     }
 
     pub fn allocate(&self, size: u64) -> Option<u64> {

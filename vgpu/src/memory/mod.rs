@@ -146,13 +146,19 @@ impl Memory {
         if offset != 0 {
             return Err(MemoryError::NotTheStart { offset, allocation: allocation.clone().into() });
         }
+        self.release(address);
+        Ok(())
+    }
+
+    /// Frees the allocation that `address` points into, whatever its kind.
+    pub(crate) fn release(&mut self, address: u64) {
+        let Ok((start, allocation)) = self.locate(address, 0) else { return };
         let (size, footprint) = (allocation.size, slack::footprint(allocation.size));
         self.check_slack(start);
         self.allocations.remove(&start);
         self.used -= size;
         self.arena.clear(start as usize, footprint as usize);
         self.free.give(start..start + footprint);
-        Ok(())
     }
 
     /// `len` bytes of one allocation, for the host to read.

@@ -21,6 +21,7 @@ mod variables;
 
 pub use barriers::barrier_counter;
 pub use reducible::make_reducible;
+pub use variables::{Variable, demote};
 
 use minicuda_compiler::analysis::{Flow, LinearOrder, Scope, Uniformity, Verdict};
 use minicuda_compiler::entity;

@@ -70,6 +70,13 @@ impl Variable {
         build.store(self.access, self.address, value);
     }
 
+    /// Makes `value` the result of reading the variable at the start of `block`.
+    pub fn define(self, func: &mut Function, block: BlockId, value: Value) {
+        let load =
+            Inst::new(Op::Load(self.access), &[self.address], &[value], func.blocks[block].terminator_loc);
+        func.blocks[block].insts.insert(0, load);
+    }
+
     pub fn assignment(self, value: Value, loc: Loc) -> Inst {
         Inst::new(Op::Store(self.access), &[self.address, value.into()], &[], loc)
     }

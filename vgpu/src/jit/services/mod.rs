@@ -182,12 +182,11 @@ impl Call<'_> {
 
     fn with_thread_memory<T>(&mut self, lane: u32, action: impl FnOnce(ThreadMemory, &mut Output) -> T) -> T {
         let layout = &self.compiled.workspace;
-        let byte = |offset: usize| {
-            self.workspace[layout.local_byte(self.first_slot, self.first_slot + lane, offset)]
-        };
-        let local: Vec<u8> = (0..self.compiled.local_bytes as usize).map(byte).collect();
+        let (workspace, first_slot) = (&*self.workspace, self.first_slot);
+        let local = &|offset: usize| workspace[layout.local_byte(first_slot, first_slot + lane, offset)];
+        let local_size = self.compiled.local_bytes.into();
         let shared = &self.workspace[layout.shared as usize..][..self.launch.shared_size as usize];
-        action(ThreadMemory { launch: self.launch, shared, local: &local }, self.output)
+        action(ThreadMemory { launch: self.launch, shared, local_size, local }, self.output)
     }
 
     fn release_barriers(&mut self) -> bool {

@@ -50,7 +50,8 @@ impl Generator {
 
     fn divisor(&mut self, depth: u32) -> String {
         match self.below(3) {
-            0 if self.is_portable => format!("(({} & 1023) + 1)", self.integer(depth)),
+            // Never 1: GCC turns `a - b / c` into `a + b / -c`, and dividing the lowest integer by -1 traps.
+            0 if self.is_portable => format!("(({} & 1023) + 2)", self.integer(depth)),
             0 => format!("({} + z)", self.integer(depth)),
             _ => self.pick(DIVISORS).to_owned(),
         }

@@ -208,6 +208,11 @@ impl Memory {
         self.alias.start() as u64..(self.alias.start() + self.alias.len()) as u64
     }
 
+    /// The addresses of managed and pinned memory, which the host may use. They never change either.
+    pub fn host_addresses(&self) -> Range<u64> {
+        self.arena.start() as u64..(self.arena.start() + self.arena.len()) as u64
+    }
+
     /// Is this a device, managed or pinned address, whether or not it is allocated now?
     pub fn contains(&self, address: u64) -> bool {
         self.bounds().offset(address) < self.arena.len() as u64

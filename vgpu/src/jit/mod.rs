@@ -9,13 +9,14 @@
 //! | `regions` | a barrier-free function for each stretch between barriers |
 //! | `vectorize` | `lanes`: loops over blocks and strips, with masks and checked accesses |
 //! | `x86` or `cranelift` | machine code |
-//! | `run`, `services` | the results |
+//! | `run`, `idle`, `services` | the results |
 //!
 //! Invariant: the results are the interpreter's, bit for bit, wherever those do not depend on scheduling.
 
 mod code;
 mod cranelift;
 mod decline;
+mod idle;
 mod induction;
 mod joins;
 mod lanes;

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::Compiled;
 use super::services::{Services, serve};
 use super::vectorize::ARENA_MARGIN;
 use super::workspace::Header;
+use super::{Compiled, idle};
 use crate::launch::{Launch, Outcome, Output, Pool, run_blocks};
 use crate::{Dim3, Fault};
 
@@ -46,8 +46,12 @@ fn run_in(
     let mut services = Services { launch, compiled, output, fault: None };
     let (grid, margin) = (launch.config.grid, ARENA_MARGIN as u64);
     while !blocks.is_empty() && services.fault.is_none() && !launch.progress.is_cancelled(blocks.start) {
-        let Dim3 { x, y, z } = grid.position(blocks.start);
+        let first @ Dim3 { x, y, z } = grid.position(blocks.start);
         let count = (blocks.end - blocks.start).min((grid.x - x).into());
+        blocks.start += count;
+        if idle::are_idle(launch, first, x..x + count as u32) {
+            continue;
+        }
         let header = Header {
             service_function: serve,
             services: (&raw mut services).cast(),
@@ -67,7 +71,6 @@ fn run_in(
             start.write(header);
             compiled.code.call(start);
         }
-        blocks.start += count;
     }
     services.fault.map_or(Ok(()), Err)
 }

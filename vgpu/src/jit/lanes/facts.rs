@@ -5,7 +5,8 @@
 //!
 //! Invariant: a vector's facts hold in every lane, idle or not.
 
-use minicuda_compiler::ir::{BinaryOp, Comparison, Const, Op, Scalar, Type};
+use minicuda_compiler::ir::{BinaryOp, Comparison, Const, Op, Scalar, Type, UnaryOp};
+use smallvec::SmallVec;
 
 use super::{Builder, LaneOp, Node, Reg, Ty};
 
@@ -41,6 +42,34 @@ impl Facts {
             bits @ (8 | 16) => Self::between(0, (1 << bits) - 1),
             _ => Self::any(Ty::Scalar(scalar.register())),
         }
+    }
+
+    /// What follows for the result of a pure instruction, whose type is `ty`.
+    pub fn of_pure(op: Op, ty: Ty, args: &[Facts]) -> Self {
+        let known = match (op, args) {
+            _ if ty.element().scalar().is_float() => None,
+            (Op::Select(_), &[a, b, cond]) => {
+                Some(cond.only_value().map_or(a.union(b), |holds| if holds == 0 { b } else { a }))
+            }
+            (Op::Unary(UnaryOp::Not, Scalar::Pred), &[a]) => Some(Self::between(1 - a.max, 1 - a.min)),
+            (Op::Binary(BinaryOp::And, Scalar::Pred), &[a, b]) => {
+                Some(Self::between(a.min & b.min, a.max & b.max))
+            }
+            (Op::Binary(BinaryOp::Or, Scalar::Pred), &[a, b]) => {
+                Some(Self::between(a.min | b.min, a.max | b.max))
+            }
+            (Op::Binary(op, scalar), &[a, b]) => binary(op, scalar, ty, a, b),
+            (Op::Compare(how, scalar), &[a, b]) if scalar.is_integer() => {
+                compare(how, scalar, a, b).map(|holds| Self::exactly(holds.into()))
+            }
+            (Op::Convert { to, from }, &[a]) if from.is_integer() && to.size().min(from.size()) >= 4 => {
+                let is_negative_unsigned = from == Scalar::U32 && a.min < 0;
+                let bounds = if is_negative_unsigned { [0, u32::MAX.into()] } else { a.bounds() };
+                Some(Self::spanning(ty, &bounds, a.low_zeros))
+            }
+            _ => None,
+        };
+        known.unwrap_or(Self::any(ty))
     }
 
     pub fn union(self, other: Self) -> Self {
@@ -99,18 +128,9 @@ impl Builder {
             LaneOp::MaskBits => Facts::between(0, (1 << lanes) - 1),
             LaneOp::LowestBit => Facts::between(0, 31),
             LaneOp::Load(memory) => Facts::of_format(memory.scalar),
-            LaneOp::Pure(Op::Select(_)) => arg(0).union(arg(1)),
-            LaneOp::Pure(Op::Binary(op, scalar)) => {
-                binary(op, scalar, node.ty, arg(0), arg(1)).unwrap_or(any)
-            }
-            LaneOp::Pure(Op::Compare(how, scalar)) if scalar.is_integer() => {
-                compare(how, scalar, arg(0), arg(1)).map_or(any, |holds| Facts::exactly(holds.into()))
-            }
-            LaneOp::Pure(Op::Convert { from: Scalar::U32, .. }) if arg(0).min < 0 => {
-                Facts { min: 0, max: u32::MAX.into(), ..arg(0) }
-            }
-            LaneOp::Pure(Op::Convert { from, .. }) if from.is_integer() => {
-                Facts::spanning(node.ty, &arg(0).bounds(), arg(0).low_zeros)
+            LaneOp::Pure(op) => {
+                let args: SmallVec<[Facts; 3]> = node.args.iter().map(|&arg| self.facts[arg]).collect();
+                Facts::of_pure(op, node.ty, &args)
             }
             _ => any,
         }

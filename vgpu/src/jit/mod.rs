@@ -27,6 +27,7 @@ mod regions;
 mod run;
 mod services;
 mod vectorize;
+mod windows;
 mod workspace;
 mod x86;
 

@@ -16,6 +16,7 @@ use super::induction::separate_counters;
 use super::joins::separate_joins;
 use super::recursion;
 use super::regions::make_reducible;
+use super::windows::separate_windows;
 use crate::launch::Launch;
 use crate::memory::address::LOCAL_BASE;
 use crate::program::FrameLayout;
@@ -33,6 +34,7 @@ pub fn prepare(launch: &Launch) -> Result<Prepared, Declined> {
     passes::optimize(&mut func);
     passes::infer_spaces(&mut func, &launch.module.globals);
     expand_copies(&mut func);
+    separate_windows(&mut func, &launch.module.globals);
     let local_bytes = substitute_addresses(&mut func, launch)?;
     make_reducible(&mut func);
     separate_joins(&mut func);

@@ -26,7 +26,7 @@ pub use variables::{Variable, demote};
 use minicuda_compiler::analysis::{Flow, LinearOrder, Scope, Uniformity, Verdict};
 use minicuda_compiler::entity;
 use minicuda_compiler::entity::Table;
-use minicuda_compiler::ir::{Function, GlobalId, Inst, Loc, Op, Operand, Space, Type};
+use minicuda_compiler::ir::{Function, GlobalId, Inst, Loc, Op, Operand, Type};
 
 use super::prepare::Prepared;
 
@@ -108,7 +108,7 @@ impl Plan {
             [Home::Uniform, Home::Uniform, Home::Nowhere].map(|home| Save { ty: Type::I32, home });
         let mut saves = bookkeeping.into_iter().collect();
         let pieces = extract::regions(func, &barriers, &mut saves);
-        let regions = pieces.into_iter().map(|piece| Region::new(piece, &saves, local_bytes)).collect();
+        let regions = pieces.into_iter().map(|piece| Region::new(piece, &saves)).collect();
         let mut plan = Self { regions, saves, schedule: Schedule::Together, local_bytes };
         plan.find_varying_saves();
         plan.choose_schedule();
@@ -150,35 +150,27 @@ impl Plan {
 
     fn analyse_again(&mut self) {
         for region in &mut self.regions {
-            region.uniformity =
-                uniformity(&region.func, &region.flow, &region.order, &self.saves, self.local_bytes);
+            region.uniformity = uniformity(&region.func, &region.flow, &region.order, &self.saves);
         }
     }
 }
 
 impl Region {
-    fn new(piece: extract::Piece, saves: &Table<SaveId, Save>, local_bytes: u32) -> Self {
+    fn new(piece: extract::Piece, saves: &Table<SaveId, Save>) -> Self {
         let extract::Piece { mut func, loc, successors } = piece;
         // Starting in the middle of a loop can give what remains of it two entries.
         make_reducible(&mut func);
         loop_exits::close_loops(&mut func);
         let flow = Flow::new(&func);
         let order = LinearOrder::new(&flow).expect("the region is reducible");
-        let uniformity = uniformity(&func, &flow, &order, saves, local_bytes);
+        let uniformity = uniformity(&func, &flow, &order, saves);
         Self { func, flow, order, uniformity, loc, successors }
     }
 }
 
-fn uniformity(
-    func: &Function,
-    flow: &Flow,
-    order: &LinearOrder,
-    saves: &Table<SaveId, Save>,
-    local_bytes: u32,
-) -> Uniformity {
-    Uniformity::new(func, flow, order, |inst| match (SaveId::accessed_by(inst), inst.op) {
-        (Some(save), _) if saves[save].home == Home::Uniform => Verdict::Uniform,
-        (_, Op::Load(access)) if access.space == Space::Generic && local_bytes > 0 => Verdict::Varying,
+fn uniformity(func: &Function, flow: &Flow, order: &LinearOrder, saves: &Table<SaveId, Save>) -> Uniformity {
+    Uniformity::new(func, flow, order, |inst| match SaveId::accessed_by(inst) {
+        Some(save) if saves[save].home == Home::Uniform => Verdict::Uniform,
         _ => Scope::Block.verdict(func, inst),
     })
 }

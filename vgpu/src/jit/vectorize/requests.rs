@@ -4,7 +4,7 @@
 
 use std::mem::offset_of;
 
-use minicuda_compiler::ir::{Axis, BinaryOp, Inst, Op, Operand, Scalar, Space, Type};
+use minicuda_compiler::ir::{Axis, BinaryOp, Inst, Op, Operand, Scalar, Type};
 
 use super::affine::{Lanes, Packs};
 use super::formats::{element_of, stored_as};
@@ -23,15 +23,9 @@ impl Strip<'_, '_> {
     }
 
     /// Finishes an access whose fast path gave `fast`, adding the slow path if any check leads there.
-    pub fn with_slow_path(&mut self, slow: Label, inst: &Inst, mask: &Mask, mut fast: Vec<Packs>) -> Results {
+    pub fn with_slow_path(&mut self, slow: Label, inst: &Inst, mask: &Mask, fast: Vec<Packs>) -> Results {
         if !self.build.is_targeted(slow) {
             return fast.into_iter().map(|packs| self.per_pack(packs)).collect();
-        }
-        // One address in local memory holds a different value in each lane.
-        let may_be_local = self.setting.plan.local_bytes > 0
-            && matches!(inst.op, Op::Load(access) if access.space == Space::Generic);
-        if may_be_local {
-            fast = fast.into_iter().map(|packs| self.vectors(&self.per_pack(packs))).collect();
         }
         let join = self.build.otherwise(slow);
         self.send_request(inst, mask);
@@ -39,8 +33,7 @@ impl Strip<'_, '_> {
         for (index, packs) in fast.iter().enumerate() {
             let results = self.read_result(inst, index, self.build.ty(packs[0]).is_vector());
             // Packs that shared a load on the fast path have the same addresses, so they can share here too.
-            let first_like =
-                |pack: usize| packs.iter().position(|&other| other == packs[pack] && !may_be_local);
+            let first_like = |pack: usize| packs.iter().position(|&other| other == packs[pack]);
             exact.extend((0..packs.len()).map(|pack| results[first_like(pack).unwrap_or(pack)]));
         }
         let merged = self.build.rejoin(join, &fast.concat(), &exact);

@@ -1,0 +1,34 @@
+// A pointer that has been through memory may lead to any space, and to a different one in each thread.
+#include <stdio.h>
+
+struct View { int *data[4]; };
+struct Table { int entries[4]; };
+
+__global__ void kernel(int *out, int *global, Table table) {
+    __shared__ int tile[48];
+    __shared__ View views[48];
+    int t = threadIdx.x, mine[2] = {100 + t, 0};
+    tile[t] = 200 + t;
+    global[t] = 300 + t;
+    View view = {{mine, &tile[t], &global[t], &table.entries[t % 4]}};
+    views[t] = view;
+    __syncthreads();
+    *views[t].data[t % 3] += 1000;
+    atomicAdd(view.data[1 + t % 2], 10000);
+    out[t] = *views[t].data[t % 4] + *view.data[blockIdx.x];
+}
+
+int main() {
+    int *out, bad = 0;
+    cudaMallocManaged(&out, 96 * sizeof(int));
+    kernel<<<1, 48>>>(out, out + 48, Table{{1, 2, 3, 4}});
+    cudaDeviceSynchronize();
+    for (int t = 0; t < 48; t++) {
+        int values[4] = {100 + t, 200 + t, 300 + t, 1 + t % 4};
+        values[t % 3] += 1000;
+        values[1 + t % 2] += 10000;
+        bad += out[t] != values[t % 4] + values[0];
+    }
+    puts(bad ? "FAIL" : "PASS");
+    return bad != 0;
+}

@@ -11,7 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{
     self, Access, BinaryOp, Comparison, Inst, Op, Operand, Phi, Scalar, Slot, Space, Terminator, Value,
 };
-use crate::sema::tree::{Expr, ExprKind, FunctionId};
+use crate::sema::tree::{Expr, ExprKind, FunctionId, Role};
 use crate::sema::types::Type;
 use crate::source::Span;
 use crate::syntax::with_stack;
@@ -19,8 +19,8 @@ use crate::syntax::with_stack;
 /// An address, and what it is known to be a multiple of. Inside a packed struct that is less than usual.
 #[derive(Clone, Copy)]
 pub struct Place {
-    address: Operand,
-    align: u32,
+    pub address: Operand,
+    pub align: u32,
 }
 
 impl<'a> Lowering<'_, '_, 'a> {
@@ -86,7 +86,7 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     /// Initialises the object at `target`. `span` is for the instruction that writes it.
     pub(super) fn build(&mut self, expr: Expr<'a>, target: Place, span: Span) {
-        let size = Operand::i64(self.program.size_of(expr.ty) as i64);
+        let size = Operand::i64(self.program.data_size(expr.ty) as i64);
         with_stack(|| match expr.kind {
             ExprKind::Merge(bits) => {
                 let args = [self.value(bits), self.load(target, expr.ty, span)];
@@ -103,7 +103,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                 self.copy(target, source, size, span);
             }
             ExprKind::Aggregate { is_zeroed, parts } => {
-                if is_zeroed {
+                if is_zeroed && size != Operand::i64(0) {
                     self.emit(
                         Op::Fill { to: Space::Generic, align: target.align },
                         &[target.address, Operand::i32(0), size],
@@ -115,7 +115,10 @@ impl<'a> Lowering<'_, '_, 'a> {
                     self.build(part, place, part.span);
                 }
             }
-            ExprKind::Repeat(each) => self.build_each(each, target, size),
+            ExprKind::Repeat(each) => self.each_element(expr.ty, each.ty, span, |this, offset| {
+                let element = this.element_at(target, offset, each.ty, span);
+                this.build(each, element, each.span);
+            }),
             ExprKind::Call(function, args) => _ = self.call(function, Some(target.address), args, expr.span),
             ExprKind::Conditional(test, a, b) => {
                 self.choose(test, [a, b], |this, arm| {
@@ -134,6 +137,9 @@ impl<'a> Lowering<'_, '_, 'a> {
     pub(super) fn discard(&mut self, expr: Expr<'a>) {
         with_stack(|| match expr.kind {
             ExprKind::Variable(_) if !expr.ty.cv.is_volatile => {}
+            ExprKind::Statements(statements) => {
+                statements.iter().for_each(|inner| self.inner_statement(inner))
+            }
             ExprKind::Discard(inner) | ExprKind::BitField(inner, _) => self.discard(inner),
             ExprKind::Comma(first, then) => [first, then].into_iter().for_each(|part| self.discard(part)),
             ExprKind::Conditional(test, a, b) => {
@@ -165,7 +171,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                 if target.ty.is_aggregate() =>
             {
                 let (source, place) = (self.place(source), self.place(target));
-                self.copy(place, source, Operand::i64(self.program.size_of(target.ty) as i64), target.span);
+                self.copy(place, source, Operand::i64(self.program.data_size(target.ty) as i64), target.span);
                 (place, place.address)
             }
             ExprKind::Assign(target, value) => {
@@ -206,9 +212,16 @@ impl<'a> Lowering<'_, '_, 'a> {
         Some(result.into())
     }
 
-    /// A loop that builds every element of an array of `size` bytes.
-    fn build_each(&mut self, each: Expr<'a>, array: Place, size: Operand) {
-        let (span, stride) = (each.span, self.program.size_of(each.ty));
+    /// A loop that gives `visit` the offset of each `element` in an `array`.
+    pub(super) fn each_element(
+        &mut self,
+        array: Type<'a>,
+        element: Type<'a>,
+        span: Span,
+        visit: impl FnOnce(&mut Self, Operand),
+    ) {
+        let (size, stride) =
+            (Operand::i64(self.program.size_of(array) as i64), self.program.size_of(element));
         let counter = self.add_slot("offset", Type::LONG, 8, span);
         let counter = self.aligned(counter, Type::LONG);
         self.store(counter, Type::LONG, Operand::i64(0), span);
@@ -218,8 +231,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         let has_more = self.compute(Op::Compare(Comparison::Lt, Scalar::S64), &[offset, size], span);
         self.terminate(Terminator::branch(has_more, body, after), span);
         self.block = body;
-        let address = self.compute(Op::PtrAdd, &[array.address, offset], span);
-        self.build(each, Place { address, align: array.align.min(self.program.align_of(each.ty)) }, span);
+        visit(self, offset);
         let next = self.compute(
             Op::Binary(BinaryOp::Add, Scalar::S64),
             &[offset, Operand::i64(stride as i64)],
@@ -228,6 +240,11 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.store(counter, Type::LONG, next, span);
         self.terminate(Terminator::Jump(test), span);
         self.block = after;
+    }
+
+    pub(super) fn element_at(&mut self, array: Place, offset: Operand, ty: Type<'a>, span: Span) -> Place {
+        let address = self.compute(Op::PtrAdd, &[array.address, offset], span);
+        Place { address, align: array.align.min(self.program.align_of(ty)) }
     }
 
     fn operate(&mut self, op: Op, args: &[Expr<'a>], span: Span) -> SmallVec<[Value; 2]> {
@@ -254,10 +271,25 @@ impl<'a> Lowering<'_, '_, 'a> {
                 self.value(arg)
             });
         }
-        let results: SmallVec<_> =
-            callee.result.scalar().map(|scalar| self.func.add_value(scalar.register())).into_iter().collect();
-        let inst =
-            Inst::new(Op::Call(self.unit.function(id, span)), &operands, &results, self.unit.loc(span));
+        if callee.role == Role::Dispatcher && target.is_some() {
+            operands.swap(0, 1);
+        }
+        self.emit_call(id, &operands, span)
+    }
+
+    pub(super) fn emit_call(
+        &mut self,
+        id: FunctionId,
+        operands: &[Operand],
+        span: Span,
+    ) -> SmallVec<[Value; 2]> {
+        let results: SmallVec<_> = self.program.functions[id]
+            .result
+            .scalar()
+            .map(|scalar| self.func.add_value(scalar.register()))
+            .into_iter()
+            .collect();
+        let inst = Inst::new(Op::Call(self.unit.function(id, span)), operands, &results, self.unit.loc(span));
         self.func.blocks[self.block].insts.push(inst);
         results
     }
@@ -266,6 +298,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         let slot = self.add_slot(name, value.ty, self.program.align_of(value.ty), value.span);
         let place = self.aligned(slot, value.ty);
         self.build(value, place, value.span);
+        self.schedule_temporary(place, value);
         place
     }
 
@@ -316,7 +349,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     /// A misaligned scalar is copied to an aligned temporary and loaded from there.
-    fn load(&mut self, mut place: Place, ty: Type<'a>, span: Span) -> Operand {
+    pub(super) fn load(&mut self, mut place: Place, ty: Type<'a>, span: Span) -> Operand {
         let access = access(ty);
         if place.align < access.size() {
             let bounce =
@@ -341,7 +374,9 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     fn copy(&mut self, to: Place, from: Place, size: Operand, span: Span) {
         let op = Op::Copy { to: Space::Generic, from: Space::Generic, align: to.align.min(from.align) };
-        self.emit(op, &[to.address, from.address, size], span);
+        if size != Operand::i64(0) {
+            self.emit(op, &[to.address, from.address, size], span);
+        }
     }
 
     pub(super) fn emit(&mut self, op: Op, args: &[Operand], span: Span) -> SmallVec<[Value; 2]> {

@@ -84,9 +84,10 @@ pub fn kernel_param<'a>(program: &Program<'a>, ty: Type<'a>) -> ParamKind {
 fn only_scalar<'a>(program: &Program<'a>, ty: Type<'a>) -> Option<Scalar> {
     let element = ty.innermost_element();
     let Kind::Class(class) = element.kind else { return element.scalar() };
-    let mut types: Vec<Type> = program.fields(class).iter().map(|field| field.ty).collect();
+    let mut types: Vec<Type> =
+        program.parts(class).map(|(_, ty)| ty).filter(|&ty| program.data_size(ty) > 0).collect();
     types.dedup();
     let mut scalars = types.into_iter().map(|ty| with_stack(|| only_scalar(program, ty)));
     let first = scalars.next()??;
-    scalars.all(|scalar| scalar == Some(first)).then_some(first)
+    (!program.is_dynamic(class) && scalars.all(|scalar| scalar == Some(first))).then_some(first)
 }

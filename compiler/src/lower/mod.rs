@@ -6,6 +6,7 @@
 //!
 //! The module gets the kernels, whatever they reach, and all of the user's device variables.
 
+mod cleanup;
 mod expression;
 mod interface;
 mod statement;
@@ -19,7 +20,7 @@ use crate::interface::Interface;
 use crate::ir::{
     self, BlockId, FuncId, Global, GlobalId, GlobalKind, Loc, Module, Operand, Relocation, Space,
 };
-use crate::link::{Linkage, Object};
+use crate::link::{Linkage, Object, Target};
 use crate::sema::pointers_in;
 use crate::sema::tree::{FunctionId, Label, Program, Role, Storage, VariableId, Visibility};
 use crate::source::{Sources, Span};
@@ -46,14 +47,7 @@ pub fn lower(program: &Program, sources: Sources, is_separate: bool) -> Lowered 
         diagnostics: Vec::new(),
     };
     unit.add_roots();
-    while let Some(&id) = unit.functions.get_index(unit.module.functions.len()) {
-        let function = statement::lower_function(&mut unit, id);
-        unit.module.functions.push(function);
-    }
-    while let Some(&id) = unit.globals.get_index(unit.module.globals.len()) {
-        let global = unit.lower_global(id);
-        unit.module.globals.push(global);
-    }
+    while unit.lower_next() {}
     unit.check_constant_memory();
     unit.make_names_unique();
     let interface = interface::describe(&unit);
@@ -89,13 +83,29 @@ struct Lowering<'u, 'p, 'a> {
     result: Option<Operand>,
     labels: FxHashMap<Label, BlockId>,
     /// The targets of `break` and of `continue`, innermost last.
-    breaks: Vec<BlockId>,
-    continues: Vec<BlockId>,
+    breaks: Vec<cleanup::Exit>,
+    continues: Vec<cleanup::Exit>,
+    cleanups: cleanup::Cleanups<'a>,
+    named_result: Option<VariableId>,
     /// The values of `Old` and `Operand`.
     update: [Operand; 2],
 }
 
 impl Unit<'_, '_> {
+    /// A function may need variables, and a variable may hold the addresses of functions. False when all is done.
+    fn lower_next(&mut self) -> bool {
+        if let Some(&id) = self.functions.get_index(self.module.functions.len()) {
+            let function = statement::lower_function(self, id);
+            self.module.functions.push(function);
+        } else if let Some(&id) = self.globals.get_index(self.module.globals.len()) {
+            let global = self.lower_global(id);
+            self.module.globals.push(global);
+        } else {
+            return false;
+        }
+        true
+    }
+
     fn add_roots(&mut self) {
         let functions = self.program.functions.iter();
         let kernels = functions.filter(|(_, function)| {
@@ -133,8 +143,11 @@ impl Unit<'_, '_> {
 
     fn function(&mut self, id: FunctionId, used_at: Span) -> FuncId {
         let (index, is_new) = self.functions.insert_full(id);
-        if is_new {
-            let function = &self.program.functions[id];
+        let function = &self.program.functions[id];
+        if is_new && function.role == Role::Dispatcher {
+            self.linkages.functions.push(Linkage::Internal);
+            self.linkages.dispatchers.push((FuncId::new(index), function.name.to_owned()));
+        } else if is_new {
             let symbol = self.program.signature(id);
             let linkage =
                 self.linkage(symbol, function.visibility, function.body.is_some(), [function.span, used_at]);
@@ -152,8 +165,17 @@ impl Unit<'_, '_> {
             let symbol = format!("{}{}", variable.prefix, variable.name);
             let linkage = self.linkage(symbol, variable.visibility, is_defined, [variable.span, used_at]);
             self.linkages.globals.push(linkage);
+            self.add_targets(id, GlobalId::new(index), used_at);
         }
         GlobalId::new(index)
+    }
+
+    /// If the variable is a function's descriptor, tells the linker which calls may reach that function.
+    fn add_targets(&mut self, id: VariableId, descriptor: GlobalId, used_at: Span) {
+        let Some((function, families)) = self.program.targets.get(&id) else { return };
+        let func = self.function(*function, used_at);
+        let targets = families.iter().map(|&family| Target { func, descriptor, family: family.to_owned() });
+        self.linkages.targets.extend(targets);
     }
 
     fn linkage(

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::expression::Place;
 use super::interface::kernel_param;
 use super::{Lowering, Unit};
 use crate::analysis::Cfg;
@@ -35,6 +36,8 @@ pub fn lower_function(unit: &mut Unit, id: FunctionId) -> ir::Function {
         labels: FxHashMap::default(),
         breaks: Vec::new(),
         continues: Vec::new(),
+        cleanups: Default::default(),
+        named_result: source.body.and_then(|body| body.named_result),
         update: [Operand::i32(0); 2],
     };
     match source.body {
@@ -66,9 +69,10 @@ impl<'a> Lowering<'_, '_, 'a> {
             self.result = Some(self.add_param(ParamKind::Scalar(Scalar::Ptr), "result"));
         }
         body.params.iter().for_each(|&param| self.receive(param));
-        body.statements.iter().for_each(|statement| self.statement(statement));
+        self.statement(&Stmt::Block(body.statements));
         let last = self.block;
         self.terminate(Terminator::Return(self.func.result.map(Operand::Undef)), body.end);
+        self.finish_gotos();
         if !source.result.is_void()
             && self.unit.is_users(source.span)
             && Cfg::new(&self.func).is_reachable(last)
@@ -110,51 +114,90 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn declare(&mut self, id: VariableId) -> Operand {
         let variable = self.program.variables[id];
         let name = if variable.name.is_empty() { "unnamed" } else { variable.name };
-        let slot = self.add_slot(name, variable.ty, variable.align, variable.span);
+        let slot = match self.result.filter(|_| self.named_result == Some(id)) {
+            Some(result) => result,
+            None => self.add_slot(name, variable.ty, variable.align, variable.span),
+        };
         self.addresses.insert(id, slot);
         slot
     }
 
     fn statement(&mut self, statement: &Stmt<'a>) {
         with_stack(|| match *statement {
-            Stmt::Block(statements) => statements.iter().for_each(|inner| self.statement(inner)),
-            Stmt::Expr(expr) => self.discard(expr),
-            Stmt::Declare(id, value) => {
-                let (slot, variable) = (self.declare(id), self.program.variables[id]);
-                value.inspect(|value| {
-                    self.build(value, self.aligned(slot, variable.ty), variable.span.to(value.span))
-                });
+            Stmt::Block(statements) => {
+                self.scope(|this| statements.iter().for_each(|inner| this.statement(inner)))
             }
-            Stmt::Initialize(place, value) => {
-                let place = self.place(place);
-                self.build(value, place, value.span);
+            Stmt::Declare(id, value) => {
+                let place = self.full_expression(|this| this.define(id, value));
+                self.schedule(place, self.program.variables[id].ty, self.program.variables[id].span);
+            }
+            Stmt::Expr(_) | Stmt::Initialize(..) => {
+                self.full_expression(|this| this.inner_statement(statement))
+            }
+            Stmt::Destroy(object) => {
+                let place = self.place(object);
+                self.destroy(place, object.ty, object.span);
+            }
+            Stmt::DestroyLater(object) => {
+                let place = self.place(object);
+                self.schedule(place, object.ty, object.span);
             }
             Stmt::If(test, then, otherwise) => self.if_statement(test, then, otherwise),
             Stmt::Loop(repeated) => self.repeat(repeated),
             Stmt::Switch(switch) => self.switch(switch),
             Stmt::Label(label, span) => {
                 let block = self.label(label);
+                self.note_label(block);
                 self.fall_into(block, span);
             }
             Stmt::Goto(label, span) => {
                 let block = self.label(label);
+                let block = self.goto_target(block, span);
                 self.leave(Terminator::Jump(block), span);
             }
-            Stmt::Break(span) => self.leave(Terminator::Jump(self.breaks[self.breaks.len() - 1]), span),
-            Stmt::Continue(span) => {
-                self.leave(Terminator::Jump(self.continues[self.continues.len() - 1]), span)
-            }
-            Stmt::Return(value, span) => {
-                let value = match (value, self.result) {
-                    (Some(value), Some(address)) => {
-                        self.build(value, self.aligned(address, value.ty), span);
-                        None
-                    }
-                    (value, _) => value.map(|value| self.value(value)),
-                };
-                self.leave(Terminator::Return(value), span);
-            }
+            Stmt::Break(span) => self.exit(self.breaks[self.breaks.len() - 1], span),
+            Stmt::Continue(span) => self.exit(self.continues[self.continues.len() - 1], span),
+            Stmt::Return(value, span) => self.return_statement(value, span),
         });
+    }
+
+    /// A statement inside an expression, whose temporaries are the whole expression's.
+    pub(super) fn inner_statement(&mut self, statement: &Stmt<'a>) {
+        match *statement {
+            Stmt::Expr(expr) => self.discard(expr),
+            Stmt::Declare(id, value) => {
+                let (place, variable) = (self.define(id, value), self.program.variables[id]);
+                self.schedule_in_expression(place, variable.ty, variable.span);
+            }
+            Stmt::Initialize(place, value) => {
+                let place = self.place(place);
+                self.build(value, place, value.span);
+            }
+            _ => self.statement(statement),
+        }
+    }
+
+    fn define(&mut self, id: VariableId, value: Option<Expr<'a>>) -> Place {
+        let (slot, variable) = (self.declare(id), self.program.variables[id]);
+        let place = self.aligned(slot, variable.ty);
+        if let Some(value) = value {
+            self.extend_lifetime(value);
+            self.build(value, place, variable.span.to(value.span));
+        }
+        place
+    }
+
+    fn return_statement(&mut self, value: Option<Expr<'a>>, span: Span) {
+        let value = self.full_expression(|this| match (value, this.result) {
+            _ if this.named_result.is_some() => None,
+            (Some(value), Some(address)) => {
+                this.build(value, this.aligned(address, value.ty), span);
+                None
+            }
+            (value, _) => value.map(|value| this.value(value)),
+        });
+        self.unwind_for_return();
+        self.leave(Terminator::Return(value), span);
     }
 
     pub(super) fn terminate(&mut self, terminator: Terminator, span: Span) {
@@ -168,7 +211,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     /// Ends the current block. What follows is unreachable, unless it has a label.
-    fn leave(&mut self, terminator: Terminator, span: Span) {
+    pub(super) fn leave(&mut self, terminator: Terminator, span: Span) {
         self.terminate(terminator, span);
         self.block = self.func.add_block();
     }
@@ -210,7 +253,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn if_statement(&mut self, test: Expr<'a>, then: &Stmt<'a>, otherwise: Option<&Stmt<'a>>) {
         let [yes, after] = self.add_blocks();
         let no = if otherwise.is_some() { self.func.add_block() } else { after };
-        self.branch(test, yes, no);
+        self.full_branch(test, yes, no, self.depth());
         for (block, arm) in [(yes, then)].into_iter().chain(otherwise.map(|arm| (no, arm))) {
             self.block = block;
             self.statement(arm);
@@ -224,29 +267,31 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.terminate(Terminator::Jump(if repeated.tests_first { test } else { body }), span);
 
         self.block = test;
+        let exit = self.exit_to(after);
         repeated.setup.iter().for_each(|statement| self.statement(statement));
-        self.branch(repeated.test, body, after);
+        self.full_branch(repeated.test, body, after, exit.depth);
 
         self.block = body;
-        self.breaks.push(after);
-        self.continues.push(step);
+        self.breaks.push(exit);
+        self.continues.push(self.exit_to(step));
         self.statement(&repeated.body);
         self.breaks.pop();
         self.continues.pop();
 
         self.fall_into(step, span);
-        repeated.step.inspect(|step| self.discard(step));
+        repeated.step.inspect(|step| self.statement(&Stmt::Expr(step)));
+        self.end_scope(exit.depth);
         self.terminate(Terminator::Jump(test), span);
         self.block = after;
     }
 
     fn switch(&mut self, switch: &Switch<'a>) {
-        let value = self.value(switch.value);
+        let value = self.full_expression(|this| this.value(switch.value));
         let [before_first_case, after] = self.add_blocks();
         let default = switch.default.map_or(after, |label| self.label(label));
         self.search(switch.value, value, switch.cases, default);
         self.block = before_first_case;
-        self.breaks.push(after);
+        self.breaks.push(self.exit_to(after));
         self.statement(&switch.body);
         self.breaks.pop();
         self.fall_into(after, switch.value.span);

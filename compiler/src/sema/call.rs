@@ -4,9 +4,12 @@ use super::Sema;
 use super::initialize::Initial;
 use super::names::{Entities, Entity};
 use super::overload::{Call, Failure, Form};
+use super::special::ASSIGNMENT;
 use super::template::Arg;
+use super::template::Binding;
+use super::template_args::flatten;
 use super::tree::{Expr, ExprKind, FunctionId, Node, Role};
-use super::types::{Kind, Number, Type};
+use super::types::{Kind, Type};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Op;
 use crate::source::Span;
@@ -20,13 +23,22 @@ impl<'a> Sema<'a> {
             ast::ExprKind::Parenthesized(inner) => crate::syntax::with_stack(|| self.call(inner, args, span)),
             ast::ExprKind::Member { object, arrow, name } => {
                 let (object, args) = (self.member_object(object, arrow, name), self.expressions(args));
+                let name = &name.last;
+                if name.name == ast::DESTRUCTOR && !object.is_error() {
+                    return self.call_destructor(object);
+                }
                 let Some(class) = object.ty.class() else { return self.poison(span) };
-                let members = self.members(self.classes[class].scope, name.name, ANYWHERE);
+                let members = self.callable_members(class, name.name);
                 if members.iter().any(Entity::is_callable) {
                     return self.call_overloads(&members, name, Some(object), args, span);
                 }
                 let member = self.member(object, name, callee.span);
                 self.call_object(member, args, span)
+            }
+            ast::ExprKind::Binary(op @ (".*" | "->*"), left, right) => {
+                let (left, right, args) =
+                    (self.expression(left), self.expression(right), self.expressions(args));
+                self.apply_member_pointer(op, left, right, Some(args), span)
             }
             _ => {
                 let (callee, args) = (self.expression(callee), self.expressions(args));
@@ -36,14 +48,19 @@ impl<'a> Sema<'a> {
     }
 
     fn call_by_name(&mut self, path: &Path<'a>, args: &[ast::Expr<'a>], span: Span) -> Expr<'a> {
-        if let ("__builtin_unsupported", [ast::Expr { kind: ast::ExprKind::Str(tokens), .. }]) =
-            (path.last.name, args)
-        {
-            return self.refuse_by_request(tokens, span);
+        if let Some(result) = self.builtin_call(path, args, span) {
+            return result;
         }
         let args = self.expressions(args);
         let mut found = self.find(path);
-        if !path.is_qualified() && found.iter().all(Entity::is_callable) {
+        if path.last.name == ASSIGNMENT
+            && let Ok(Some(scope)) = self.qualifier_scope(path)
+            && let Some(&class) = self.class_of_scope.get(&scope)
+        {
+            found = self.callable_members(class, ASSIGNMENT);
+        }
+        if !path.is_qualified() && found.iter().all(|entity| entity.is_callable() && !self.is_member(*entity))
+        {
             found.extend(self.associated(path.last.name, args, path.last.position));
         }
         let Some(&last) = found.last() else {
@@ -53,11 +70,17 @@ impl<'a> Sema<'a> {
         match self.specialize(last, &path.last) {
             Entity::Type(ty) => self.construct(ty, Initial::Direct(args), span),
             Entity::Template(id) if !self.templates[id].is_function => {
-                self.refuse(span, "deducing a class's template arguments")
+                self.construct(Type::new(Kind::Template(id)), Initial::Direct(args), span)
             }
             entity if entity.is_callable() => {
-                let has_this = self.context.frame.as_ref().is_some_and(|frame| frame.this.is_some());
-                let object = has_this.then(|| self.this_object(span));
+                let object = self.implicit_object(span).filter(|_| self.is_member(entity));
+                // Naming the class rules out a virtual call.
+                let object =
+                    object.map(
+                        |object| {
+                            if path.is_qualified() { self.part_of(object, 0, object.ty) } else { object }
+                        },
+                    );
                 self.call_overloads(&found, &path.last, object, args, span)
             }
             entity => {
@@ -67,35 +90,63 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// `__builtin_unsupported("text")`, with which our headers mark what they lack.
-    fn refuse_by_request(&mut self, strings: crate::syntax::token::Tokens<'a>, span: Span) -> Expr<'a> {
-        let text: String = strings.iter().map(|tok| tok.text.trim_matches('"')).collect();
-        let is_sentence = text.contains("support") || text.contains("minicuda");
-        if is_sentence { self.error("unsupported", span, text) } else { self.refuse(span, &text) }
+    fn is_member(&self, entity: Entity<'a>) -> bool {
+        let scope = match entity {
+            Entity::Function(id) => self.functions[id].home.map(|(scope, _)| scope),
+            Entity::Template(id) => Some(self.templates[id].scope),
+            _ => None,
+        };
+        scope.is_some_and(|scope| self.class_of_scope.contains_key(&scope))
+    }
+
+    /// A class's own `operator=`, written or not, hides those of its bases.
+    fn callable_members(&mut self, class: super::ClassId, name: &str) -> Entities<'a> {
+        let scope = self.open_class(class);
+        if name != ASSIGNMENT {
+            return self.members(scope, name, ANYWHERE);
+        }
+        let mut members = self.own_members(class, name);
+        members.extend(self.implicit_copies(class, ASSIGNMENT));
+        members
     }
 
     /// Argument-dependent lookup: the functions called `name` that are declared beside the arguments' classes.
-    fn associated(&mut self, name: &str, args: &[Expr<'a>], position: u32) -> Entities<'a> {
+    pub(super) fn associated(&mut self, name: &str, args: &[Expr<'a>], position: u32) -> Entities<'a> {
         let position = if self.scopes.table[self.context.scope].in_template { ANYWHERE } else { position };
-        let mut scopes = Vec::new();
-        for ty in args.iter().filter_map(|arg| arg.ty.layers().last()) {
-            let inner = match ty.kind {
-                Kind::Class(class) => {
-                    scopes.push(self.classes[class].friends);
-                    self.open_class(class)
+        let mut types: Vec<Type> = args.iter().map(|arg| arg.ty).collect();
+        let (mut scopes, mut homes) = (Vec::new(), Vec::new());
+        while let Some(ty) = types.pop() {
+            match ty.layers().last().map(|ty| ty.kind) {
+                Some(Kind::Class(class)) if !homes.contains(&self.classes[class].scope) => {
+                    let args = self.classes[class]
+                        .instance
+                        .map(|instance| flatten(instance.args))
+                        .unwrap_or_default();
+                    types.extend(
+                        args.into_iter()
+                            .filter_map(|arg| if let Binding::Type(ty) = arg { Some(ty) } else { None }),
+                    );
+                    for class in self.with_bases(class) {
+                        scopes.push(self.classes[class].friends);
+                        homes.push(self.classes[class].scope);
+                    }
                 }
-                Kind::Enum(id, _) => self.enum_scopes[id],
-                _ => continue,
-            };
-            scopes.extend(self.scopes.chain(inner).find(|&scope| self.scopes.table[scope].is_namespace));
+                Some(Kind::Enum(id, _)) => homes.push(self.enum_scopes[id]),
+                _ => {}
+            }
         }
+        scopes.extend(
+            homes.into_iter().filter_map(|home| {
+                self.scopes.chain(home).find(|&scope| self.scopes.table[scope].is_namespace)
+            }),
+        );
         scopes.sort_unstable();
         scopes.dedup();
         let found = scopes.into_iter().flat_map(|scope| self.members(scope, name, position));
         found.filter(Entity::is_callable).collect()
     }
 
-    fn call_overloads(
+    pub(super) fn call_overloads(
         &mut self,
         overloads: &[Entity<'a>],
         name: &Segment<'a>,
@@ -103,22 +154,29 @@ impl<'a> Sema<'a> {
         args: &[Expr<'a>],
         span: Span,
     ) -> Expr<'a> {
-        let given: Option<Vec<Arg>> =
-            name.args.map(|written| written.iter().map(|tokens| self.argument(tokens)).collect());
-        let is_wrong =
-            |arg: &Arg| matches!(arg, Arg::Type(ty) | Arg::Value(Node { ty, .. }) if ty.is_error());
-        if args.iter().any(|arg| arg.is_error()) || given.iter().flatten().any(is_wrong) {
-            return self.poison(span);
+        let given = name.args.map(|written| self.arguments(written));
+        self.call_best(
+            overloads,
+            Call { template_args: given.as_deref(), ..Call::new(name.name, Form::Plain(object), args, span) },
+        )
+    }
+
+    pub(super) fn call_best(&mut self, overloads: &[Entity<'a>], call: Call<'_, 'a>) -> Expr<'a> {
+        if call.args.iter().any(|arg| arg.is_error())
+            || call.template_args.unwrap_or_default().iter().any(Arg::is_error)
+        {
+            return self.poison(call.span);
         }
-        let call =
-            Call { template_args: given.as_deref(), ..Call::new(name.name, Form::Plain(object), args, span) };
         match self.resolve(overloads, call) {
-            Ok(function) => self.finish_call(function, object, args, span),
+            Ok(function) => self.finish_call(function, call.split(false).0, call.args, call.span),
             Err(failure) => self.report_overloads(failure, overloads, call),
         }
     }
 
-    fn call_object(&mut self, callee: Expr<'a>, args: &[Expr<'a>], span: Span) -> Expr<'a> {
+    pub(super) fn call_object(&mut self, callee: Expr<'a>, args: &[Expr<'a>], span: Span) -> Expr<'a> {
+        if let Some(signature) = self.decayed(callee.ty).pointee().and_then(Type::signature) {
+            return self.call_pointer(self.value(callee), signature, None, args, span);
+        }
         self.overloaded("()", &[&[callee], args].concat(), span).unwrap_or_else(|| {
             let error = Diagnostic::error(
                 "not-callable",
@@ -146,18 +204,29 @@ impl<'a> Sema<'a> {
         let name = format!("operator{op}");
         let mut overloads = Entities::new();
         if let Some(class) = args[0].ty.class() {
-            let scope = self.open_class(class);
-            overloads.extend(self.members(scope, &name, ANYWHERE));
+            overloads.extend(self.callable_members(class, &name));
         }
         if !matches!(op, "=" | "[]" | "()" | "->") {
             let namespace =
                 self.scopes.chain(self.context.scope).find(|&scope| self.scopes.table[scope].is_namespace)?;
-            let bindings = self.scopes.find(namespace, &name, ANYWHERE);
+            let bindings = self.scopes.find(
+                if self.enclosing_class().is_some() { namespace } else { self.context.scope },
+                &name,
+                ANYWHERE,
+            );
             overloads.extend(self.entities(&bindings));
             overloads.extend(self.associated(&name, args, ANYWHERE));
         }
         let call = Call::new(&name, Form::Operator, args, span);
         match self.resolve(&overloads, call) {
+            Ok(id)
+                if op == "="
+                    && self.functions[id].is_defaulted
+                    && self.is_trivial(args[0].ty, ASSIGNMENT) =>
+            {
+                None
+            }
+            Ok(id) if self.prefers_builtin(op, id, args) => None,
             Ok(id) => {
                 let function = self.program.functions[id];
                 // On enums alone, the built-in operator beats one that would convert them.
@@ -174,6 +243,9 @@ impl<'a> Sema<'a> {
             }
             Err(failure) => {
                 let is_telling = |entity: &Entity| matches!(entity, Entity::HostFunction(_) | Entity::Error);
+                if op == "()" && !overloads.is_empty() {
+                    return Some(self.report_overloads(failure, &overloads, call));
+                }
                 let has_fallback = !has_class
                     || matches!(op, "=" | "&" | ",")
                     || args.iter().all(|arg| self.operand(arg).ty.class().is_none());
@@ -181,6 +253,19 @@ impl<'a> Sema<'a> {
                     .then(|| self.report_overloads(failure, &overloads, call))
             }
         }
+    }
+
+    /// In `half + 1.0f`, the built-in `+` takes the `float` as it is, and so beats one that would convert both.
+    fn prefers_builtin(&mut self, op: &str, id: FunctionId, args: &[Expr<'a>]) -> bool {
+        let function = self.program.functions[id];
+        let converts_all = function.object.is_none()
+            && args
+                .iter()
+                .zip(function.params)
+                .all(|(arg, param)| self.rank(arg, param.ty.unqualified(), false).is_none());
+        converts_all
+            && op != ","
+            && self.unevaluated(|sema| args.iter().all(|arg| sema.operand(arg).ty.class().is_none()))
     }
 
     /// Converts the arguments, adds the default ones, and makes the call.
@@ -191,16 +276,16 @@ impl<'a> Sema<'a> {
         args: &[Expr<'a>],
         span: Span,
     ) -> Expr<'a> {
-        if self.program.functions[id].result.has_auto() {
-            self.require_body(id, span);
-            self.check_body(id);
-        }
+        self.deduce_result(id, span);
         let function = self.program.functions[id];
         if let Some(error) = self.why_not_callable(id, span) {
             return self.reject(error);
         }
         let mut values = Vec::new();
-        if let Some(object) = object.filter(|_| function.object.is_some()) {
+        let mut slot = None;
+        if let Some((object, class)) = object.zip(function.object) {
+            slot = self.slot_for_call(id, object);
+            let object = self.upcast(object, class);
             values.push(self.address_of(self.materialize(object), object.span));
         }
         for (index, param) in function.params.iter().enumerate() {
@@ -208,7 +293,7 @@ impl<'a> Sema<'a> {
             values.push(self.convert(arg, param.ty.unqualified()));
         }
         for arg in args.iter().skip(function.params.len()) {
-            values.push(self.variadic_argument(arg));
+            values.push(if self.context.is_unevaluated { arg } else { self.variadic_argument(arg) });
         }
         let ty = function.object.filter(|_| function.role == Role::Constructor).unwrap_or(function.result);
         if values.iter().any(|value| value.is_error())
@@ -216,7 +301,9 @@ impl<'a> Sema<'a> {
         {
             return self.poison(span);
         }
+        self.require_destructor(ty, span);
         let call = match function.role {
+            _ if let Some(slot) = slot => self.virtual_call(id, slot, &values, span),
             Role::Intrinsic(op) => self.op(op, &values, ty, span),
             _ => {
                 if !self.context.is_unevaluated {
@@ -256,77 +343,9 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn default_argument(&mut self, id: FunctionId, index: usize, span: Span) -> Expr<'a> {
+    pub(super) fn default_argument(&mut self, id: FunctionId, index: usize, span: Span) -> Expr<'a> {
         let Some((syntax, scope)) = self.functions[id].defaults[index] else { return self.poison(span) };
         let value = self.detached(scope, span, |sema| sema.expression(syntax));
         value.map_or(self.poison(span), |value| self.arena.alloc(Node { span, ..*value }))
     }
-
-    /// C's promotions for the `...` of `printf`.
-    fn variadic_argument(&mut self, arg: Expr<'a>) -> Expr<'a> {
-        let value = self.value(arg);
-        match value.ty.kind {
-            Kind::Number(Number::Float) => self.convert_scalar(value, Type::of(Number::Double)),
-            Kind::Number(number) | Kind::Enum(_, number) => {
-                self.convert_scalar(value, Type::of(number.promoted()))
-            }
-            Kind::Pointer(_) | Kind::Null => value,
-            _ => {
-                let error = Diagnostic::error(
-                    "type-mismatch",
-                    arg.span,
-                    format!("`printf` cannot print {}", self.describe(arg)),
-                );
-                self.reject(
-                    error.with_help("print numbers, strings and pointers; pass a struct's fields one by one"),
-                )
-            }
-        }
-    }
-
-    /// Warns where a literal format and its arguments disagree, which prints garbage without failing.
-    fn check_format(&mut self, written: &[Expr<'a>], values: &[Expr<'a>]) {
-        let ExprKind::Variable(id) = written[0].kind else { return };
-        let Some(format) = self.program.variables[id].value.filter(|_| self.is_string(written[0])) else {
-            return;
-        };
-        let wanted = conversions(format);
-        let misfit = wanted.iter().zip(values).zip(&written[1..]).find(|((letter, value), _)| {
-            value.ty.scalar().is_some_and(|scalar| scalar.is_float()) != b"aAeEfFgG".contains(letter)
-        });
-        let warning = match misfit {
-            Some(((&letter, _), arg)) => {
-                let message = format!("`%{}` does not print {}", char::from(letter), self.describe(arg));
-                Diagnostic::warning("printf-format", arg.span, message)
-                    .with_help("use `%d` for an `int`, and `%f` for a `float` or a `double`")
-            }
-            None if wanted.len() > values.len() => {
-                let message =
-                    format!("this format needs {} values, but the call gives {}", wanted.len(), values.len());
-                Diagnostic::warning("printf-format", written[0].span, message)
-            }
-            None => return,
-        };
-        self.report(warning);
-    }
-}
-
-/// The letter of each conversion in a `printf` format. A `*` takes an `int`, so it counts as a `d`.
-fn conversions(format: &[u8]) -> Vec<u8> {
-    let mut letters = Vec::new();
-    let mut bytes = format.iter();
-    while bytes.any(|&byte| byte == b'%') {
-        for &byte in bytes.by_ref() {
-            match byte {
-                b'*' => letters.push(b'd'),
-                b'%' | 0 => break,
-                _ if byte.is_ascii_alphabetic() && !b"hlLzjt".contains(&byte) => {
-                    letters.push(byte);
-                    break;
-                }
-                _ => {}
-            }
-        }
-    }
-    letters
 }

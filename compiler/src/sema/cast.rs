@@ -43,6 +43,7 @@ impl<'a> Sema<'a> {
 
     /// `T(a, b)` and `T{a, b}`.
     pub(super) fn construct(&mut self, ty: Type<'a>, initial: Initial<'a>, span: Span) -> Expr<'a> {
+        let ty = self.deduce_from(ty, Some(initial), span);
         match initial {
             Initial::Direct([only]) if !matches!(only.kind, ExprKind::List(_)) => {
                 self.cast(None, ty, only, span)
@@ -73,6 +74,18 @@ impl<'a> Sema<'a> {
         if to.class().is_some() {
             return Some(self.initialize(to, Initial::Direct(self.slice(&[value])), span));
         }
+        if let Some(function) = self.select_function(value, to) {
+            let address = self.selected_address(function, value, to);
+            return Some(if to.referent().is_some() { self.deref(address, span) } else { address });
+        }
+        if let Some(target) = to.referent().filter(|target| is_c_style || target.cv.includes(value.ty.cv))
+            && let Some(offset) = self.class_offset(value.ty, target, span)
+        {
+            let address = self.prvalue(ExprKind::AddressOf(self.materialize(value)), to, span);
+            return Some(
+                self.deref(if offset == 0 { address } else { self.add_bytes(address, offset, to) }, span),
+            );
+        }
         if let Some(target) = to.referent() {
             let is_move = value.is_place() && value.ty.kind == target.kind && target.cv.includes(value.ty.cv);
             let binds = is_move
@@ -92,9 +105,12 @@ impl<'a> Sema<'a> {
         let fits = match (self.decayed(value.ty).kind, to.kind) {
             (Kind::Number(_) | Kind::Enum(..), Kind::Number(_) | Kind::Enum(..)) => true,
             (Kind::Pointer(from), Kind::Pointer(to)) if from.is_void() => to.cv.includes(from.cv),
+            (Kind::Pointer(&from), Kind::Pointer(&to)) if self.class_offset(from, to, span).is_some() => {
+                is_c_style || to.cv.includes(from.cv)
+            }
             _ => to.scalar().is_some() && self.rank(value, to, false).is_some(),
         };
-        fits.then(|| self.convert_scalar(self.value(value), to))
+        fits.then(|| self.convert_standard(self.value(value), to))
     }
 
     /// The casts that keep the bits, or the address.

@@ -1,24 +1,21 @@
-//! Structs, classes and unions, laid out as the host compiler does (the Itanium ABI on x86-64).
+//! Structs, classes and unions.
 //!
 //! A class comes to life in three steps, each taken only when needed: it is *declared* and can be pointed to,
 //! *opened* so that its members can be looked up, and *completed* with a layout. Members are as lazy as
 //! globals, so a method meant for the host costs nothing.
 
 use super::Sema;
-use super::declaration::{is_for_device, item_span};
-use super::declarator::MAX_OBJECT_SIZE;
 use super::names::{Entity, ItemId};
+use super::special::Specials;
 use super::template::Instance;
-use super::tree::{Bits, Category, Class, ClassId, Expr, ExprKind, Field, FunctionId, Layout};
+use super::tree::{Category, Class, ClassId, Expr, ExprKind, Field, FunctionId, Layout};
 use super::types::{Kind, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::syntax::ast::{
-    self, Attribute, CONSTRUCTOR, DESTRUCTOR, Declaration, Derived, Initializer, Specifiers,
-};
-use crate::syntax::index::{Declared, Enclosing, Item};
+use crate::syntax::ast::{self, CONSTRUCTOR, Initializer};
+use crate::syntax::index::{Declared, Enclosing, Entry, Item, index};
 use crate::syntax::scopes::{ANYWHERE, NameKind, ScopeId};
-use crate::syntax::token::{Tok, span_of};
+use crate::syntax::token::Tok;
 
 #[derive(Clone)]
 pub struct ClassInfo<'a> {
@@ -32,12 +29,23 @@ pub struct ClassInfo<'a> {
     pub instance: Option<Instance<'a>>,
     /// The `= 0` of `int n = 0;`, for each field.
     pub defaults: Vec<Option<Initializer<'a>>>,
-    /// The constructor that the compiler writes, once it has been needed.
-    pub implicit_constructor: Option<FunctionId>,
+    pub specials: Specials,
+    pub bases: Vec<ClassId>,
+    /// Why a base is missing from those. It matters only if the layout is needed.
+    pub base_error: Option<Box<Diagnostic>>,
+    /// The bases whose constructors it inherits.
+    pub inherits: Vec<ClassId>,
+    /// The function behind each entry of its table of virtual functions, once that is known.
+    pub slots: Option<&'a [FunctionId]>,
+    pub is_closure: bool,
+    /// The host compiler lets no derived class use its tail padding.
+    pub is_plain: bool,
+    /// The declarations of its methods, the host's too.
+    pub methods: Vec<&'a Item<'a>>,
     pub needs_construction: Option<bool>,
     /// It is declared in a function.
     pub is_local: bool,
-    field_items: Vec<&'a Item<'a>>,
+    pub field_items: Vec<&'a Item<'a>>,
     assertions: Vec<ItemId>,
     stage: Stage,
 }
@@ -50,14 +58,6 @@ enum Stage {
     Complete,
     /// Something in it is wrong, and that has been reported.
     Broken,
-}
-
-/// A field and the alignment that its attributes ask for.
-struct Unplaced<'a> {
-    field: Field<'a>,
-    align: u32,
-    is_packed: bool,
-    default: Option<Initializer<'a>>,
 }
 
 impl<'a> Sema<'a> {
@@ -80,8 +80,16 @@ impl<'a> Sema<'a> {
                 return ty;
             }
         }
+        if path.is_qualified()
+            && let Some(class) = self.named_type(path).class()
+        {
+            self.classes[class].definition = Some(syntax);
+            return Type::new(Kind::Class(class));
+        }
         // `struct Node *next` in a class, with no `Node` in sight, declares one in the namespace around it.
-        let is_home = |scope: &ScopeId| syntax.body.is_some() || self.scopes.table[*scope].is_namespace;
+        let is_nested = self.context.item.is_some_and(|id| self.items[id].item.head.len() == 2);
+        let is_home =
+            |scope: &ScopeId| syntax.body.is_some() || is_nested || self.scopes.table[*scope].is_namespace;
         let home = self.scopes.chain(self.context.scope).find(is_home);
         let home = home.expect("the global scope is a namespace");
         let mut earlier = self.declared.get(&(home, name)).into_iter().flatten();
@@ -109,6 +117,7 @@ impl<'a> Sema<'a> {
             is_union: false,
             is_nameable: false,
             layout: None,
+            destructor: None,
             span,
         });
         let class = self.classes.push(ClassInfo {
@@ -118,7 +127,14 @@ impl<'a> Sema<'a> {
             definition: None,
             instance: None,
             defaults: Vec::new(),
-            implicit_constructor: None,
+            specials: Specials::default(),
+            bases: Vec::new(),
+            base_error: None,
+            inherits: Vec::new(),
+            slots: None,
+            is_closure: false,
+            is_plain: false,
+            methods: Vec::new(),
             needs_construction: None,
             is_local: self.context.frame.is_some(),
             field_items: Vec::new(),
@@ -160,16 +176,20 @@ impl<'a> Sema<'a> {
         let own_name =
             if self.classes[class].instance.is_some() { NameKind::TypeTemplate } else { NameKind::Tag };
         self.bind_in(scope, name, own_name, Entity::Type(Type::new(Kind::Class(class))));
-        if let Some(bases) = syntax.bases {
-            self.break_class(class, span_of(bases), "inheritance");
-        }
         let enclosing = Enclosing { name, starts_public: syntax.keyword.text != "class" };
-        for item in self.index_members(syntax.body.unwrap_or_default(), enclosing) {
-            if item.has("virtual") {
-                self.break_class(class, item_span(item), "virtual functions");
-            } else if is_destructor_with_effects(item) {
-                self.break_class(class, item_span(item), "destructors");
-            } else if item.has("static_assert") {
+        let mut imports = Vec::new();
+        for entry in
+            index(self.arena, syntax.body.unwrap_or_default(), Some(enclosing), &mut self.diagnostics)
+        {
+            let Entry::Item(item) = entry else {
+                imports.extend(if let Entry::Import(ast::Import::One(path)) = entry {
+                    Some(path)
+                } else {
+                    None
+                });
+                continue;
+            };
+            if item.has("static_assert") {
                 let id = self.add_item(item, scope, scope, 0);
                 self.classes[class].assertions.push(id);
             } else if item.has("friend") {
@@ -177,10 +197,44 @@ impl<'a> Sema<'a> {
             } else if is_field(item) {
                 self.add_field_item(class, item);
             } else {
+                self.classes[class].methods.extend(item.function_name().map(|_| item));
                 self.add_item(item, scope, scope, 0);
             }
         }
+        self.inherit(class, syntax, &imports);
         scope
+    }
+
+    /// A complete class that the compiler makes up, with fields of the given names and types.
+    pub(super) fn add_record(
+        &mut self,
+        name: &str,
+        home: ScopeId,
+        members: &[(&'a str, Type<'a>)],
+        span: Span,
+    ) -> ClassId {
+        let class = self.add_class("", home, span);
+        self.name_class(class, name);
+        let (mut end, mut align, mut fields) = (0u64, 1, Vec::new());
+        for &(name, ty) in members {
+            let offset = end.next_multiple_of(self.program.align_of(ty).into());
+            (end, align) = (offset + self.program.size_of(ty), align.max(self.program.align_of(ty)));
+            fields.push(Field { name, ty, offset, bits: None, is_public: false, is_mutable: false, span });
+        }
+        let size = end.max(1).next_multiple_of(align.into());
+        let layout = Layout {
+            size,
+            align,
+            data_size: end,
+            is_dynamic: false,
+            bases: &[],
+            fields: self.slice(&fields),
+        };
+        self.program.classes[class] =
+            Class { layout: Some(layout), is_nameable: false, ..self.program.classes[class] };
+        let info = &mut self.classes[class];
+        (info.stage, info.is_local, info.defaults) = (Stage::Complete, true, vec![None; members.len()]);
+        class
     }
 
     fn add_field_item(&mut self, class: ClassId, item: &'a Item<'a>) {
@@ -204,18 +258,20 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn break_class(&mut self, class: ClassId, span: Span, features: &str) {
-        if std::mem::replace(&mut self.classes[class].stage, Stage::Broken) != Stage::Broken {
-            self.diagnostics.push(crate::syntax::parser::unsupported(span, features));
-        }
-    }
-
     /// A class may be mentioned before the declaration that defines it has been checked.
     fn find_class_definition(&mut self, class: ClassId) {
         let ClassInfo { name, scope, instance, .. } = self.classes[class];
         match (instance, self.scopes.table[scope].parent) {
             (Some(instance), _) => self.define_instance(class, instance),
-            (None, Some(home)) => _ = self.members(home, name, ANYWHERE),
+            (None, Some(home)) => {
+                self.members(home, name, ANYWHERE);
+                // `struct Outer::Inner { ... };`
+                for id in self.qualified_items.get(name).cloned().unwrap_or_default() {
+                    if self.classes[class].definition.is_none() && self.items[id].item.members.is_some() {
+                        self.resolve_item(id);
+                    }
+                }
+            }
             (None, None) => {}
         }
     }
@@ -240,113 +296,6 @@ impl<'a> Sema<'a> {
         };
         self.error("incomplete-type", needed_at, format!("`{name}` {problem}"));
         false
-    }
-
-    fn lay_out(&mut self, class: ClassId) -> Option<Layout<'a>> {
-        let syntax = self.classes[class].definition?;
-        let mut unplaced = Vec::new();
-        for item in self.classes[class].field_items.clone() {
-            let &Declaration::Simple(specifiers, declarators) = self.parse_head(item)? else { continue };
-            self.read_fields(class, item, specifiers, declarators, &mut unplaced)?;
-        }
-        // Positions are in bits, for the sake of bit-fields.
-        let (mut end, mut align) = (0u64, self.alignment(syntax.attributes.iter()));
-        let mut fields = Vec::new();
-        for Unplaced { mut field, align: asked, is_packed, default } in unplaced {
-            let is_packed = is_packed || has_packed(syntax.attributes.iter());
-            let natural = self.program.align_of(field.ty);
-            let field_align = asked.max(if is_packed { 1 } else { natural }).min(syntax.keyword.max_align);
-            if field.bits.is_some()
-                && (field_align != natural || syntax.keyword.max_align != u32::MAX || is_packed)
-            {
-                self.refuse(field.span, "packed or aligned bit-fields");
-                return None;
-            }
-            let start = if self.program.classes[class].is_union { 0 } else { end };
-            let size = self.program.size_of(field.ty);
-            end = end.max(place_field(&mut field, start, size, field_align));
-            // A bit-field with no name is only padding.
-            if field.bits.is_none() || !field.name.is_empty() {
-                align = align.max(field_align);
-                fields.push(field);
-                self.classes[class].defaults.push(default);
-            }
-        }
-        let size = end.div_ceil(8);
-        if size > MAX_OBJECT_SIZE {
-            self.error(
-                "too-large",
-                syntax.keyword.span,
-                format!("this type takes {size} bytes, which is too many"),
-            );
-            return None;
-        }
-        // Distinct objects have distinct addresses, so even an empty class takes a byte.
-        Some(Layout { size: size.max(1).next_multiple_of(align.into()), align, fields: self.slice(&fields) })
-    }
-
-    fn read_fields(
-        &mut self,
-        class: ClassId,
-        item: &Item<'a>,
-        specifiers: Specifiers<'a>,
-        declarators: &'a [ast::InitDeclarator<'a>],
-        out: &mut Vec<Unplaced<'a>>,
-    ) -> Option<()> {
-        let field = |name, ty, span| Field {
-            name,
-            ty,
-            offset: 0,
-            bits: None,
-            is_public: item.is_public,
-            is_mutable: specifiers.has("mutable"),
-            span,
-        };
-        let base = self.attempt(|sema| sema.base_type(specifiers));
-        if let ([], Ok(base)) = (declarators, &base) {
-            self.require_complete(*base, specifiers.span).then_some(())?;
-            for name in self.field_names(base.class()?) {
-                self.bind(name, NameKind::Value, Entity::Field(class));
-            }
-            out.push(Unplaced {
-                field: field("", *base, specifiers.span),
-                align: 1,
-                is_packed: false,
-                default: None,
-            });
-        }
-        for declarator in declarators {
-            let (derived, span) = (declarator.declarator.derived, declarator.name.span);
-            let ty = match &base {
-                Ok(base) => self.derive(*base, derived, span),
-                // A pointer to a host type, such as `FILE *`, takes eight bytes like any other.
-                Err(_) if matches!(derived.first(), Some(Derived::Pointer(_))) => {
-                    self.derive(Type::VOID, derived, span)
-                }
-                Err(error) => self.reject(self.needed_for_layout(class, (**error).clone())).ty,
-            };
-            let is_flexible = matches!(ty.kind, Kind::Array(_, None)) && !out.is_empty();
-            (is_flexible || self.require_complete(ty, span)).then_some(())?;
-            let attributes = || specifiers.attributes().chain(declarator.declarator.attributes);
-            let (align, is_packed) = (self.alignment(attributes()), has_packed(attributes()));
-            let name = declarator.name.last.name;
-            let bits = match declarator.width {
-                Some(width) => Some(Bits { shift: 0, width: self.bit_width(ty, width, !name.is_empty())? }),
-                None => None,
-            };
-            out.push(Unplaced {
-                field: Field { bits, ..field(name, ty, span) },
-                align,
-                is_packed,
-                default: declarator.initializer,
-            });
-        }
-        Some(())
-    }
-
-    fn needed_for_layout(&self, class: ClassId, error: Diagnostic) -> Diagnostic {
-        let Class { name, span, .. } = self.program.classes[class];
-        error.with_related(span, format!("device code uses `{name}`, so it needs the type of every field"))
     }
 
     /// The names of the fields, with those of anonymous members.
@@ -382,60 +331,14 @@ impl<'a> Sema<'a> {
         let is_provided = |item: &Item| !item.has("default") && !item.has("delete");
         !constructors.iter().any(|&id| is_provided(self.items[id].item))
             && self.program.fields(class).iter().all(|field| field.is_public)
-    }
-
-    /// Does the class itself declare a `name` (a constructor or `operator=`) that copies it, with a body?
-    pub(super) fn declares_copy(&mut self, class: ClassId, name: &str) -> bool {
-        let members = self.members(self.classes[class].scope, name, ANYWHERE);
-        members.iter().any(|member| {
-            let &Entity::Function(function) = member else { return false };
-            let params = self.program.functions[function].params;
-            matches!(params, [only] if only.ty.referent().unwrap_or(only.ty).class() == Some(class))
-                && !self.functions[function].is_defaulted
-        })
-    }
-
-    /// Would copying its bytes skip a field's own copy constructor or `operator=`?
-    pub(super) fn field_declares_copy(&mut self, class: ClassId, name: &str) -> bool {
-        let inner =
-            self.program.fields(class).iter().filter_map(|field| field.ty.innermost_element().class());
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut pending: Vec<ClassId> = inner.collect();
-        while let Some(class) = pending.pop() {
-            if seen.insert(class) {
-                if self.declares_copy(class, name) {
-                    return true;
-                }
-                pending.extend(
-                    self.program
-                        .fields(class)
-                        .iter()
-                        .filter_map(|field| field.ty.innermost_element().class()),
-                );
-            }
-        }
-        false
+            && !self.program.is_dynamic(class)
+            && self.classes[class].inherits.is_empty()
     }
 
     /// The class whose member the current scope is, or is inside of.
     pub(super) fn enclosing_class(&self) -> Option<ClassId> {
         self.scopes.chain(self.context.scope).find_map(|scope| self.class_of_scope.get(&scope).copied())
     }
-}
-
-/// Puts `field` at bit `start` or as soon after as it may go, and gives the bit at which it ends.
-fn place_field(field: &mut Field, start: u64, size: u64, align: u32) -> u64 {
-    let unit = u64::from(align) * 8;
-    let width = field.bits.map_or(size * 8, |bits| bits.width.into());
-    let shares_unit = field.bits.is_some() && width > 0 && start % unit + width <= unit;
-    let start = if shares_unit { start } else { start.next_multiple_of(unit) };
-    field.offset = start / unit * u64::from(align);
-    field.bits = field.bits.map(|bits| Bits { shift: (start % unit) as u32, ..bits });
-    start + width
-}
-
-fn has_packed<'a>(mut attributes: impl Iterator<Item = &'a Attribute<'a>>) -> bool {
-    attributes.any(|attribute| attribute.name == "packed")
 }
 
 fn is_field(item: &Item) -> bool {
@@ -446,12 +349,6 @@ fn is_field(item: &Item) -> bool {
     (is_anonymous || has_value || is_padding)
         && !item.has("static")
         && !item.has("typedef")
+        && !item.has("using")
         && item.template.is_none()
-}
-
-/// A destructor that would run on the device and do something.
-fn is_destructor_with_effects(item: &Item) -> bool {
-    item.function_name().is_some_and(|declared| declared.path.last.name == DESTRUCTOR)
-        && is_for_device(item)
-        && item.body.map_or(!item.has("default"), |body| body.len() > 2)
 }

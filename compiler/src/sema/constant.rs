@@ -31,6 +31,17 @@ fn decode(address: u64) -> (u64, usize, u64) {
     (address & VARIABLE, ((address & !VARIABLE) >> OFFSET_BITS) as usize, address & ((1 << OFFSET_BITS) - 1))
 }
 
+/// How a constant holds the address of a variable.
+pub fn address_bits(id: VariableId) -> u64 {
+    VARIABLE | u64::from(id.0) << OFFSET_BITS
+}
+
+/// The variable that starts at an address held in a constant.
+pub fn variable_at(bytes: &[u8]) -> Option<VariableId> {
+    let (table, index, offset) = decode(little_endian(bytes, 8));
+    (table == VARIABLE && offset == 0).then_some(VariableId(index as u32))
+}
+
 /// Each pointer to a variable in a constant of type `ty`: where it is, its variable, and the offset in that.
 pub fn pointers_in<'a>(program: &Program<'a>, ty: Type<'a>, bytes: &[u8]) -> Vec<(u64, VariableId, u64)> {
     let pointers = stored_pointers(program, ty, bytes).into_iter().map(|(at, address)| (at, decode(address)));
@@ -45,11 +56,13 @@ fn stored_pointers<'a>(program: &Program<'a>, ty: Type<'a>, bytes: &[u8]) -> Vec
     while let Some((at, ty)) = pending.pop() {
         match ty.kind {
             _ if at >= bytes.len() as u64 => {}
-            Kind::Pointer(_) | Kind::Reference { .. } => {
+            Kind::Pointer(_) | Kind::Reference { .. } | Kind::MemberPointer(..) => {
                 found.push((at, little_endian(&bytes[at as usize..], 8)))
             }
             Kind::Class(class) => {
-                pending.extend(program.fields(class).iter().map(|field| (at + field.offset, field.ty)))
+                found
+                    .extend(program.is_dynamic(class).then(|| (at, little_endian(&bytes[at as usize..], 8))));
+                pending.extend(program.parts(class).map(|(offset, ty)| (at + offset, ty)));
             }
             Kind::Array(&element, len) if !matches!(element.kind, Kind::Number(_)) => {
                 let offsets = (0..len.unwrap_or(0)).map(|index| at + index * program.size_of(element));
@@ -251,7 +264,7 @@ impl<'s, 'a> Machine<'s, 'a> {
 
     /// Evaluates a value straight into the object at `address`.
     fn build(&mut self, value: Expr<'a>, address: u64) -> Result<(), Stop> {
-        let (size, span) = (self.sema.program.size_of(value.ty), value.span);
+        let (size, span) = (self.sema.program.data_size(value.ty), value.span);
         self.spend(1, span)?;
         with_stack(|| match value.kind {
             ExprKind::Merge(bits) => {
@@ -264,7 +277,7 @@ impl<'s, 'a> Machine<'s, 'a> {
             }
             ExprKind::Load(source) => {
                 let source = self.evaluate(source)?;
-                let bytes = self.read(source, size, span)?.to_vec();
+                let bytes = if size == 0 { Vec::new() } else { self.read(source, size, span)?.to_vec() };
                 self.write(address, &bytes, size, span)
             }
             ExprKind::Aggregate { is_zeroed, parts } => {
@@ -325,19 +338,25 @@ impl<'s, 'a> Machine<'s, 'a> {
                 let new = self.evaluate(value)?;
                 self.store(address, place.ty, new, span).map(|()| if gives_old { old } else { address })
             }
+            ExprKind::Statements(statements) => match self.execute_all(statements)? {
+                Flow::Next => Ok(0),
+                _ => stop(span, "a constant cannot jump out of an expression"),
+            },
             ExprKind::Old => Ok(self.update[0]),
             ExprKind::Operand => Ok(self.update[1]),
             _ => Err(Stop::Reported),
         })
     }
 
-    fn address_of(&self, id: VariableId, span: Span) -> Result<u64, Stop> {
-        let variable = &self.sema.program.variables[id];
+    fn address_of(&mut self, id: VariableId, span: Span) -> Result<u64, Stop> {
+        let variable = self.sema.program.variables[id];
         let is_fixed = variable.value.is_some()
             || !matches!(variable.storage, Storage::Automatic | Storage::Shared | Storage::DynamicShared);
         match self.locals.get(&id) {
             Some(&address) => Ok(address),
-            None if is_fixed => Ok(VARIABLE | u64::from(id.0) << OFFSET_BITS),
+            None if is_fixed => Ok(address_bits(id)),
+            // There is nothing to know about an empty object, such as an `integral_constant`.
+            None if self.sema.program.data_size(variable.ty) == 0 => Ok(self.allocate(variable.ty)),
             None => stop(span, format!("`{}` is only known when the kernel runs", variable.name)),
         }
     }
@@ -357,7 +376,13 @@ impl<'s, 'a> Machine<'s, 'a> {
     /// `target` is the object that a constructor builds, or that receives an aggregate result.
     fn call(&mut self, id: FunctionId, args: &[Expr<'a>], target: u64, span: Span) -> Result<u64, Stop> {
         let function = self.sema.program.functions[id];
-        if !(self.sema.functions[id].is_constexpr
+        if let (Role::Dispatcher, [pointer, args @ ..]) = (function.role, args) {
+            let descriptor = variable_at(&self.evaluate(pointer)?.to_le_bytes());
+            return match descriptor.and_then(|id| self.sema.program.targets.get(&id)) {
+                Some(&(callee, _)) => self.call(callee, args, target, span),
+                None => stop(span, "this is not the address of a function"),
+            };
+        } else if !(self.sema.functions[id].is_constexpr
             || function.role == Role::Constructor
             || self.sema.is_builtin(function.span))
         {
@@ -421,6 +446,9 @@ impl<'s, 'a> Machine<'s, 'a> {
             Stmt::Loop(repeated) => self.repeat(repeated),
             Stmt::Switch(switch) => self.switch(switch),
             Stmt::Label(..) => Ok(Flow::Next),
+            Stmt::Destroy(object) | Stmt::DestroyLater(object) => {
+                stop(object.span, "a constant cannot run a destructor")
+            }
             Stmt::Goto(_, span) => stop(span, "`goto` is not allowed in a constant"),
             Stmt::Break(_) => Ok(Flow::Break),
             Stmt::Continue(_) => Ok(Flow::Continue),

@@ -12,7 +12,6 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Comparison, Op, Scalar, eval};
 use crate::source::Span;
 use crate::syntax::ast::CONVERSION;
-use crate::syntax::scopes::ANYWHERE;
 
 /// How far a conversion strays from its argument's own type. Less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,11 +34,13 @@ pub struct Rank {
     binding: Option<(bool, u8)>,
     /// The `operator T` that it uses, and the conversion after that.
     via: Option<(FunctionId, Level)>,
+    /// How far up it goes from a class to a base. `void *` is furthest.
+    distance: usize,
 }
 
 impl Rank {
     pub fn new(level: Level) -> Self {
-        Self { level, binding: None, via: None }
+        Self { level, binding: None, via: None, distance: 0 }
     }
 
     pub fn compare(self, other: Self) -> Ordering {
@@ -48,7 +49,11 @@ impl Rank {
             (Some((f, a)), Some((g, b))) if f == g => a.cmp(&b),
             _ => Ordering::Equal,
         };
-        self.level.cmp(&other.level).then(by_second_step).then(by_binding)
+        self.level
+            .cmp(&other.level)
+            .then(self.distance.cmp(&other.distance))
+            .then(by_second_step)
+            .then(by_binding)
     }
 }
 
@@ -58,11 +63,23 @@ impl<'a> Sema<'a> {
         if value.is_error() || to.is_error() {
             return Some(Rank::new(Level::Exact));
         }
+        if self.select_function(value, to).is_some() {
+            return Some(Rank::new(if value.ty.class().is_some() { Level::User } else { Level::Exact }));
+        }
         if let Kind::Reference { to: &target, is_rvalue } = to.kind {
             let takes_temporaries = is_rvalue || target.cv == Qualifiers::CONST;
-            let rank = if is_same_object_type(value.ty, target) {
-                let fits = if value.category == Category::Lvalue { !is_rvalue } else { takes_temporaries };
-                (fits && target.cv.includes(value.ty.cv)).then_some(Rank::new(Level::Exact))?
+            let distance = self.base_distance(value.ty, target);
+            let rank = if is_same_object_type(value.ty, target) || distance.is_some() {
+                let fits = if value.category == Category::Lvalue {
+                    !is_rvalue || target.signature().is_some()
+                } else {
+                    takes_temporaries
+                };
+                let level = if distance.is_some() { Level::Conversion } else { Level::Exact };
+                (fits && target.cv.includes(value.ty.cv))
+                    .then_some(Rank { distance: distance.unwrap_or(0), ..Rank::new(level) })?
+            } else if allow_user && let Some(function) = self.conversion_to_reference(value, target) {
+                Rank { via: Some((function, Level::Exact)), ..Rank::new(Level::User) }
             } else {
                 self.rank(value, target.unqualified(), allow_user).filter(|_| takes_temporaries)?
             };
@@ -72,7 +89,13 @@ impl<'a> Sema<'a> {
             return self.rank_list(value, items, to, allow_user);
         }
         if let Some(level) = self.standard_conversion(value, to) {
-            return Some(Rank::new(level));
+            let (from, target) = self.decayed(value.ty).pointee().zip(to.pointee()).unwrap_or((value.ty, to));
+            let distance = if target.is_void() && from.class().is_some() {
+                Some(usize::MAX)
+            } else {
+                self.base_distance(from, target)
+            };
+            return Some(Rank { distance: distance.unwrap_or(0), ..Rank::new(level) });
         }
         if !allow_user {
             return None;
@@ -90,6 +113,11 @@ impl<'a> Sema<'a> {
         allow_user: bool,
     ) -> Option<Rank> {
         match items {
+            _ if let Some(element) = self.list_element(to) => {
+                let ranks: Option<Vec<Rank>> =
+                    items.iter().map(|item| self.rank(item, element, true)).collect();
+                Some(Rank::new(ranks?.iter().map(|rank| rank.level).max().unwrap_or(Level::Exact)))
+            }
             _ if to.is_aggregate() => {
                 let fits = allow_user
                     && self.attempt(|sema| sema.unevaluated(|sema| sema.convert(list, to))).is_ok();
@@ -101,22 +129,35 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn standard_conversion(&self, value: Expr<'a>, to: Type<'a>) -> Option<Level> {
+    fn standard_conversion(&mut self, value: Expr<'a>, to: Type<'a>) -> Option<Level> {
         let from = self.decayed(value.ty);
         Some(match (from.kind, to.kind) {
             (Kind::Void, _) => return None,
             (a, b) if a == b => Level::Exact,
+            (Kind::Class(_), Kind::Class(_)) => self.base_distance(from, to).map(|_| Level::Conversion)?,
             (Kind::Enum(id, _), _) if self.program.enums[id].is_scoped => return None,
             (Kind::Enum(_, a), Kind::Number(b)) if a == b => Level::Promotion,
             (Kind::Number(Number::Float), Kind::Number(Number::Double)) => Level::Promotion,
             (Kind::Number(a) | Kind::Enum(_, a), Kind::Number(Number::Int)) if a < Number::Int => {
                 Level::Promotion
             }
-            (_, Kind::Pointer(_) | Kind::Null) if is_null(value) => Level::Conversion,
+            (_, Kind::Pointer(_) | Kind::Null | Kind::MemberPointer(..)) if is_null(value) => {
+                Level::Conversion
+            }
             (Kind::Number(_) | Kind::Enum(..), Kind::Number(_)) => Level::Conversion,
-            (Kind::Pointer(_), Kind::Number(Number::Bool)) => Level::PointerToBool,
+            (Kind::MemberPointer(x, a), Kind::MemberPointer(y, b))
+                if x == y && only_adds_qualifiers(*a, *b) =>
+            {
+                Level::Qualification
+            }
+            (Kind::Pointer(_) | Kind::MemberPointer(..), Kind::Number(Number::Bool)) => Level::PointerToBool,
             (Kind::Pointer(&a), Kind::Pointer(&b)) if only_adds_qualifiers(a, b) => Level::Qualification,
             (Kind::Pointer(a), Kind::Pointer(b)) if b.is_void() && b.cv.includes(a.cv) => Level::Conversion,
+            (Kind::Pointer(&a), Kind::Pointer(&b))
+                if b.cv.includes(a.cv) && self.base_distance(a, b).is_some() =>
+            {
+                Level::Conversion
+            }
             // Old code passes string literals as `char *`, and compilers let it.
             (Kind::Pointer(a), Kind::Pointer(b)) if a.kind == b.kind && self.is_string(value) => {
                 Level::Conversion
@@ -130,19 +171,44 @@ impl<'a> Sema<'a> {
             && matches!(value.kind, ExprKind::Variable(id) if self.program.variables[id].name.is_empty())
     }
 
-    /// The `operator T`s that can be called on `value`.
-    fn conversion_functions(&mut self, value: Expr<'a>, allow_explicit: bool) -> Vec<FunctionId> {
-        let Some(class) = value.ty.class() else { return Vec::new() };
-        let scope = self.open_class(class);
-        let members = self.members(scope, CONVERSION, ANYWHERE).into_iter();
-        let functions =
-            members.filter_map(|entity| if let Entity::Function(id) = entity { Some(id) } else { None });
-        let is_callable = |id: FunctionId| {
-            self.program.functions[id].object.is_some_and(|object| object.cv.includes(value.ty.cv))
-        };
-        functions
-            .filter(|&id| is_callable(id) && (allow_explicit || !self.functions[id].is_explicit))
-            .collect()
+    /// The `operator T`s that can be called on `value`. A template among them aims for `to`.
+    fn conversion_functions(
+        &mut self,
+        value: Expr<'a>,
+        to: Option<Type<'a>>,
+        allow_explicit: bool,
+    ) -> Vec<FunctionId> {
+        let mut found: Vec<FunctionId> = Vec::new();
+        for class in value.ty.class().map(|class| self.with_bases(class)).unwrap_or_default() {
+            let derived = found.len();
+            for entity in self.own_members(class, CONVERSION) {
+                let function = match (entity, to) {
+                    (Entity::Function(id), _) => Some(id),
+                    (Entity::Template(id), Some(to)) => {
+                        self.attempt(|sema| sema.deduce_conversion(id, to, value.span)).ok().flatten()
+                    }
+                    _ => None,
+                };
+                let result = |id: FunctionId| self.program.functions[id].result;
+                found.extend(
+                    function.filter(|&id| found[..derived].iter().all(|&other| result(other) != result(id))),
+                );
+            }
+        }
+        found.retain(|&id| {
+            let is_callable =
+                self.program.functions[id].object.is_some_and(|object| object.cv.includes(value.ty.cv));
+            is_callable && (allow_explicit || !self.functions[id].is_explicit)
+        });
+        found
+    }
+
+    /// The `operator T &` that gives an object to which a reference to `target` can bind.
+    fn conversion_to_reference(&mut self, value: Expr<'a>, target: Type<'a>) -> Option<FunctionId> {
+        self.conversion_functions(value, None, false).into_iter().find(|&id| {
+            let result = self.program.functions[id].result.referent();
+            result.is_some_and(|ty| ty.kind == target.kind && target.cv.includes(ty.cv))
+        })
     }
 
     /// The one `operator T` that takes `value` closest to `to`.
@@ -153,7 +219,7 @@ impl<'a> Sema<'a> {
         allow_explicit: bool,
     ) -> Option<(FunctionId, Level)> {
         let mut candidates = Vec::new();
-        for id in self.conversion_functions(value, allow_explicit) {
+        for id in self.conversion_functions(value, Some(to), allow_explicit) {
             let function = self.program.functions[id];
             let result = self.prvalue(
                 ExprKind::Error,
@@ -163,20 +229,34 @@ impl<'a> Sema<'a> {
             let level = self
                 .standard_conversion(result, to)
                 .filter(|&level| level == Level::Exact || !self.functions[id].is_explicit);
-            candidates
-                .extend(level.map(|level| ((function.object.map(|object| object.cv.count()), level), id)));
+            candidates.extend(level.map(|level| {
+                (
+                    (
+                        function.object.map(|object| object.cv.count()),
+                        level,
+                        self.functions[id].instance.is_some(),
+                    ),
+                    id,
+                )
+            }));
         }
         candidates.sort();
         match candidates[..] {
             [(best, _), (next, _), ..] if best == next => None,
-            _ => candidates.first().map(|&((_, level), id)| (id, level)),
+            _ => candidates.first().map(|&((_, level, _), id)| (id, level)),
         }
     }
 
     /// The operand of a built-in operator: a value, by way of a class's only conversion to a scalar if need be.
     pub(super) fn operand(&mut self, value: Expr<'a>) -> Expr<'a> {
-        let mut functions = self.conversion_functions(value, false);
-        functions.retain(|&id| self.program.functions[id].result.scalar().is_some());
+        let mut functions = self.conversion_functions(value, None, false);
+        let result = |id: FunctionId| {
+            self.program.functions[id].result.referent().unwrap_or(self.program.functions[id].result)
+        };
+        functions.retain(|&id| result(id).scalar().is_some());
+        // Of a `const` and a plain conversion to one type, the plain one is better.
+        functions.sort_by_key(|&id| self.program.functions[id].object.map(|object| object.cv.count()));
+        functions.dedup_by_key(|&mut id| result(id).kind);
         match functions[..] {
             [only] => {
                 let converted = self.finish_call(only, Some(value), &[], value.span);
@@ -192,7 +272,9 @@ impl<'a> Sema<'a> {
         if value.is_error() || to.is_error() {
             return self.poison(span);
         }
-        if let Some(target) = to.referent() {
+        if let Some(function) = self.select_function(value, to) {
+            return self.selected_address(function, value, to);
+        } else if let Some(target) = to.referent() {
             return self.bind_reference(value, to, target);
         }
         if to.is_aggregate() || matches!(value.kind, ExprKind::List(_)) {
@@ -203,7 +285,7 @@ impl<'a> Sema<'a> {
                 let result = self.finish_call(function, Some(value), &[], span);
                 self.convert(result, to)
             }
-            Some(_) => self.convert_scalar(self.value(value), to),
+            Some(_) => self.convert_standard(self.value(value), to),
             None => self.mismatch(value, to),
         }
     }
@@ -220,8 +302,11 @@ impl<'a> Sema<'a> {
                 "only a `const` reference can be made from a bit-field",
             );
         }
+        let value = self.upcast(value, target);
         let object = if is_same_object_type(value.ty, target) && !is_bit_field {
             value
+        } else if let Some(function) = self.conversion_to_reference(value, target) {
+            self.finish_call(function, Some(value), &[], value.span)
         } else {
             self.convert(value, target.unqualified())
         };
@@ -233,7 +318,9 @@ impl<'a> Sema<'a> {
     }
 
     pub(super) fn mismatch(&mut self, value: Expr<'a>, to: Type<'a>) -> Expr<'a> {
-        if value.ty.is_void() && !matches!(value.kind, ExprKind::List(_) | ExprKind::Designated(..)) {
+        if value.ty.is_void()
+            && !matches!(value.kind, ExprKind::List(_) | ExprKind::Designated(..) | ExprKind::Overloads(_))
+        {
             return self.error(
                 "type-mismatch",
                 value.span,
@@ -331,11 +418,15 @@ impl<'a> Sema<'a> {
     /// Reads a scalar from its place, and turns an array into a pointer to its first element.
     pub(super) fn value(&self, expr: Expr<'a>) -> Expr<'a> {
         let kind = match expr.kind {
-            _ if expr.ty.element().is_some() => ExprKind::AddressOf(self.materialize(expr)),
+            _ if expr.ty.element().is_some() || expr.ty.signature().is_some() => {
+                ExprKind::AddressOf(self.materialize(expr))
+            }
             _ if !expr.is_place() || expr.ty.scalar().is_none() => return expr,
             ExprKind::Variable(id) if let Some(bits) = self.literal_scalar(id) => ExprKind::Constant(bits),
             ExprKind::BitField(unit, bits) => return self.extract_bits(self.value(unit), bits, expr.ty),
-            ExprKind::Comma(first, then) if matches!(then.kind, ExprKind::BitField(..)) => {
+            ExprKind::Comma(first, then)
+                if matches!(then.kind, ExprKind::BitField(..) | ExprKind::Variable(_)) =>
+            {
                 return self.comma(first, self.value(then), expr.span);
             }
             // `c ? a : b` on two variables is a place, but reading it need not take their addresses.

@@ -16,7 +16,9 @@ use crate::syntax::token::{Tokens, span_of};
 const DEVICE_WORDS: [&str; 5] = ["__device__", "__global__", "__constant__", "__managed__", "__shared__"];
 
 pub fn is_for_device(item: &Item) -> bool {
-    DEVICE_WORDS.iter().chain(&["constexpr", "default", "delete"]).any(|word| item.has(word))
+    let is_guide = item.function_name().is_some_and(|name| name.path.last.name.starts_with(ast::GUIDE));
+    let has_no_code = matches!(item.head.last().map(|tok| tok.text), Some("default" | "delete"));
+    is_guide || has_no_code || DEVICE_WORDS.iter().chain(&["constexpr"]).any(|word| item.has(word))
 }
 
 impl<'a> Sema<'a> {

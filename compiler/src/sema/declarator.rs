@@ -3,8 +3,8 @@
 use super::Sema;
 use super::names::Entity;
 use super::template::Arg;
-use super::tree::{Category, ExprKind};
-use super::types::{Kind, Number, Qualifiers, Type};
+use super::tree::{Category, Expr, ExprKind};
+use super::types::{Kind, Number, Qualifiers, Signature, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, Attribute, Derived, Path, Specifier, Specifiers, TypeName};
@@ -15,6 +15,10 @@ pub const MAX_OBJECT_SIZE: u64 = 1 << 35;
 
 pub fn qualifiers(specifiers: Specifiers) -> Qualifiers {
     Qualifiers { is_const: specifiers.has("const"), is_volatile: specifiers.has("volatile") }
+}
+
+pub fn is_name(expr: &ast::Expr) -> bool {
+    matches!(expr.kind, ast::ExprKind::Name(_) | ast::ExprKind::Member { .. })
 }
 
 /// Do the specifiers say anything about a type? A constructor's do not.
@@ -28,13 +32,24 @@ pub fn has_type(specifiers: Specifiers) -> bool {
 
 impl<'a> Sema<'a> {
     pub(super) fn type_name(&mut self, name: &TypeName<'a>) -> Type<'a> {
-        let base = self.base_type(name.specifiers);
-        let ty = self.derive(base, name.declarator.derived, name.span);
-        if ty.has_auto() {
+        let ty = self.placeholder_or_type(name);
+        if let Some(Kind::Template(id)) = ty.layers().last().map(|ty| ty.kind) {
+            let message = format!(
+                "`{}` is a template, so it needs arguments between `<` and `>`",
+                self.templates[id].name
+            );
+            self.error("template-arguments", name.span, message).ty
+        } else if ty.has_auto() {
             self.error("bad-type", name.span, "`auto` needs an initial value to take its type from").ty
         } else {
             ty
         }
+    }
+
+    /// A type that may still have to be deduced.
+    pub(super) fn placeholder_or_type(&mut self, name: &TypeName<'a>) -> Type<'a> {
+        let base = self.base_type(name.specifiers);
+        self.derive(base, name.declarator.derived, name.span)
     }
 
     /// The type that the specifiers name, with their qualifiers. Declares any class or enum among them.
@@ -51,7 +66,9 @@ impl<'a> Sema<'a> {
                 }
                 Specifier::Keyword(_) | Specifier::Attributes(_) => {}
                 Specifier::Named(path) => named = Some(self.named_type(path)),
-                Specifier::Decltype(expr) => named = Some(self.decltype(expr)),
+                Specifier::Decltype(expr) => {
+                    named = Some(expr.map_or(Type::new(Kind::DecltypeAuto), |expr| self.decltype(expr)))
+                }
                 Specifier::Class(class) => named = Some(self.declare_class(class)),
                 Specifier::Enum(declaration) => named = Some(self.declare_enum(declaration)),
             }
@@ -100,11 +117,11 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn named_type(&mut self, path: &Path<'a>) -> Type<'a> {
+    pub(super) fn named_type(&mut self, path: &Path<'a>) -> Type<'a> {
         match self.lookup_one(path) {
             Entity::Type(ty) => ty,
             Entity::Error => Type::ERROR,
-            Entity::Template(_) => self.refuse(path.span, "deducing a class's template arguments").ty,
+            Entity::Template(id) if !self.templates[id].is_function => Type::new(Kind::Template(id)),
             _ => {
                 let error =
                     Diagnostic::error("not-a-type", path.span, format!("`{}` is not a type", path.last.name));
@@ -115,17 +132,18 @@ impl<'a> Sema<'a> {
 
     fn decltype(&mut self, expr: &ast::Expr<'a>) -> Type<'a> {
         let value = self.unevaluated(|sema| sema.expression(expr));
-        match (expr.kind, value.kind, value.category) {
+        self.declared_type(value, is_name(expr))
+    }
+
+    /// What `decltype` gives. A name has the type that it was declared with.
+    pub(super) fn declared_type(&self, value: Expr<'a>, is_name: bool) -> Type<'a> {
+        match (is_name, value.kind, value.category) {
             // A reference's declared type is that of the pointer that holds it.
-            (
-                ast::ExprKind::Name(_),
-                ExprKind::Deref(&super::Node { kind: ExprKind::Load(holder), .. }),
-                _,
-            ) => holder.ty,
-            (ast::ExprKind::Member { .. }, ExprKind::Field(object, _), _) => {
+            (true, ExprKind::Deref(&super::Node { kind: ExprKind::Load(holder), .. }), _) => holder.ty,
+            (true, ExprKind::Field(object, _), _) => {
                 Type { cv: value.ty.cv.without(object.ty.cv), ..value.ty }
             }
-            (ast::ExprKind::Name(_), ..) | (.., Category::Prvalue) => value.ty,
+            (true, ..) | (.., Category::Prvalue) => value.ty,
             (.., category) => self.reference_to(value.ty, category == Category::Xvalue),
         }
     }
@@ -146,8 +164,24 @@ impl<'a> Sema<'a> {
             Derived::Pointer(specifiers) => self.pointer_to(ty).with(qualifiers(specifiers)),
             Derived::Reference { is_rvalue } => self.reference_to(ty, is_rvalue),
             Derived::Array(bound) => self.array_type(ty, bound, span),
-            Derived::Function(_) => self.refuse(span, "function pointers").ty,
+            Derived::MemberPointer(class, specifiers) => {
+                self.member_pointer_type(class, ty).with(qualifiers(specifiers))
+            }
+            Derived::Function(signature) => self.function_type(ty, signature, span),
         })
+    }
+
+    fn function_type(&mut self, result: Type<'a>, syntax: &ast::Signature<'a>, span: Span) -> Type<'a> {
+        let (params, _, trailing) = self.parameters(syntax);
+        let params: Vec<Type> = params.iter().map(|param| param.ty.unqualified()).collect();
+        let result = trailing.unwrap_or(result);
+        if syntax.is_variadic {
+            return self.refuse(span, "functions that take `...`").ty;
+        } else if params.iter().chain([&result]).any(|ty| ty.is_error()) {
+            return Type::ERROR;
+        }
+        let signature = Signature { params: self.slice(&params), result, cv: qualifiers(syntax.qualifiers) };
+        Type::new(Kind::Function(self.arena.alloc(signature)))
     }
 
     fn array_type(&mut self, element: Type<'a>, bound: Option<&ast::Expr<'a>>, span: Span) -> Type<'a> {
@@ -177,7 +211,9 @@ impl<'a> Sema<'a> {
         let problem = match ty.kind {
             Kind::Error => return false,
             Kind::Class(class) => return self.complete_class(class, span),
-            Kind::Void | Kind::Auto => "has no size",
+            Kind::Void | Kind::Auto | Kind::DecltypeAuto | Kind::Template(_) | Kind::Function(_) => {
+                "has no size"
+            }
             Kind::Array(_, None) => "needs a size between its brackets",
             _ => return true,
         };
@@ -199,7 +235,7 @@ impl<'a> Sema<'a> {
                     Arg::Type(ty) if self.require_complete(ty, attribute.span) => {
                         self.program.align_of(ty).into()
                     }
-                    Arg::Type(_) => continue,
+                    Arg::Type(_) | Arg::Template(_) => continue,
                     Arg::Value(value) => self.constant_integer(value, "an alignment").unwrap_or(1),
                 },
                 _ => continue,

@@ -4,7 +4,7 @@ use super::Sema;
 use super::names::Entity;
 use super::suggest::closest;
 use super::template::Arg;
-use super::tree::{Category, ClassId, Expr, ExprKind, Node};
+use super::tree::{ClassId, Expr, ExprKind, Node};
 use super::types::{Kind, Number, Qualifiers, Type};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Axis, Op, Special};
@@ -25,6 +25,12 @@ impl<'a> Sema<'a> {
             }
             Syntax::Name(path) => self.name(path),
             Syntax::Parenthesized(inner) => self.expression(inner),
+            Syntax::Prefix("&", ast::Expr { kind: Syntax::Name(path), .. })
+                if !path.qualifiers.is_empty()
+                    && let Some(address) = self.member_address(path, span) =>
+            {
+                address
+            }
             Syntax::Prefix(op, operand) => {
                 let operand = self.expression(operand);
                 self.prefix(op, operand, span)
@@ -32,6 +38,10 @@ impl<'a> Sema<'a> {
             Syntax::Postfix(op, operand) => {
                 let operand = self.expression(operand);
                 self.postfix(op, operand, span)
+            }
+            Syntax::Binary(op @ (".*" | "->*"), left, right) => {
+                let (left, right) = (self.expression(left), self.expression(right));
+                self.apply_member_pointer(op, left, right, None, span)
             }
             Syntax::Binary(op, left, right) => {
                 let (left, right) = (self.expression(left), self.expression(right));
@@ -53,16 +63,27 @@ impl<'a> Sema<'a> {
             Syntax::Call(callee, args) => self.call(callee, args, span),
             Syntax::Member { object, arrow, name } => {
                 let object = self.member_object(object, arrow, name);
-                self.member(object, name, span)
+                self.member(object, &name.last, span)
             }
             Syntax::Cast { keyword, ty, operand } => {
                 let (ty, operand) = (self.type_name(ty), self.expression(operand));
                 self.cast(keyword, ty, operand, span)
             }
             Syntax::Construct(ty, initializer) => {
-                let (ty, initial) = (self.type_name(ty), self.initial(initializer, span));
+                let (ty, initial) = (self.placeholder_or_type(ty), self.initial(initializer, span));
                 self.construct(ty, initial, span)
             }
+            Syntax::Expansion(_) => self.error("syntax", span, "`...` cannot be used here"),
+            Syntax::Fold(left, op, right) => self.fold(left, op, right, span),
+            Syntax::PackSize(name) => self.pack_size(name, span),
+            Syntax::Lambda(lambda) => self.lambda(lambda),
+            Syntax::New(new) => self.new_expression(new, span),
+            Syntax::Delete { is_global, is_array, pointer } => {
+                let pointer = self.expression(pointer);
+                self.delete_expression(is_global, is_array, pointer, span)
+            }
+            Syntax::Launch { kernel, config, args } => self.launch(kernel, config, args, span),
+            Syntax::Statements(statements) => self.statement_expression(statements, span),
             Syntax::Measure(op, operand) => self.measure(op, operand, span),
             Syntax::List(items) => {
                 let items = self.expressions(items);
@@ -76,8 +97,24 @@ impl<'a> Sema<'a> {
     }
 
     pub(super) fn expressions(&mut self, syntax: &[ast::Expr<'a>]) -> &'a [Expr<'a>] {
-        let values: Vec<Expr> = syntax.iter().map(|expr| self.expression(expr)).collect();
+        let mut values = Vec::new();
+        for expr in syntax {
+            match expr.kind {
+                Syntax::Expansion(pattern) => {
+                    values.extend(self.expand(expr.span, |sema| sema.expression(pattern)))
+                }
+                _ => values.push(self.expression(expr)),
+            }
+        }
         self.slice(&values)
+    }
+
+    /// Parses and checks an expression.
+    pub(super) fn value_from(&mut self, tokens: crate::syntax::token::Tokens<'a>, span: Span) -> Expr<'a> {
+        match Some(tokens).filter(|tokens| !tokens.is_empty()).map(|tokens| self.argument(tokens)) {
+            Some(Arg::Value(value)) => value,
+            _ => self.error("not-a-value", span, "a value is needed here"),
+        }
     }
 
     pub(super) fn condition(&mut self, syntax: &ast::Expr<'a>) -> Expr<'a> {
@@ -85,7 +122,7 @@ impl<'a> Sema<'a> {
         self.truth(value)
     }
 
-    fn name(&mut self, path: &Path<'a>) -> Expr<'a> {
+    pub(super) fn name(&mut self, path: &Path<'a>) -> Expr<'a> {
         if let ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", Some(frame)) =
             (path.last.name, &self.context.frame)
         {
@@ -109,14 +146,14 @@ impl<'a> Sema<'a> {
             Entity::HostVariable(declared) => self.host_variable(name, declared, span),
             Entity::WarpSize => self.op(Op::Special(Special::WarpSize), &[], Type::INT, span),
             Entity::Coordinates(register, type_name) => self.coordinates(register, type_name, span),
-            Entity::Function(_) | Entity::Template(_) | Entity::HostFunction(_) => {
-                let message =
-                    format!("`{name}` is not called here, and minicuda does not support function pointers");
-                self.reject(
-                    Diagnostic::error("unsupported", span, message)
-                        .with_help(format!("to call it, write `{name}(...)`")),
-                )
-            }
+            Entity::Capture(class, index) => self.captured(class, index, span),
+            Entity::Pack(_) => self.poison(span),
+            Entity::Template(id) if !self.templates[id].is_function => self.error(
+                "template-arguments",
+                span,
+                format!("`{name}` is a template, so it needs arguments between `<` and `>`"),
+            ),
+            Entity::Function(_) | Entity::Template(_) | Entity::HostFunction(_) => self.function_value(path),
             Entity::Type(Type { kind: Kind::Error, .. }) => self.poison(span),
             Entity::Type(_) => {
                 self.error("not-a-value", span, format!("`{name}` is a type, but a value is needed here"))
@@ -142,24 +179,52 @@ impl<'a> Sema<'a> {
 
     /// `*this`
     pub(super) fn this_object(&mut self, span: Span) -> Expr<'a> {
-        let Some(this) = self.context.frame.as_ref().and_then(|frame| frame.this) else {
-            return self.error(
+        match self.implicit_object(span) {
+            Some(object) => object,
+            None if self.current_class().is_some() => self.not_captured("this", span),
+            None => self.error(
                 "not-a-value",
                 span,
                 "there is no `this` object here: this is not in a non-static method",
-            );
-        };
-        let holder =
-            self.node(ExprKind::Variable(this), self.program.variables[this].ty, Category::Lvalue, span);
-        self.deref(self.value(holder), span)
+            ),
+        }
     }
 
-    fn implicit_field(&mut self, class: ClassId, name: &Segment<'a>, span: Span) -> Expr<'a> {
+    /// The object that a member's bare name refers to. In a lambda, that is the one that it captured.
+    pub(super) fn implicit_object(&mut self, span: Span) -> Option<Expr<'a>> {
+        let Some(class) = self.current_class() else {
+            // A method's `-> decltype(...)` comes before its body.
+            let class = self
+                .enclosing_class()
+                .filter(|_| self.context.is_unevaluated && self.context.frame.is_none())?;
+            return Some(self.example(self.reference_to(Type::new(Kind::Class(class)), false), span));
+        };
+        let receiver = self.receiver(span);
+        if !self.classes[class].is_closure {
+            return Some(receiver);
+        }
+        let captured = self.field(receiver, "this", span)?;
+        Some(if captured.ty.class().is_some() { captured } else { self.deref(self.value(captured), span) })
+    }
+
+    /// The object that the current method was called on, even if that is a closure.
+    pub(super) fn receiver(&mut self, span: Span) -> Expr<'a> {
+        let this = self.frame().this.expect("a method has an object");
+        self.deref(self.value(self.variable_place(this, span)), span)
+    }
+
+    /// The class of that object.
+    pub(super) fn current_class(&self) -> Option<ClassId> {
+        self.program.functions[self.context.frame.as_ref()?.function].object?.class()
+    }
+
+    pub(super) fn implicit_field(&mut self, class: ClassId, name: &Segment<'a>, span: Span) -> Expr<'a> {
         let ty = Type::new(Kind::Class(class));
-        let current =
-            self.context.frame.as_ref().and_then(|frame| self.program.functions[frame.function].object);
-        let object = match current {
-            Some(object) if object.kind == ty.kind => self.this_object(span),
+        let object = match self.implicit_object(span).map(|object| self.upcast(object, ty)) {
+            Some(object) if object.ty.kind == ty.kind => object,
+            None if self.current_class().is_some() && !self.context.is_unevaluated => {
+                return self.this_object(span);
+            }
             _ if self.context.is_unevaluated => {
                 self.deref(self.prvalue(ExprKind::Constant(0), self.pointer_to(ty), span), span)
             }
@@ -175,14 +240,14 @@ impl<'a> Sema<'a> {
     }
 
     /// The complete class object on the left of a `.` or a `->`.
-    pub(super) fn member_object(
-        &mut self,
-        syntax: &ast::Expr<'a>,
-        arrow: bool,
-        name: &Segment<'a>,
-    ) -> Expr<'a> {
-        let mut object = self.expression(syntax);
-        if arrow && let Some(pointer) = self.overloaded("->", &[object], name.span) {
+    pub(super) fn member_object(&mut self, syntax: &ast::Expr<'a>, arrow: bool, path: &Path<'a>) -> Expr<'a> {
+        let (mut object, name) = (self.expression(syntax), &path.last);
+        for _ in 0..crate::syntax::token::MAX_NESTING {
+            let is_smart = arrow && object.ty.class().is_some();
+            let Some(pointer) = is_smart.then(|| self.overloaded("->", &[object], name.span)).flatten()
+            else {
+                break;
+            };
             object = pointer;
         }
         let pointee = self.decayed(object.ty).pointee();
@@ -190,9 +255,9 @@ impl<'a> Sema<'a> {
             _ if object.is_error() => return object,
             (true, Some(_)) | (false, None) => {
                 let object = if arrow { self.deref(self.value(object), object.span) } else { object };
-                if object.ty.class().is_some() {
+                if object.ty.class().is_some() || name.name == ast::DESTRUCTOR {
                     return if self.require_complete(object.ty, name.span) {
-                        object
+                        self.qualified_object(object, path)
                     } else {
                         self.poison(name.span)
                     };
@@ -231,14 +296,21 @@ impl<'a> Sema<'a> {
             return self.register_of(object, field).unwrap_or(field);
         }
         match self.members(self.classes[class].scope, name.name, ANYWHERE).pop() {
+            Some(Entity::Field(base)) if base != class => {
+                let object = self.upcast(object, Type::new(Kind::Class(base)));
+                self.member(object, name, span)
+            }
+            Some(entity) if entity.is_callable() => {
+                let error = Diagnostic::error(
+                    "not-a-value",
+                    span,
+                    format!("`{}` is a method, and is not called here", name.name),
+                );
+                self.reject(error.with_help(format!("to call it, write `{}(...)`", name.name)))
+            }
             Some(
-                entity @ (Entity::Variable(_)
-                | Entity::Constant(_)
-                | Entity::Error
-                | Entity::Function(_)
-                | Entity::Template(_)
-                | Entity::HostFunction(_)
-                | Entity::HostVariable(_)),
+                entity
+                @ (Entity::Variable(_) | Entity::Constant(_) | Entity::Error | Entity::HostVariable(_)),
             ) => {
                 let value =
                     self.use_entity(entity, &Path { is_global: false, qualifiers: &[], last: *name, span });
@@ -284,6 +356,7 @@ impl<'a> Sema<'a> {
                 (ty, self.program.variables[id].align)
             }
             Arg::Value(value) => (value.ty, 1),
+            Arg::Template(_) => (self.error("not-a-type", span, "a template has no size").ty, 1),
         };
         if !self.require_complete(ty, span) {
             return self.poison(span);
@@ -300,6 +373,7 @@ impl<'a> Sema<'a> {
     pub(super) fn describe(&self, value: Expr<'a>) -> String {
         match value.kind {
             ExprKind::List(_) | ExprKind::Designated(..) => "a braced list".to_owned(),
+            ExprKind::Overloads(_) => "an overloaded function".to_owned(),
             _ => format!(
                 "`{}`",
                 self.spell(if value.ty.scalar().is_some() { value.ty.unqualified() } else { value.ty })

@@ -1,14 +1,15 @@
-//! Functions: their signatures, matching declarations with definitions, and checking a body when it is needed.
+//! Functions: their signatures, and matching declarations with definitions.
 
 use super::Sema;
-use super::declaration::{declared_name, function_parts, is_for_device};
+use super::declaration::declared_name;
 use super::declarator::{has_type, qualifiers};
-use super::initialize::Initial;
+use std::ops::Range;
+
 use super::names::Entity;
-use super::statement::Frame;
+
 use super::template::{Arg, Instance};
 use super::tree::Visibility;
-use super::tree::{Body, ClassId, Function, FunctionId, Parameter, Role, Stmt, Storage};
+use super::tree::{Function, FunctionId, Parameter, Role, Storage, VariableId};
 use super::types::{Kind, Type};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Op;
@@ -17,8 +18,8 @@ use crate::syntax::ast::{
     self, Attribute, CONSTRUCTOR, DESTRUCTOR, Derived, InitDeclarator, Initializer, Specifiers,
 };
 use crate::syntax::index::Item;
-use crate::syntax::print::Parsed;
-use crate::syntax::scopes::{ANYWHERE, NameKind, ScopeId};
+
+use crate::syntax::scopes::{NameKind, ScopeId};
 use crate::syntax::token::Tokens;
 
 /// The most bytes of arguments that a launch can carry.
@@ -38,8 +39,18 @@ pub struct FunctionInfo<'a> {
     pub is_defaulted: bool,
     pub is_deleted: bool,
     /// The first call to it.
-    needed_at: Option<Span>,
-    is_started: bool,
+    pub needed_at: Option<Span>,
+    pub is_started: bool,
+    /// The name of each parameter pack, and which of the parameters it became.
+    pub packs: Vec<(&'a str, Range<usize>)>,
+    /// For a method marked `&` or `&&`, whether it is for rvalues.
+    pub for_rvalues: Option<bool>,
+    pub is_pure: bool,
+    pub is_final: bool,
+    /// The base's constructor that this one forwards to.
+    pub inherited: Option<FunctionId>,
+    /// The constant whose address is the function's.
+    pub descriptor: Option<VariableId>,
 }
 
 impl<'a> Sema<'a> {
@@ -105,11 +116,7 @@ impl<'a> Sema<'a> {
             return None;
         };
         let class = self.class_of_scope.get(&home).copied();
-        let (params, trailing) = self.in_new_scope(|sema| {
-            let params: Vec<Parameter> =
-                signature.params.iter().map(|param| sema.parameter(param.ty)).collect();
-            (params, signature.result.map(|result| sema.type_name(result)))
-        });
+        let (params, packs, trailing) = self.parameters(signature);
         let result = match (trailing, declarator.declarator.converts_to) {
             (Some(result), _) => result,
             (_, Some(target)) => self.type_name(target),
@@ -122,8 +129,10 @@ impl<'a> Sema<'a> {
         if result.is_error() || params.iter().any(|param| param.ty.is_error()) {
             return None;
         }
-        let is_static =
-            specifiers.has("static") || (declarator.name.is_qualified() && self.is_static_member(home, name));
+        let is_static = specifiers.has("static")
+            || (declarator.name.is_qualified() && self.is_static_member(home, name))
+            || name.starts_with("operatornew")
+            || name.starts_with("operatordelete");
         let object = class
             .filter(|_| !is_static)
             .map(|class| Type::new(Kind::Class(class)).with(qualifiers(signature.qualifiers)));
@@ -135,6 +144,7 @@ impl<'a> Sema<'a> {
         let mut function = Function {
             name: match (class, declarator.declarator.converts_to) {
                 (Some(class), _) if role == Role::Constructor => self.classes[class].name,
+                (Some(class), _) if name == DESTRUCTOR => self.text(format!("~{}", self.classes[class].name)),
                 (_, Some(_)) => self.text(format!("operator {}", self.spell(result))),
                 _ => name,
             },
@@ -158,11 +168,13 @@ impl<'a> Sema<'a> {
         self.check_signature(&mut function);
         let info = FunctionInfo {
             home: Some((home, name)),
-            defaults: signature
-                .params
-                .iter()
-                .map(|param| Some((param.default?, self.context.scope)))
+            defaults: (0..params.len())
+                .map(|index| Some((written_at(signature, &packs, index)?.default?, self.context.scope)))
                 .collect(),
+            packs,
+            for_rvalues: ["&", "&&"].iter().position(|mark| signature.qualifiers.has(mark)).map(|at| at == 1),
+            is_pure: matches!(declarator.initializer, Some(Initializer::Equals(_))),
+            is_final: signature.qualifiers.has("final"),
             is_constexpr: specifiers.has("constexpr"),
             is_explicit: specifiers.has("explicit"),
             is_defaulted: matches!(declarator.initializer, Some(Initializer::Defaulted)),
@@ -172,16 +184,67 @@ impl<'a> Sema<'a> {
         Some((function, info))
     }
 
+    /// Adds a function that the compiler writes.
+    pub(super) fn add_function(&mut self, function: Function<'a>, info: FunctionInfo<'a>) -> FunctionId {
+        self.functions.push(FunctionInfo { defaults: vec![None; function.params.len()], ..info });
+        self.program.functions.push(function)
+    }
+
     /// `static` is written in the class only, not on the definition outside it.
     fn is_static_member(&self, class: ScopeId, name: &str) -> bool {
         self.items_named(class, name).iter().any(|&id| self.items[id].item.has("static"))
     }
 
-    /// Also declares its name, for the `decltype`s after it.
+    /// The parameters with their packs expanded, where those are, and the type after `->`.
+    pub(super) fn parameters(
+        &mut self,
+        syntax: &ast::Signature<'a>,
+    ) -> (Vec<Parameter<'a>>, Vec<(&'a str, Range<usize>)>, Option<Type<'a>>) {
+        self.in_new_scope(|sema| {
+            let (mut params, mut packs) = (Vec::new(), Vec::new());
+            for ast::Parameter { ty, .. } in syntax.params {
+                let (start, name) = (params.len(), ty.declarator.name.map_or("", |path| path.last.name));
+                match ty.declarator.is_pack {
+                    true => params.extend(sema.expand(ty.span, |sema| sema.parameter(ty))),
+                    false => params.push(sema.parameter(ty)),
+                }
+                packs.extend(ty.declarator.is_pack.then_some((name, start..params.len())));
+                // The name is for the `decltype`s after it.
+                if !name.is_empty() {
+                    let declare = |param: &Parameter<'a>| {
+                        Entity::Variable(sema.add_variable(name, param.ty, Storage::Automatic, param.span))
+                    };
+                    let variables: Vec<Entity> = params[start..].iter().map(declare).collect();
+                    sema.check_fresh(name, ty.declarator.name.map_or(ty.span, |path| path.span));
+                    sema.bind(
+                        name,
+                        NameKind::Value,
+                        if ty.declarator.is_pack {
+                            Entity::Pack(sema.slice(&variables))
+                        } else {
+                            variables[0]
+                        },
+                    );
+                }
+            }
+            (params, packs, syntax.result.map(|result| sema.placeholder_or_type(result)))
+        })
+    }
+
     fn parameter(&mut self, syntax: &ast::TypeName<'a>) -> Parameter<'a> {
         let (name, span) =
             syntax.declarator.name.map_or(("", syntax.span), |path| (path.last.name, path.span));
-        let base = self.base_type(syntax.specifiers);
+        // C++ gives a floating literal to its `operator""` as a `long double`, which nothing else here may use.
+        let is_literal = self
+            .context
+            .item
+            .and_then(|id| self.items[id].item.function_name())
+            .is_some_and(|it| it.path.last.name.starts_with("operator\""));
+        let base = if is_literal && syntax.specifiers.has("double") {
+            Type::of(super::types::Number::Double)
+        } else {
+            self.base_type(syntax.specifiers)
+        };
         let ty = match syntax.declarator.derived {
             // The bound of an array parameter means nothing, so it need not be a constant.
             [inner @ .., Derived::Array(_)] => {
@@ -193,14 +256,9 @@ impl<'a> Sema<'a> {
         let ty = match ty.kind {
             _ if ty.has_auto() => self.refuse(span, "`auto` parameters").ty,
             Kind::Void => self.error("bad-type", span, "a parameter cannot be `void`").ty,
-            Kind::Array(..) => self.decayed(ty),
+            Kind::Array(..) | Kind::Function(_) => self.decayed(ty),
             _ => ty,
         };
-        if !name.is_empty() {
-            let variable = self.add_variable(name, ty, Storage::Automatic, span);
-            self.check_fresh(name, span);
-            self.bind(name, NameKind::Value, Entity::Variable(variable));
-        }
         Parameter { name, ty, span }
     }
 
@@ -232,9 +290,7 @@ impl<'a> Sema<'a> {
 
     fn check_signature(&mut self, function: &mut Function<'a>) {
         let (name, span) = (function.name, function.span);
-        if function.is_variadic && function.role != Role::Intrinsic(Op::Printf) {
-            self.refuse(span, "functions that take `...`");
-        }
+
         if function.result.element().is_some() {
             function.result = self.error("bad-type", span, "a function cannot return an array").ty;
         }
@@ -259,7 +315,9 @@ impl<'a> Sema<'a> {
             if let Some(class) = pointee.filter(|&class| self.is_builtin(self.program.classes[class].span)) {
                 _ = self.attempt(|sema| sema.complete_class(class, param.span));
             }
-            if self.require_complete(param.ty, param.span) {
+            if matches!(param.ty.kind, Kind::MemberPointer(..)) {
+                self.refuse(param.span, "pointers to members as a kernel's parameters");
+            } else if self.require_complete(param.ty, param.span) {
                 bytes += self.program.size_of(param.ty);
             }
         }
@@ -289,11 +347,13 @@ impl<'a> Sema<'a> {
             let &Entity::Function(id) = entity else { return None };
             let old = &self.program.functions[id];
             // Two templates may give instances that look alike, and the user's function hides one of ours.
-            let are_rivals =
-                info.instance.is_some() && info.source.is_some() && self.functions[id].source.is_some();
+            let are_rivals = info.instance.is_some()
+                && (info.source.is_some() == self.functions[id].source.is_some() || old.result != new.result);
             let is_same = (old.name, old.template_args, old.object)
                 == (new.name, new.template_args, new.object)
                 && same_params(old, new)
+                && self.functions[id].for_rvalues == info.for_rvalues
+                && old.is_variadic == new.is_variadic
                 && self.is_builtin(old.span) == self.is_builtin(new.span);
             (is_same && !are_rivals).then_some(id)
         })
@@ -322,238 +382,30 @@ impl<'a> Sema<'a> {
         }
         let known = &mut self.functions[id];
         known.defaults.iter_mut().zip(info.defaults).for_each(|(known, new)| *known = known.or(new));
+        known.is_defaulted |= info.is_defaulted;
         if info.source.is_some() {
-            known.source = info.source;
+            (known.source, known.packs) = (info.source, info.packs);
             self.program.functions[id] = new;
         }
         self.program.functions[id].max_threads = old.max_threads.or(new.max_threads);
         self.program.functions[id].visibility = old.visibility.min(new.visibility);
         true
     }
+}
 
-    /// The default constructor that the compiler writes.
-    pub(super) fn implicit_constructor(&mut self, class: ClassId) -> FunctionId {
-        if let Some(id) = self.classes[class].implicit_constructor {
-            return id;
-        }
-        let (name, scope) = (self.classes[class].name, self.classes[class].scope);
-        let home = Some((scope, CONSTRUCTOR));
-        self.functions.push(FunctionInfo {
-            home,
-            is_constexpr: true,
-            is_defaulted: true,
-            ..FunctionInfo::default()
-        });
-        let id = self.program.functions.push(Function {
-            name: if name.is_empty() { "constructor" } else { name },
-            prefix: self.scopes.table[scope].prefix,
-            template_args: "",
-            role: Role::Constructor,
-            object: Some(Type::new(Kind::Class(class))),
-            params: &[],
-            is_variadic: false,
-            result: Type::VOID,
-            max_threads: None,
-            visibility: Visibility::Internal,
-            body: None,
-            span: self.program.classes[class].span,
-        });
-        self.classes[class].implicit_constructor = Some(id);
-        id
-    }
-
-    pub(super) fn require_body(&mut self, id: FunctionId, needed_at: Span) {
-        if self.functions[id].needed_at.is_none() {
-            // Inside our own templates, blame the user's call that led there.
-            let caller = self.context.frame.as_ref().filter(|_| self.is_builtin(needed_at));
-            self.functions[id].needed_at =
-                caller.and_then(|frame| self.functions[frame.function].needed_at).or(Some(needed_at));
-            self.queue.push_back(id);
-        }
-    }
-
-    /// Checks the function's body, once. It stays without one if it is wrong or never defined.
-    pub(super) fn check_body(&mut self, id: FunctionId) {
-        if std::mem::replace(&mut self.functions[id].is_started, true) {
-            return;
-        }
-        let (Some((home, name)), span) = (self.functions[id].home, self.program.functions[id].span) else {
-            return;
-        };
-        let first_new = self.diagnostics.len();
-        self.detached(home, span, |sema| {
-            sema.find_definition(id, home, name);
-            let FunctionInfo { source, is_defaulted, .. } = sema.functions[id];
-            if source.is_some() || is_defaulted {
-                sema.context.scope = sema.scopes.open(source.map_or(home, |(_, scope)| scope));
-                let body = sema.function_body(id, source.map(|(tokens, _)| tokens));
-                let is_wrong = sema.diagnostics[first_new..].iter().any(Diagnostic::is_error)
-                    || (sema.is_speculating && sema.context.is_poisoned.get());
-                sema.program.functions[id].body = body.filter(|_| !is_wrong);
-            }
-        });
-        self.blame_caller(id, first_new);
-    }
-
-    /// An error inside a template or our own library makes sense only with the call that led to it.
-    fn blame_caller(&mut self, id: FunctionId, first_new: usize) {
-        let Some(call) = self.functions[id].needed_at.filter(|&span| !self.is_builtin(span)) else {
-            return self.blame_launch(id, first_new);
-        };
-        let is_generic =
-            self.functions[id].source.is_some_and(|(_, scope)| self.scopes.table[scope].in_template);
-        for index in first_new..self.diagnostics.len() {
-            let note = format!("in `{}`, called from here", self.program.signature(id));
-            if self.is_builtin(self.diagnostics[index].span) {
-                self.diagnostics[index] =
-                    Diagnostic { span: call, label: Some(note), ..self.diagnostics[index].clone() };
-            } else if is_generic && self.diagnostics[index].related.len() < 3 {
-                self.diagnostics[index].related.push((call, note));
-            }
-        }
-    }
-
-    /// The definition may come after the call, or outside the class, so look at everything by that name.
-    fn find_definition(&mut self, id: FunctionId, home: ScopeId, name: &'a str) {
-        if let Some(instance) = self.functions[id].instance {
-            self.define_function_instance(id, instance);
-        }
-        if self.functions[id].source.is_some() || self.functions[id].is_defaulted {
-            return;
-        }
-        self.members(home, name, ANYWHERE);
-        let class = self.class_of_scope.get(&home).copied();
-        let owner = class.map(|class| self.classes[class].name);
-        for item in self.qualified_items.get(name).cloned().unwrap_or_default() {
-            let Some(declared) = self.items[item].item.function_name() else { continue };
-            let qualifier = declared.path.qualifiers.last().map(|segment| segment.name);
-            let is_ours =
-                owner.map_or(self.items[item].item.has("__device__"), |owner| qualifier == Some(owner));
-            match (self.items[item].item.template, class) {
-                _ if !is_ours || self.functions[id].source.is_some() => {}
-                (Some(_), Some(class)) => self.define_member_of_instance(id, class, item),
-                // An unmarked definition may belong to a host overload, which is none of our business.
-                _ => _ = self.define_out_of_line(item),
-            }
-        }
-    }
-
-    fn define_out_of_line(&mut self, id: super::ItemId) -> bool {
-        let (item, scope) = (self.items[id].item, self.items[id].scope);
-        if is_for_device(item) {
-            self.resolve_item(id);
-            return true;
-        }
-        let define = |sema: &mut Self| {
-            let (specifiers, declarator) = function_parts(sema.parse_head(item)?)?;
-            sema.declare_function(specifiers, declarator, Some(item), None)
-        };
-        self.in_scope(scope, |sema| sema.attempt(define)).is_ok()
-    }
-
-    fn function_body(&mut self, id: FunctionId, tokens: Option<Tokens<'a>>) -> Option<&'a Body<'a>> {
-        let function = self.program.functions[id];
-        self.scopes.table[self.context.scope].prefix =
-            self.text(format!("{}{}::", function.prefix, function.name));
-        self.context.frame = Some(Frame::new(id));
-        let mut params = Vec::new();
-        if let Some(object) = function.object {
-            self.require_complete(object, function.span).then_some(())?;
-            params.push(self.add_variable(
-                "this",
-                self.pointer_to(object),
-                Storage::Automatic,
-                function.span,
-            ));
-            self.frame().this = params.first().copied();
-        }
-        for param in function.params {
-            let ty = if self.require_complete(param.ty, param.span) { param.ty } else { Type::ERROR };
-            params.push(self.add_variable(param.name, ty, Storage::Automatic, param.span));
-            self.bind(param.name, NameKind::Value, Entity::Variable(params[params.len() - 1]));
-        }
-        if function.result.class().is_some() {
-            self.require_complete(function.result, function.span);
-        }
-        let syntax = match tokens {
-            Some(tokens) => {
-                let body = self.parse(|grammar, site| grammar.body(tokens, site))?;
-                self.parsed.extend((!self.is_builtin(function.span)).then_some(Parsed::Body(tokens, body)));
-                body
-            }
-            None => ast::Body { members: &[], statements: &[], end: function.span },
-        };
-        let outer_forgiven = std::mem::take(&mut self.forgiven);
-        let mut statements = Vec::new();
-        if function.role == Role::Constructor {
-            self.member_initializers(syntax.members, function.span, &mut statements);
-        }
-        syntax.statements.iter().for_each(|statement| self.statement(statement, &mut statements));
-        self.check_labels();
-        self.forgiven = outer_forgiven;
-        if self.program.functions[id].result.has_auto() {
-            self.program.functions[id].result = Type::VOID;
-        }
-        Some(self.arena.alloc(Body {
-            params: self.slice(&params),
-            statements: self.slice(&statements),
-            end: syntax.end,
-        }))
-    }
-
-    /// Fields are initialised in the order of their declaration, whatever the order after the `:`.
-    fn member_initializers(
-        &mut self,
-        written: &[(&ast::Path<'a>, Initializer<'a>)],
-        span: Span,
-        out: &mut Vec<Stmt<'a>>,
-    ) {
-        let object = self.this_object(span);
-        let Some(class) = object.ty.class() else { return };
-        let names = self.field_names(class);
-        for &(path, initializer) in written {
-            if path.last.name == self.classes[class].name {
-                let initial = self.initial(initializer, path.span);
-                return out.push(Stmt::Initialize(object, self.initialize(object.ty, initial, path.span)));
-            } else if !names.contains(&path.last.name) {
-                self.no_member(object.ty, &path.last);
-            }
-        }
-        self.initialize_fields(object, class, written, out);
-    }
-
-    fn initialize_fields(
-        &mut self,
-        object: super::Expr<'a>,
-        class: ClassId,
-        written: &[(&ast::Path<'a>, Initializer<'a>)],
-        out: &mut Vec<Stmt<'a>>,
-    ) {
-        let names = self.field_names(class);
-        let is_union = self.program.classes[class].is_union;
-        let has_chosen = is_union && written.iter().any(|(path, _)| names.contains(&path.last.name));
-        for (index, field) in self.program.fields(class).iter().enumerate() {
-            let place = self.field_place(object, field, field.span);
-            if let Some(inner) = field.ty.class().filter(|_| field.name.is_empty()) {
-                self.initialize_fields(place, inner, written, out);
-                continue;
-            }
-            let value = match written.iter().find(|(path, _)| path.last.name == field.name) {
-                Some(&(path, initializer)) => Some(match self.initial(initializer, path.span) {
-                    Initial::Direct([]) => self.value_initialize(field.ty, path.span),
-                    initial => self.initialize(field.ty, initial, path.span),
-                }),
-                None if has_chosen => None,
-                None => self
-                    .field_default(class, index)
-                    .or_else(|| (!is_union).then(|| self.default_initialize(field.ty, object.span))?),
-            };
-            out.extend(value.map(|value| match place.kind {
-                super::ExprKind::BitField(unit, bits) => Stmt::Expr(self.assign_bits(unit, bits, value)),
-                _ => Stmt::Initialize(place, value),
-            }));
-        }
-    }
+/// The parameter that is written for the one at `index`, unless that comes from a pack.
+fn written_at<'a>(
+    signature: &ast::Signature<'a>,
+    packs: &[(&str, Range<usize>)],
+    index: usize,
+) -> Option<&'a ast::Parameter<'a>> {
+    let before = packs.iter().filter(|(_, range)| range.end <= index);
+    let (count, elements) =
+        before.fold((0, 0), |(count, elements), (_, range)| (count + 1, elements + range.len()));
+    signature
+        .params
+        .get(index + count - elements)
+        .filter(|_| packs.iter().all(|(_, range)| !range.contains(&index)))
 }
 
 pub fn same_params(a: &Function, b: &Function) -> bool {

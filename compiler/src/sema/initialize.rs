@@ -3,12 +3,12 @@
 use super::Sema;
 use super::names::{Entities, Entity};
 use super::overload::{Call, Form};
-use super::tree::{ClassId, Expr, ExprKind, Field};
+use super::tree::{ClassId, Expr, ExprKind, Field, FunctionId};
 use super::types::{Kind, Number, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{CONSTRUCTOR, Initializer, Segment};
-use crate::syntax::scopes::ANYWHERE;
+
 use crate::syntax::with_stack;
 
 /// A checked initialiser.
@@ -53,6 +53,7 @@ impl<'a> Sema<'a> {
         if ty.is_error() || (ty.class().is_some() && !self.require_complete(ty, span)) {
             return self.poison(span);
         }
+        self.require_destructor(ty, span);
         match (initial, ty.kind) {
             (Initial::Copy(value) | Initial::Direct(&[value]), _) if value.is_error() => value,
             (Initial::Copy(value) | Initial::Braces(value), Kind::Reference { .. }) => {
@@ -98,7 +99,7 @@ impl<'a> Sema<'a> {
                 Some(self.call_constructor(class, Form::Plain(None), &[], span))
             }
             Kind::Class(class) if self.needs_construction(class) => {
-                let constructor = self.implicit_constructor(class);
+                let constructor = self.implicit_member(class, CONSTRUCTOR, None);
                 Some(self.finish_call(constructor, None, &[], span))
             }
             _ => None,
@@ -120,18 +121,38 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn aggregate(&self, ty: Type<'a>, is_zeroed: bool, parts: &[(u64, Expr<'a>)], span: Span) -> Expr<'a> {
+    pub(super) fn aggregate(
+        &mut self,
+        ty: Type<'a>,
+        is_zeroed: bool,
+        parts: &[(u64, Expr<'a>)],
+        span: Span,
+    ) -> Expr<'a> {
+        if ty
+            .class()
+            .is_none_or(|class| self.classes[class].definition.is_some() || self.classes[class].is_closure)
+        {
+            self.require_destructor(ty, span);
+        }
         self.prvalue(ExprKind::Aggregate { is_zeroed, parts: self.slice(parts) }, ty.unqualified(), span)
     }
 
+    /// Those that the class declares or inherits.
     fn constructors(&mut self, class: ClassId) -> Entities<'a> {
-        let scope = self.open_class(class);
-        self.members(scope, CONSTRUCTOR, ANYWHERE)
+        let mut found = self.own_members(class, CONSTRUCTOR);
+        for base in self.classes[class].inherits.clone() {
+            let inherited = self.constructors(base).into_iter();
+            let takes_base = |id: FunctionId| matches!(self.program.functions[id].params, [only] if only.ty.referent().and_then(Type::class) == Some(base));
+            found.extend(
+                inherited.filter(|entity| !matches!(*entity, Entity::Function(id) if takes_base(id))),
+            );
+        }
+        found
     }
 
     /// Does `T x;` go through the constructors that the user wrote?
     fn has_user_default(&mut self, class: ClassId) -> bool {
-        let constructors = self.constructors(class);
+        let constructors = self.own_members(class, CONSTRUCTOR);
         let is_defaulted = |entity: &Entity| {
             let Entity::Function(id) = *entity else { return false };
             self.functions[id].is_defaulted && self.program.functions[id].params.is_empty()
@@ -144,9 +165,9 @@ impl<'a> Sema<'a> {
         if let Some(known) = self.classes[class].needs_construction {
             return known;
         }
-        let mut inner =
-            self.program.fields(class).iter().filter_map(|field| field.ty.innermost_element().class());
-        let needs = self.classes[class].defaults.iter().any(Option::is_some)
+        let mut inner = self.program.parts(class).filter_map(|(_, ty)| ty.innermost_element().class());
+        let needs = self.program.is_dynamic(class)
+            || self.classes[class].defaults.iter().any(Option::is_some)
             || inner
                 .any(|inner| self.has_user_default(inner) || with_stack(|| self.needs_construction(inner)));
         *self.classes[class].needs_construction.insert(needs)
@@ -178,10 +199,21 @@ impl<'a> Sema<'a> {
         if args.iter().any(|arg| arg.is_error()) {
             return self.poison(span);
         }
-        let constructors = self.constructors(class);
+        let (mut constructors, ty) = (self.constructors(class), Type::new(Kind::Class(class)));
+        if matches!(args, [only] if only.ty.kind == ty.kind) {
+            constructors.extend(self.implicit_copies(class, CONSTRUCTOR));
+        }
         let call = Call::new(self.program.classes[class].name, form, args, span);
         match self.resolve(&constructors, call) {
-            Ok(id) if self.functions[id].is_defaulted && !args.is_empty() => {
+            Ok(id) if self.program.functions[id].object != Some(ty) => {
+                let id = self.inheriting_constructor(class, id);
+                self.finish_call(id, None, args, span)
+            }
+            Ok(id)
+                if self.functions[id].is_defaulted
+                    && !args.is_empty()
+                    && self.is_trivial(ty, CONSTRUCTOR) =>
+            {
                 let source = self.convert(args[0], self.program.functions[id].params[0].ty);
                 self.copy_of(self.deref(source, span))
             }
@@ -203,12 +235,10 @@ impl<'a> Sema<'a> {
     fn copy_initialize(&mut self, class: ClassId, value: Expr<'a>) -> Expr<'a> {
         if !value.is_place() {
             self.arena.alloc(super::Node { ty: value.ty.unqualified(), ..*value })
-        } else if self.declares_copy(class, CONSTRUCTOR) {
-            self.call_constructor(class, Form::Plain(None), &[value], value.span)
-        } else if self.field_declares_copy(class, CONSTRUCTOR) {
-            self.refuse(value.span, "copying a struct whose field has its own copy constructor")
-        } else {
+        } else if self.is_trivial(value.ty, CONSTRUCTOR) {
             self.copy_of(value)
+        } else {
+            self.call_constructor(class, Form::Plain(None), &[value], value.span)
         }
     }
 
@@ -218,8 +248,32 @@ impl<'a> Sema<'a> {
         self.resolve(&constructors, Call::new("", Form::Converting, &[value], value.span)).is_ok()
     }
 
+    fn has_constructor_for(&mut self, class: ClassId, args: &[Expr<'a>], span: Span) -> bool {
+        let constructors = self.constructors(class);
+        self.resolve(&constructors, Call::new("", Form::Plain(None), args, span)).is_ok()
+    }
+
+    /// A constructor that takes an `initializer_list` has the first claim on a braced list.
+    fn construct_from_list(&mut self, class: ClassId, items: &'a [Expr<'a>], span: Span) -> Option<Expr<'a>> {
+        let mentions_list =
+            |item: &&crate::syntax::index::Item| item.head.iter().any(|tok| tok.text == "initializer_list");
+        (!items.is_empty()
+            && self
+                .with_bases(class)
+                .iter()
+                .any(|&class| self.classes[class].methods.iter().any(mentions_list)))
+        .then_some(())?;
+        let (list, constructors) =
+            ([self.prvalue(ExprKind::List(items), Type::VOID, span)], self.constructors(class));
+        let id = self.resolve(&constructors, Call::new("", Form::Plain(None), &list, span)).ok()?;
+        let first = self.program.functions[id].params.first()?.ty;
+        self.list_element(first.referent().unwrap_or(first))?;
+        Some(self.call_constructor(class, Form::Plain(None), &list, span))
+    }
+
     fn convert_to_class(&mut self, class: ClassId, value: Expr<'a>) -> Expr<'a> {
         let ty = Type::new(Kind::Class(class));
+        let value = self.upcast(value, ty);
         if value.ty.kind == ty.kind {
             self.copy_initialize(class, value)
         } else if self.converts_by_constructor(value, ty) {
@@ -237,7 +291,7 @@ impl<'a> Sema<'a> {
         match *args {
             [] => self.value_initialize(ty, span),
             [only] if only.ty.kind == ty.kind => self.copy_initialize(class, only),
-            [only] if self.rank(only, ty, true).is_some() && !self.converts_by_constructor(only, ty) => {
+            [only] if self.rank(only, ty, true).is_some() && !self.has_constructor_for(class, args, span) => {
                 self.convert(only, ty)
             }
             _ if self.constructors(class).is_empty() => {
@@ -259,9 +313,10 @@ impl<'a> Sema<'a> {
     fn list_initialize(&mut self, ty: Type<'a>, items: &'a [Expr<'a>], span: Span) -> Expr<'a> {
         match (ty.kind, items) {
             (Kind::Class(class), &[only]) if only.ty.kind == ty.kind => self.copy_initialize(class, only),
-            (Kind::Class(class), _) if !self.is_aggregate_class(class) => {
-                self.direct_initialize(class, items, span)
-            }
+            _ if let Some(element) = self.list_element(ty) => self.make_list(ty, element, items, span),
+            (Kind::Class(class), _) if !self.is_aggregate_class(class) => self
+                .construct_from_list(class, items, span)
+                .unwrap_or_else(|| self.direct_initialize(class, items, span)),
             (Kind::Array(..), &[only]) if let Some(text) = self.string_initialize(ty, only) => text,
             (Kind::Class(_) | Kind::Array(..), _) => {
                 let mut rest = items;
@@ -351,6 +406,14 @@ impl<'a> Sema<'a> {
         let fields = self.program.fields(class);
         let is_union = self.program.classes[class].is_union;
         let mut is_whole = !is_union;
+        for &(base, offset) in self.program.bases(class) {
+            let ty = Type::new(Kind::Class(base));
+            let is_given = items.first().is_some_and(|item| !matches!(item.kind, ExprKind::Designated(..)));
+            is_whole &= is_given;
+            let value =
+                if is_given { Some(self.take_one(ty, items)) } else { self.default_initialize(ty, span) };
+            parts.extend(value.map(|value| (offset, value)));
+        }
         for (index, field) in fields.iter().enumerate() {
             let value = match items.first().map(|item| item.kind) {
                 _ if is_union && !parts.is_empty() => break,

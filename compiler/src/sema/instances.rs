@@ -36,7 +36,7 @@ impl<'a> Sema<'a> {
     /// Of overloaded templates that all take the arguments, the one whose parameters match best.
     fn find_instance(&mut self, Demangled { name, params }: &Demangled<'a>) -> Option<FunctionId> {
         let overloads = self.lookup(name);
-        let given: Vec<Arg> = name.last.args?.iter().map(|tokens| self.argument(tokens)).collect();
+        let given = self.arguments(name.last.args?);
         let (mut fitting, mut reason) = (Vec::new(), None);
         for entity in overloads {
             let Entity::Template(template) = entity else { continue };

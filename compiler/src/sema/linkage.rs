@@ -5,7 +5,7 @@ use super::declaration::function_parts;
 use super::function::FunctionInfo;
 use super::names::{Entity, ItemId, Lazy};
 use super::template::{Arg, Binding};
-use super::tree::{Category, ClassId, ExprKind, FunctionId, Storage, VariableId, Visibility};
+use super::tree::{ClassId, FunctionId, Storage, VariableId, Visibility};
 use super::types::{Kind, Type};
 use crate::source::Span;
 use crate::syntax::ast::{Path, Specifiers};
@@ -83,7 +83,9 @@ impl<'a> Sema<'a> {
             Binding::Type(ty) => {
                 ty.layers().filter_map(Type::class).any(|class| self.is_internal_class(class))
             }
-            Binding::Value(_, ty) => ty.pointee().is_some(),
+            Binding::Pack(elements) => self.has_internal(elements),
+            Binding::Address(id, _) => self.program.variables[id].visibility == Visibility::Internal,
+            Binding::Value(..) | Binding::Template(_) => false,
         })
     }
 
@@ -142,12 +144,9 @@ impl<'a> Sema<'a> {
         let (specifiers, declarator) = function_parts(self.parse_head(item)?)?;
         let (function, _) =
             self.signature(declared.path.last.name, self.context.scope, specifiers, declarator)?;
-        let example = |ty: Type<'a>| {
-            self.node(ExprKind::Error, ty.referent().unwrap_or(ty), Category::Lvalue, function.span)
-        };
-        let args: Vec<_> = function.params.iter().map(|param| example(param.ty)).collect();
-        let given: Vec<Arg> =
-            declared.path.last.args.unwrap_or_default().iter().map(|tokens| self.argument(tokens)).collect();
+        let args: Vec<_> =
+            function.params.iter().map(|param| self.example(param.ty, function.span)).collect();
+        let given = self.arguments(declared.path.last.args.unwrap_or_default());
         for entity in self.find(&declared.path) {
             match entity {
                 Entity::Template(template) => {

@@ -8,6 +8,10 @@ use crate::syntax::token::{self, Tok, Tokens};
 
 impl<'a> Sema<'a> {
     pub(super) fn literal(&mut self, tok: &Tok<'a>) -> Expr<'a> {
+        if let (token::Kind::Number, Some(at)) = (tok.kind, tok.text.find('_')) {
+            let value = self.literal(&Tok { text: &tok.text[..at], ..*tok });
+            return self.user_literal(&tok.text[at..], &[value], tok);
+        }
         let parsed = match (tok.text, tok.kind) {
             ("nullptr", _) => return self.prvalue(ExprKind::Constant(0), Type::new(Kind::Null), tok.span),
             ("true" | "false", _) => Ok((u64::from(tok.text == "true"), Number::Bool)),
@@ -20,6 +24,23 @@ impl<'a> Sema<'a> {
             }
             Err(problem) => self.error("bad-literal", tok.span, format!("`{}` {problem}", tok.text)),
         }
+    }
+
+    /// `90_deg` calls `operator""_deg`.
+    fn user_literal(&mut self, suffix: &str, args: &[Expr<'a>], tok: &Tok<'a>) -> Expr<'a> {
+        let path = crate::syntax::ast::Path::plain(
+            self.text(format!("operator\"\"{suffix}")),
+            tok.span,
+            tok.position,
+        );
+        let overloads = self.find(&path);
+        if overloads.is_empty() {
+            return self.error("bad-literal", tok.span, format!("`{}` {NOT_A_NUMBER}", tok.text));
+        }
+        let is_integer = matches!(args[0].ty.kind, Kind::Number(number) if number.is_integer());
+        let args = &[self
+            .convert_scalar(args[0], Type::of(if is_integer { Number::ULongLong } else { Number::Double }))];
+        self.call_overloads(&overloads, &path.last, None, args, tok.span)
     }
 
     pub(super) fn integer(&self, value: i128, number: Number, span: Span) -> Expr<'a> {

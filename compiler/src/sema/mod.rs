@@ -7,10 +7,14 @@
 //! All of it is methods of one [`Sema`], a file for each topic. A mistake is reported once and gives the error
 //! type, which every rule accepts in silence.
 
+mod allocate;
+mod bindings;
 mod bit_field;
+mod body;
 mod call;
 mod cast;
 mod class;
+mod closure;
 mod constant;
 mod convert;
 mod declaration;
@@ -19,19 +23,32 @@ mod deduce;
 mod enumeration;
 mod expression;
 mod function;
+mod guide;
+mod inherit;
 mod initialize;
 mod instances;
+mod launch;
+mod layout;
 mod linkage;
 mod literal;
+mod member_pointer;
 mod names;
 mod operator;
 mod overload;
+mod pack;
+mod pointer;
+mod printf;
+mod range;
+mod special;
 mod statement;
 mod suggest;
 mod template;
+mod template_args;
+mod traits;
 pub mod tree;
 pub mod types;
 mod variable;
+mod vtable;
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -111,6 +128,9 @@ struct Sema<'a> {
     class_of_scope: FxHashMap<ScopeId, ClassId>,
     enum_scopes: Table<EnumId, ScopeId>,
     templates: Table<TemplateId, Template<'a>>,
+    overloads: Table<tree::OverloadsId, pointer::Overloads<'a>>,
+    /// By family and result.
+    dispatchers: FxHashMap<(&'a str, Type<'a>), FunctionId>,
 
     /// The positions of the tokens in each unnamed namespace.
     unnamed_namespaces: Vec<Range<u32>>,
@@ -142,6 +162,8 @@ struct Context<'a> {
     trial: Option<Vec<Diagnostic>>,
     /// An expression has had the error type, perhaps for a mistake that was reported long ago.
     is_poisoned: Cell<bool>,
+    /// The innermost `...` whose pattern is being checked.
+    expansion: Option<pack::Expansion>,
 }
 
 impl<'a> Context<'a> {
@@ -153,6 +175,7 @@ impl<'a> Context<'a> {
             is_unevaluated: false,
             trial: None,
             is_poisoned: Cell::new(false),
+            expansion: None,
         }
     }
 }
@@ -174,6 +197,8 @@ impl<'a> Sema<'a> {
             class_of_scope: FxHashMap::default(),
             enum_scopes: Table::new(),
             templates: Table::new(),
+            overloads: Table::new(),
+            dispatchers: FxHashMap::default(),
             unnamed_namespaces: Vec::new(),
             instantiations: Vec::new(),
             is_speculating: false,
@@ -314,8 +339,27 @@ impl<'a> Sema<'a> {
         Type { kind: Kind::Array(self.arena.alloc(element.unqualified()), len), cv: element.cv }
     }
 
-    /// The type of a copy: an array becomes a pointer, and `const` goes.
+    /// The type of a copy: an array or a function becomes a pointer, and `const` goes.
     fn decayed(&self, ty: Type<'a>) -> Type<'a> {
-        ty.element().map_or(ty.unqualified(), |element| self.pointer_to(element))
+        ty.element().or(ty.signature().map(|_| ty)).map_or(ty.unqualified(), |target| self.pointer_to(target))
+    }
+
+    /// Stands for an argument of a type, where only its type matters.
+    fn example(&self, ty: Type<'a>, span: Span) -> Expr<'a> {
+        let category = if matches!(ty.kind, Kind::Reference { is_rvalue: false, .. }) {
+            Category::Lvalue
+        } else {
+            Category::Xvalue
+        };
+        self.node(ExprKind::Error, ty.referent().unwrap_or(ty), category, span)
+    }
+
+    /// Runs `statements`, and then gives `value`.
+    fn after(&self, statements: &[tree::Stmt<'a>], value: Expr<'a>) -> Expr<'a> {
+        self.comma(self.effects(statements, value.span), value, value.span)
+    }
+
+    fn effects(&self, statements: &[tree::Stmt<'a>], span: Span) -> Expr<'a> {
+        self.prvalue(ExprKind::Statements(self.slice(statements)), Type::VOID, span)
     }
 }

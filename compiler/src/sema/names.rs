@@ -11,7 +11,7 @@ use crate::entity;
 use crate::ir::{Axis, Special};
 use crate::source::Span;
 use crate::syntax::ast::{Path, Segment};
-use crate::syntax::index::{Enclosing, Entry, Item, index};
+use crate::syntax::index::{Entry, Item, index};
 use crate::syntax::scopes::{ANYWHERE, Binding, NameKind, ScopeId, Scopes};
 use crate::syntax::token::{MAX_NESTING, Tok, Tokens, text_at};
 
@@ -30,6 +30,10 @@ pub enum Entity<'a> {
     Namespace(ScopeId),
     /// A data member of this class.
     Field(ClassId),
+    /// What a lambda captures, by its closure and the number of its field there.
+    Capture(ClassId, usize),
+    /// A parameter pack.
+    Pack(&'a [Entity<'a>]),
     /// A function without `__device__`, and where it is declared.
     HostFunction(Span),
     /// A host variable whose type we cannot read.
@@ -126,12 +130,6 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// The declarations in a class's body.
-    pub(super) fn index_members(&mut self, tokens: Tokens<'a>, class: Enclosing<'a>) -> Vec<&'a Item<'a>> {
-        let entries = index(self.arena, tokens, Some(class), &mut self.diagnostics).into_iter();
-        entries.filter_map(|entry| if let Entry::Item(item) = entry { Some(item) } else { None }).collect()
-    }
-
     /// Binds the names of `item` in `home`, to be checked in `scope` when one of them is used.
     pub(super) fn add_item(
         &mut self,
@@ -172,7 +170,8 @@ impl<'a> Sema<'a> {
             }
             let is_root =
                 ["__global__", "__constant__", "__managed__", "__shared__"].iter().any(|word| item.has(word))
-                    || (item.has("__device__") && !item.has("__host__"));
+                    || (item.has("__device__") && !item.has("__host__"))
+                    || is_texture_reference(item);
             if !is_root && !item.members.is_some_and(has_device_method) {
                 continue;
             }
@@ -290,6 +289,17 @@ impl<'a> Sema<'a> {
         if bindings.is_empty() && self.scopes.table[scope].in_template {
             bindings = find(ANYWHERE);
         }
+        let mut found = self.entities(&bindings);
+        if let Some(&Entity::Pack(elements)) = found.last() {
+            found = smallvec![self.current_element(elements, segment)];
+        }
+        found
+    }
+
+    /// The members by that name that a class declares itself.
+    pub(super) fn own_members(&mut self, class: ClassId, name: &str) -> Entities<'a> {
+        let scope = self.open_class(class);
+        let bindings = self.scopes.own(scope, name).to_vec();
         self.entities(&bindings)
     }
 
@@ -297,11 +307,20 @@ impl<'a> Sema<'a> {
     pub(super) fn qualifier_scope(&mut self, path: &Path<'a>) -> Result<Option<ScopeId>, ()> {
         let mut within = path.is_global.then_some(Scopes::GLOBAL);
         for segment in path.qualifiers {
-            let Some(&entity) = self.find_segment(within, segment).last() else {
-                self.report_unknown(path, segment, within);
-                return Err(());
+            let entity = match (segment.name, segment.args) {
+                ("decltype", Some(&[tokens])) => Entity::Type(self.type_argument(tokens)),
+                _ => {
+                    let found = self.find_segment(within, segment);
+                    let is_scope =
+                        |entity: &&Entity| matches!(entity, Entity::Type(_) | Entity::Namespace(_));
+                    let Some(&entity) = found.iter().rfind(is_scope).or(found.last()) else {
+                        self.report_unknown(path, segment, within);
+                        return Err(());
+                    };
+                    self.specialize(entity, segment)
+                }
             };
-            within = Some(match self.specialize(entity, segment) {
+            within = Some(match entity {
                 Entity::Namespace(scope) => scope,
                 Entity::Type(Type { kind: Kind::Enum(id, _), .. }) => self.enum_scopes[id],
                 Entity::Type(Type { kind: Kind::Class(class), .. }) => self.open_class(class),
@@ -347,4 +366,12 @@ fn has_device_method(members: Tokens) -> bool {
         [index.wrapping_sub(1), index + 1].iter().all(|&at| text_at(members, at) != "__host__")
     };
     members.iter().enumerate().any(|(index, tok)| tok.text == "__device__" && is_alone(index))
+}
+
+/// Does it start like `texture<float, 2> image;`?
+fn is_texture_reference(item: &Item) -> bool {
+    let start = usize::from(matches!(item.head[0].text, "static" | "extern"));
+    matches!(text_at(item.head, start), "texture" | "surface")
+        && text_at(item.head, start + 1) == "<"
+        && item.function_name().is_none()
 }

@@ -2,6 +2,7 @@
 
 use super::Sema;
 use super::convert::is_null;
+use super::special::ASSIGNMENT;
 use super::tree::{Category, Expr, ExprKind, Node, Storage};
 use super::types::{Kind, Number, Type};
 use crate::diagnostic::Diagnostic;
@@ -18,6 +19,8 @@ impl<'a> Sema<'a> {
             "&" if matches!(operand.kind, ExprKind::BitField(..)) => {
                 self.error("bad-operands", span, "a bit-field has no address")
             }
+            "&" if matches!(operand.kind, ExprKind::Overloads(_)) => operand,
+            "+" if let Some(pointer) = self.lambda_pointer(operand) => pointer,
             "&" if operand.category == Category::Lvalue => self.address_of(operand, span),
             "&" => self.error(
                 "not-assignable",
@@ -97,7 +100,7 @@ impl<'a> Sema<'a> {
             } else {
                 ty
             };
-            let args = [left, right].map(|value| self.convert_scalar(value, ty));
+            let args = [left, right].map(|value| self.convert_standard(value, ty));
             return Some(self.op(Op::Compare(comparison, ty.scalar()?), &args, Type::BOOL, span));
         }
         let (Some(a), Some(b)) = (self.number_of(left), self.number_of(right)) else {
@@ -151,8 +154,18 @@ impl<'a> Sema<'a> {
     fn common_type(&mut self, a: Expr<'a>, b: Expr<'a>) -> Option<Type<'a>> {
         match (a.ty.kind, b.ty.kind) {
             (x, y) if x == y => a.ty.scalar().map(|_| a.ty),
-            (Kind::Pointer(_) | Kind::Null, _) if is_null(b) && a.ty.kind != Kind::Null => Some(a.ty),
-            (_, Kind::Pointer(_) | Kind::Null) if is_null(a) => Some(b.ty),
+            (Kind::Pointer(_) | Kind::Null | Kind::MemberPointer(..), _)
+                if is_null(b) && a.ty.kind != Kind::Null =>
+            {
+                Some(a.ty)
+            }
+            (_, Kind::Pointer(_) | Kind::Null | Kind::MemberPointer(..)) if is_null(a) => Some(b.ty),
+            (Kind::Pointer(&x), Kind::Pointer(&y)) if self.base_distance(x, y).is_some() => {
+                Some(self.pointer_to(y.with(x.cv)))
+            }
+            (Kind::Pointer(&x), Kind::Pointer(&y)) if self.base_distance(y, x).is_some() => {
+                Some(self.pointer_to(x.with(y.cv)))
+            }
             (Kind::Pointer(x), Kind::Pointer(y)) if x.kind == y.kind || x.is_void() || y.is_void() => {
                 Some(self.pointer_to(if x.is_void() { x.with(y.cv) } else { y.with(x.cv) }))
             }
@@ -196,7 +209,13 @@ impl<'a> Sema<'a> {
         };
         let [a, b] =
             [a, b].map(|arm| if let ExprKind::BitField(..) = arm.kind { self.value(arm) } else { arm });
-        if a.ty.kind == b.ty.kind && a.category == b.category && (a.is_place() || a.ty.is_void()) {
+        let (a, b) = (self.upcast(a, b.ty), self.upcast(b, a.ty));
+        if a.ty.kind == b.ty.kind
+            && a.category == b.category
+            && a.ty.signature().is_none()
+            && !matches!(a.kind, ExprKind::Overloads(_))
+            && (a.is_place() || a.ty.is_void())
+        {
             return choose(self, a, b, a.ty.with(b.ty.cv), a.category);
         }
         let (a, b) = (self.value(a), self.value(b));
@@ -211,27 +230,22 @@ impl<'a> Sema<'a> {
     }
 
     pub(super) fn assignment(&mut self, op: &str, place: Expr<'a>, value: Expr<'a>, span: Span) -> Expr<'a> {
-        if op == "="
-            && let Some(class) = place.ty.class()
-            && !value.is_error()
-        {
-            if !self.require_complete(place.ty, span) {
-                return self.poison(span);
-            }
-            let is_custom = self.declares_copy(class, "operator=");
-            if (is_custom || value.ty.kind != place.ty.kind)
-                && let Some(call) = self.overloaded(op, &[place, value], span)
-            {
-                return call;
-            }
-            if is_custom {
-                return self.bad_operands(op, &[place, value], span);
-            } else if self.field_declares_copy(class, "operator=") {
-                return self.refuse(span, "assigning a struct whose field has its own `operator=`");
-            }
-        } else if let Some(call) = self.overloaded(op, &[place, value], span) {
-            return call;
+        if place.ty.class().is_some() && !self.require_complete(place.ty, span) {
+            return self.poison(span);
         }
+        let is_bytewise = op == "=" && self.is_trivial(place.ty, ASSIGNMENT);
+        if (!is_bytewise || value.ty.kind != place.ty.kind || value.is_error())
+            && let Some(call) = self.overloaded(op, &[place, value], span)
+        {
+            return call;
+        } else if op == "=" && !is_bytewise && place.ty.class().is_some() {
+            return self.bad_operands(op, &[place, value], span);
+        }
+        // A class's `operator=` is a method, which a temporary has too.
+        let is_temporary = place.ty.class().is_some() && place.category != Category::Lvalue;
+        let place =
+            if is_temporary { self.with_category(self.materialize(place), Category::Lvalue) } else { place };
+        let value = self.upcast(value, place.ty);
         if op != "=" {
             return self.update(&op[..op.len() - 1], place, value, false, span);
         }
@@ -310,6 +324,9 @@ impl<'a> Sema<'a> {
                 format!("`{}` is in `__constant__` memory, which device code can only read", variable.name),
                 "set it from the host with `cudaMemcpyToSymbol`, or declare it `__device__`",
             ),
+            _ if place.ty.signature().is_some() => {
+                ("a function cannot be assigned to".to_owned(), "use a pointer to it")
+            }
             _ if place.ty.element().is_some() => {
                 ("an array cannot be assigned to".to_owned(), "assign its elements in a loop")
             }

@@ -13,6 +13,7 @@ use super::convert::{Level, Rank};
 use super::names::Entity;
 use super::template::Arg;
 use super::tree::{Expr, FunctionId, Node, Role};
+use super::types::Type;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 
@@ -106,7 +107,17 @@ impl<'a> Sema<'a> {
         }
         let mut ranks = SmallVec::new();
         match (object, function.object) {
+            (Some(object), Some(ty)) if let Some(is_rvalue) = self.functions[id].for_rvalues => {
+                ranks.push(self.rank(
+                    object,
+                    self.reference_to(Type { cv: ty.cv, ..object.ty }, is_rvalue),
+                    false,
+                )?);
+            }
             (Some(object), Some(ty)) => {
+                // Whichever base a method comes from, it counts as the object's own.
+                (object.ty.kind == ty.kind || self.base_distance(object.ty, ty).is_some()).then_some(())?;
+                let ty = Type { cv: ty.cv, ..object.ty };
                 // A method may be called on a temporary, so rank the object as if it had a name.
                 let named = self.arena.alloc(Node { category: super::Category::Lvalue, ..*object });
                 ranks.push(self.rank(named, self.reference_to(ty, false), false)?);
@@ -124,6 +135,10 @@ impl<'a> Sema<'a> {
         Some(ranks)
     }
 
+    fn count_bases(&self, class: super::ClassId) -> usize {
+        self.classes[class].bases.iter().map(|&base| 1 + self.count_bases(base)).sum()
+    }
+
     fn takes_count(&self, id: FunctionId, count: usize) -> bool {
         match self.functions[id].defaults.get(count..) {
             Some(missing) => missing.iter().all(Option::is_some),
@@ -136,7 +151,11 @@ impl<'a> Sema<'a> {
         let tie_break = |candidate: &Candidate| {
             let weight =
                 self.functions[candidate.function].instance.map(|instance| self.weight(instance.args));
-            (weight, self.is_builtin(self.program.functions[candidate.function].span))
+            let function = &self.program.functions[candidate.function];
+            // A class's own member hides the one that it brings in from a base.
+            let depth =
+                function.object.and_then(Type::class).map(|class| std::cmp::Reverse(self.count_bases(class)));
+            (weight, depth, self.is_builtin(function.span))
         };
         !orders().any(Ordering::is_gt) && (orders().any(Ordering::is_lt) || tie_break(a) < tie_break(b))
     }

@@ -5,15 +5,14 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 
 use super::Sema;
-use super::initialize::Initial;
-use super::names::Entity;
+
 use super::suggest::closest;
 use super::tree::{Expr, ExprKind, FunctionId, Label, Loop, Role, Stmt, Storage, Switch, VariableId};
 use super::types::{Kind, Number, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, StmtKind as Syntax, Test};
-use crate::syntax::scopes::NameKind;
+
 use crate::syntax::token::Tok;
 use crate::syntax::with_stack;
 
@@ -21,6 +20,8 @@ use crate::syntax::with_stack;
 pub struct Frame<'a> {
     pub function: FunctionId,
     pub this: Option<VariableId>,
+    /// For each `return` so far, the variable that it gives if that could live where the result goes.
+    pub returned: Vec<Option<VariableId>>,
     /// How many loops are around the current statement.
     loops: usize,
     /// The `switch`es around it, innermost last.
@@ -46,6 +47,7 @@ impl<'a> Frame<'a> {
         Self {
             function,
             this: None,
+            returned: Vec::new(),
             loops: 0,
             switches: Vec::new(),
             named_labels: IndexMap::new(),
@@ -79,7 +81,7 @@ impl<'a> Sema<'a> {
             Syntax::Block(statements) => {
                 Some(self.block(|sema, out| statements.iter().for_each(|inner| sema.statement(inner, out))))
             }
-            Syntax::Expr(expr) => Some(Stmt::Expr(self.expression(expr))),
+            Syntax::Expr(expr) => Some(Stmt::Expr(self.effect(expr))),
             Syntax::Declaration(declaration) => {
                 self.declaration(declaration, None, out);
                 None
@@ -138,7 +140,18 @@ impl<'a> Sema<'a> {
         out.extend(statement);
     }
 
-    fn block(&mut self, fill: impl FnOnce(&mut Self, &mut Vec<Stmt<'a>>)) -> Stmt<'a> {
+    /// An expression whose value is not used.
+    fn effect(&mut self, syntax: &ast::Expr<'a>) -> Expr<'a> {
+        let value = self.expression(syntax);
+        if matches!(value.kind, ExprKind::Overloads(_)) || value.ty.signature().is_some() {
+            let error =
+                Diagnostic::error("not-a-value", value.span, "this names a function but does not call it");
+            return self.reject(error.with_help("to call it, write `(...)` after its name"));
+        }
+        value
+    }
+
+    pub(super) fn block(&mut self, fill: impl FnOnce(&mut Self, &mut Vec<Stmt<'a>>)) -> Stmt<'a> {
         let mut statements = Vec::new();
         self.in_new_scope(|sema| fill(sema, &mut statements));
         match statements[..] {
@@ -201,54 +214,49 @@ impl<'a> Sema<'a> {
         Stmt::Loop(self.arena.alloc(Loop { setup: self.slice(&setup), test, tests_first: true, body, step }))
     }
 
-    fn loop_body(&mut self, body: &ast::Stmt<'a>) -> Stmt<'a> {
+    pub(super) fn loop_body(&mut self, body: &ast::Stmt<'a>) -> Stmt<'a> {
         self.frame().loops += 1;
         let body = self.substatement(body);
         self.frame().loops -= 1;
         body
     }
 
-    /// `for (T x : array)` is `for (int index = 0; index < N; ++index) { T x = array[index]; ... }`.
-    fn range_loop(
-        &mut self,
-        element: &ast::TypeName<'a>,
-        range: &ast::Expr<'a>,
-        body: &ast::Stmt<'a>,
-        out: &mut Vec<Stmt<'a>>,
-    ) {
-        let (span, array) = (element.span, self.expression(range));
-        let (len, array) = match array.ty.kind {
-            Kind::Array(_, Some(len)) => (len, array),
-            Kind::Error => (0, array),
-            _ => (0, self.refuse(range.span, "range-based `for` over anything but an array of known size")),
-        };
-        let first = self.hidden_variable("range", self.value(array), out);
-        let counter = if Number::Int.holds(len.into()) { Number::Int } else { Number::Long };
-        let index = self.hidden_variable("index", self.integer(0, counter, span), out);
-        let test = self.binary("<", index, self.integer(len.into(), counter, span), span);
-        let (step, current) = (self.prefix("++", index, span), self.subscript(first, index, span));
-        let body = self.block(|sema, out| {
-            let base = sema.base_type(element.specifiers);
-            let ty = sema.derive(base, element.declarator.derived, span);
-            let name = element.declarator.name.map_or("element", |path| path.last.name);
-            let id = sema.add_variable(name, ty, Storage::Automatic, span);
-            out.push(Stmt::Declare(id, sema.define_variable(id, Some(Initial::Copy(current)))));
-            sema.bind(name, NameKind::Value, Entity::Variable(id));
-            out.push(sema.loop_body(body));
-        });
-        out.push(Stmt::Loop(self.arena.alloc(Loop {
-            setup: &[],
-            test,
-            tests_first: true,
-            body,
-            step: Some(step),
-        })));
+    /// GNU's `({ a; b; })`, which has the value of its last statement.
+    pub(super) fn statement_expression(&mut self, statements: &[ast::Stmt<'a>], span: Span) -> Expr<'a> {
+        if self.context.frame.is_none() {
+            return self.error("misplaced", span, "statements are only allowed in a function");
+        }
+        self.in_new_scope(|sema| {
+            let mut out = Vec::new();
+            statements.iter().for_each(|statement| sema.statement(statement, &mut out));
+            let ends_in_value = matches!(statements.last(), Some(ast::Stmt { kind: Syntax::Expr(_), .. }));
+            match out.split_last() {
+                Some((&Stmt::Expr(last), before)) if ends_in_value && !last.ty.is_void() => {
+                    let value = sema.convert(last, sema.decayed(last.ty));
+                    sema.after(before, value)
+                }
+                _ => sema.effects(&out, span),
+            }
+        })
     }
 
-    fn hidden_variable(&mut self, name: &'a str, value: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Expr<'a> {
-        let id = self.add_variable(name, value.ty, Storage::Automatic, value.span);
-        out.push(Stmt::Declare(id, Some(value)));
-        self.use_variable(id, value.span)
+    /// A local object that is returned is about to expire, so it may be moved from, or built in the caller.
+    fn returned_value(&mut self, value: Expr<'a>, result: Type<'a>) -> Expr<'a> {
+        let local = match value.kind {
+            ExprKind::Variable(id)
+                if self.program.variables[id].storage == Storage::Automatic && result.class().is_some() =>
+            {
+                Some(id)
+            }
+            _ => None,
+        };
+        let is_costly = local.is_some()
+            && !(self.is_trivial(result, ast::CONSTRUCTOR) && self.is_trivial(result, ast::DESTRUCTOR));
+        self.frame().returned.push(local.filter(|_| is_costly && value.ty.kind == result.kind));
+        let moved = local.and_then(|_| {
+            self.attempt(|sema| sema.convert(sema.with_category(value, super::Category::Xvalue), result)).ok()
+        });
+        moved.unwrap_or_else(|| self.convert(value, result))
     }
 
     fn switch(&mut self, test: &Test<'a>, body: &ast::Stmt<'a>, out: &mut Vec<Stmt<'a>>) {
@@ -319,19 +327,25 @@ impl<'a> Sema<'a> {
 
     fn return_statement(&mut self, value: Option<&ast::Expr<'a>>, span: Span) -> Stmt<'a> {
         let id = self.frame().function;
+        let is_name = value.is_some_and(super::declarator::is_name);
         let value = value.map(|value| self.expression(value));
         let declared = self.program.functions[id].result;
         if declared.has_auto() {
-            self.program.functions[id].result =
-                value.map_or(Type::VOID, |value| self.deduce_auto(declared, value));
+            self.program.functions[id].result = value.map_or(Type::VOID, |value| match declared.kind {
+                Kind::DecltypeAuto => self.declared_type(value, is_name),
+                _ => self.deduce_auto(declared, value),
+            });
         }
         let super::tree::Function { name, role, result, .. } = self.program.functions[id];
         let is_nothing = |value: Expr| {
-            value.is_error() || (value.ty.is_void() && !matches!(value.kind, ExprKind::List(_)))
+            value.is_error()
+                || (value.ty.is_void() && !matches!(value.kind, ExprKind::List(_) | ExprKind::Overloads(_)))
         };
         let error = match value {
             None if result.is_void() || result.is_error() => return Stmt::Return(None, span),
-            Some(value) if !result.is_void() => return Stmt::Return(Some(self.convert(value, result)), span),
+            Some(value) if !result.is_void() => {
+                return Stmt::Return(Some(self.returned_value(value, result)), span);
+            }
             Some(value) if is_nothing(value) => {
                 return Stmt::Block(self.slice(&[Stmt::Expr(value), Stmt::Return(None, span)]));
             }

@@ -10,14 +10,14 @@ use super::Sema;
 use super::declaration::{function_parts, item_span};
 use super::function::same_params;
 use super::names::{Entity, ItemId};
-use super::tree::{ClassId, Expr, ExprKind, FunctionId};
+use super::tree::{ClassId, Expr, FunctionId, VariableId};
 use super::types::{Kind, Type};
 use crate::entity;
 use crate::source::Span;
-use crate::syntax::ast::{self, Argument, Declaration, Segment, Specifier};
+use crate::syntax::ast::{Declaration, Segment, Specifier};
 use crate::syntax::index::{Item, TemplateParam};
 use crate::syntax::scopes::{ANYWHERE, NameKind, ScopeId};
-use crate::syntax::token::{Tokens, span_of};
+use crate::syntax::token::Tokens;
 
 entity!(pub struct TemplateId = "template");
 
@@ -39,6 +39,7 @@ pub struct Template<'a> {
 pub enum Arg<'a> {
     Type(Type<'a>),
     Value(Expr<'a>),
+    Template(TemplateId),
 }
 
 /// What a template parameter stands for.
@@ -46,6 +47,10 @@ pub enum Arg<'a> {
 pub enum Binding<'a> {
     Type(Type<'a>),
     Value(i128, Type<'a>),
+    /// A pointer or a reference to a variable, or to a function by its descriptor.
+    Address(VariableId, Type<'a>),
+    Template(TemplateId),
+    Pack(&'a [Binding<'a>]),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -95,10 +100,21 @@ impl<'a> Sema<'a> {
             self.error("template-arguments", name.span, format!("`{}` is not a template", name.name));
             return Entity::Error;
         };
-        let given: Vec<Arg> = written.iter().map(|tokens| self.argument(tokens)).collect();
+        let given = self.arguments(written);
+        self.apply(template, &given, &[], name.span)
+    }
+
+    /// What a template gives for the arguments that are `given` and those that are `deduced`.
+    pub(super) fn apply(
+        &mut self,
+        template: TemplateId,
+        given: &[Arg<'a>],
+        deduced: &[Option<Binding<'a>>],
+        span: Span,
+    ) -> Entity<'a> {
         let Template { item, scope, .. } = self.templates[template];
-        match self.bind_parameters(params(item), scope, &given, &[], name.span) {
-            Some(args) => self.instantiate(Instance { template, args }, name.span),
+        match self.bind_parameters(params(item), scope, given, deduced, span) {
+            Some(args) => self.instantiate(Instance { template, args }, span),
             None => Entity::Error,
         }
     }
@@ -110,163 +126,6 @@ impl<'a> Sema<'a> {
             Entity::Type(ty) => Some(self.classes[ty.class()?].instance?.template),
             _ => None,
         }
-    }
-
-    /// Parses and checks something that may be a type or a value.
-    pub(super) fn argument(&mut self, tokens: Tokens<'a>) -> Arg<'a> {
-        match self.parse(|grammar, site| grammar.argument(tokens, site)) {
-            Some(argument) => self.type_or_value(argument),
-            None => Arg::Type(Type::ERROR),
-        }
-    }
-
-    /// The parser may have misjudged a lone name such as `A::b`, so look it up.
-    pub(super) fn type_or_value(&mut self, argument: Argument<'a>) -> Arg<'a> {
-        let lone_name = match argument {
-            Argument::Value(ast::Expr { kind: ast::ExprKind::Name(path), .. })
-            | Argument::Value(ast::Expr {
-                kind: ast::ExprKind::Parenthesized(ast::Expr { kind: ast::ExprKind::Name(path), .. }),
-                ..
-            }) => Some(*path),
-            Argument::Type(ty)
-                if let ([Specifier::Named(path)], []) = (ty.specifiers.list, ty.declarator.derived) =>
-            {
-                Some(*path)
-            }
-            _ => None,
-        };
-        match (lone_name, argument) {
-            (Some(path), _) => match self.lookup_one(path) {
-                Entity::Type(ty) => Arg::Type(ty),
-                entity => Arg::Value(self.use_entity(entity, path)),
-            },
-            (None, Argument::Type(ty)) => Arg::Type(self.type_name(ty)),
-            (None, Argument::Value(expr)) => Arg::Value(self.expression(expr)),
-        }
-    }
-
-    /// Gives each parameter its argument: the one `given`, else the one `deduced`, else its default.
-    pub(super) fn bind_parameters(
-        &mut self,
-        params: &[TemplateParam<'a>],
-        home: ScopeId,
-        given: &[Arg<'a>],
-        deduced: &[Option<Binding<'a>>],
-        span: Span,
-    ) -> Option<&'a [Binding<'a>]> {
-        if let Some(odd) =
-            params.iter().flat_map(|param| param.tokens).find(|tok| matches!(tok.text, "..." | "template"))
-        {
-            self.refuse(
-                span,
-                if odd.text == "..." { "parameter packs" } else { "template template parameters" },
-            );
-            return None;
-        }
-        if given.len() > params.len() {
-            self.error(
-                "template-arguments",
-                span,
-                format!("this template takes at most {} arguments", params.len()),
-            );
-            return None;
-        }
-        let scope = self.template_scope(home, &[], &[]);
-        let mut args = Vec::new();
-        for (index, param) in params.iter().enumerate() {
-            let name = param.name.map_or("a parameter".to_owned(), |name| format!("`{}`", name.text));
-            let arg = match (given.get(index), deduced.get(index).copied().flatten(), param.default) {
-                (Some(&arg), ..) => arg,
-                (_, Some(Binding::Type(ty)), _) => Arg::Type(ty),
-                (_, Some(Binding::Value(value, ty)), _) => Arg::Value(self.bound_value(value, ty, span)),
-                (.., Some(default)) => self.in_scope(scope, |sema| sema.argument(default)),
-                _ => Arg::Value(self.error(
-                    "template-arguments",
-                    span,
-                    format!("the template argument for {name} is missing; write it between `<` and `>`"),
-                )),
-            };
-            let binding = match arg {
-                Arg::Type(ty) | Arg::Value(&super::Node { ty, .. }) if ty.is_error() => return None,
-                Arg::Type(ty) if param.is_type => Binding::Type(ty),
-                Arg::Value(value) if !param.is_type => self.value_argument(param, scope, value)?,
-                _ => {
-                    let wanted = if param.is_type { "type" } else { "value" };
-                    self.error(
-                        "template-arguments",
-                        span,
-                        format!("the template argument for {name} must be a {wanted}"),
-                    );
-                    return None;
-                }
-            };
-            self.bind_parameter(scope, param, binding);
-            args.push(binding);
-        }
-        Some(self.slice(&args))
-    }
-
-    fn value_argument(
-        &mut self,
-        param: &TemplateParam<'a>,
-        scope: ScopeId,
-        value: Expr<'a>,
-    ) -> Option<Binding<'a>> {
-        let ty = self.in_scope(scope, |sema| {
-            let syntax = sema.parse(|grammar, site| grammar.type_name(param.tokens, site))?;
-            Some(if syntax.specifiers.has("auto") { value.ty } else { sema.type_name(syntax) }.unqualified())
-        })?;
-        if ty.pointee().is_some() || ty.referent().is_some() {
-            // `enable_if_t<...> * = nullptr` only needs the parameter's type to exist.
-            if value.ty.kind != Kind::Null && !matches!(value.kind, ExprKind::Constant(0)) {
-                self.refuse(span_of(param.tokens), "pointers as template arguments");
-                return None;
-            }
-            return Some(Binding::Value(0, ty));
-        }
-        let value = self.convert(value, ty);
-        Some(Binding::Value(self.constant_integer(value, "a template argument")?, ty))
-    }
-
-    fn bound_value(&self, value: i128, ty: Type<'a>, span: Span) -> Expr<'a> {
-        self.prvalue(
-            ExprKind::Constant(ty.scalar().map_or(0, |scalar| scalar.loaded(value as u64))),
-            ty,
-            span,
-        )
-    }
-
-    fn bind_parameter(&mut self, scope: ScopeId, param: &TemplateParam<'a>, binding: Binding<'a>) {
-        let Some(name) = param.name else { return };
-        match binding {
-            Binding::Type(ty) => self.bind_in(scope, name.text, NameKind::Alias, Entity::Type(ty)),
-            Binding::Value(value, ty) => {
-                self.bind_in(
-                    scope,
-                    name.text,
-                    NameKind::Value,
-                    Entity::Constant(self.bound_value(value, ty, name.span)),
-                );
-            }
-        }
-    }
-
-    /// A scope inside `home` in which the parameters are the arguments. One with no argument is known only
-    /// as a type or a value, which is enough for parsing.
-    pub(super) fn template_scope(
-        &mut self,
-        home: ScopeId,
-        params: &[TemplateParam<'a>],
-        args: &[Binding<'a>],
-    ) -> ScopeId {
-        let scope = self.scopes.open(home);
-        self.scopes.table[scope].in_template = true;
-        for (index, param) in params.iter().enumerate() {
-            let unknown =
-                if param.is_type { Binding::Type(Type::ERROR) } else { Binding::Value(0, Type::ERROR) };
-            self.bind_parameter(scope, param, args.get(index).copied().unwrap_or(unknown));
-        }
-        scope
     }
 
     /// The class, type, variable or function that a template gives for some arguments.
@@ -317,6 +176,11 @@ impl<'a> Sema<'a> {
         self.members(self.context.scope, name, ANYWHERE).pop().unwrap_or(Entity::Error)
     }
 
+    /// A template's declarations and specialisations.
+    fn items_for(&self, home: ScopeId, name: &str) -> Vec<&'a Item<'a>> {
+        self.items_named(home, name).into_iter().map(|id| self.items[id].item).collect()
+    }
+
     /// Finds the body of a class template's instance, and makes its scope see the right parameters.
     pub(super) fn define_instance(&mut self, class: ClassId, instance: Instance<'a>) {
         let span = self.program.classes[class].span;
@@ -337,8 +201,7 @@ impl<'a> Sema<'a> {
     /// The most specialised declaration that fits the arguments, and the scope that binds its parameters.
     fn choose_specialization(&mut self, instance: Instance<'a>, span: Span) -> (&'a Item<'a>, ScopeId) {
         let Template { name, item: first, scope: home, .. } = self.templates[instance.template];
-        let items: Vec<&Item> =
-            self.items_named(home, name).into_iter().map(|id| self.items[id].item).collect();
+        let items = self.items_for(home, name);
         let mut best: Option<(&Item, &[Binding])> = None;
         for &item in &items {
             let Some(pattern) = specialized_args(item) else { continue };
@@ -368,17 +231,14 @@ impl<'a> Sema<'a> {
         let own = self.bind_parameters(params(item), home, &[], &deduced, span)?;
         // Deduction skips what it cannot see into, so confirm that the pattern now spells the arguments.
         let scope = self.template_scope(home, params(item), own);
-        let spelt: Vec<Arg> =
-            self.in_scope(scope, |sema| pattern.iter().map(|tokens| sema.argument(tokens)).collect());
+        let spelt = self.in_scope(scope, |sema| sema.arguments(pattern));
         (self.bind_parameters(params(primary), home, &spelt, &[], span)? == instance.args).then_some(own)
     }
 
     /// Gives a function template's instance the body of an explicit specialisation or a later definition.
     pub(super) fn define_function_instance(&mut self, id: FunctionId, instance: Instance<'a>) {
         let Template { name, scope: home, .. } = self.templates[instance.template];
-        for item in
-            self.items_named(home, name).into_iter().map(|item| self.items[item].item).collect::<Vec<_>>()
-        {
+        for item in self.items_for(home, name) {
             let (Some(own), Some(declared)) = (item.template, item.function_name()) else { continue };
             let is_definition = self.functions[id].source.is_none() && own.len() == instance.args.len();
             let scope = self.template_scope(home, own, instance.args);
@@ -389,11 +249,21 @@ impl<'a> Sema<'a> {
         }
     }
 
+    /// `template <class T> T geo::twice(T x) { ... }`, outside its namespace.
+    pub(super) fn define_qualified_instance(&mut self, id: FunctionId, item: ItemId) {
+        let (Some(instance), item) = (self.functions[id].instance, self.items[item].item) else { return };
+        if params(item).len() == instance.args.len() {
+            let scope =
+                self.template_scope(self.templates[instance.template].scope, params(item), instance.args);
+            self.adopt_body(id, item, scope);
+        }
+    }
+
     fn starts_with_args(&mut self, instance: Instance<'a>, written: &[Tokens<'a>]) -> bool {
         let Template { item, scope, .. } = self.templates[instance.template];
         let known: Vec<_> = instance.args.iter().copied().map(Some).collect();
         let bound = self.attempt(|sema| {
-            let given: Vec<Arg> = written.iter().map(|tokens| sema.argument(tokens)).collect();
+            let given = sema.arguments(written);
             sema.bind_parameters(params(item), scope, &given, &known, item_span(item))
         });
         bound.ok().flatten() == Some(instance.args)
@@ -401,11 +271,29 @@ impl<'a> Sema<'a> {
 
     /// `template <class T> void Vec<T>::clear() { ... }`, whose parameters may be named differently.
     pub(super) fn define_member_of_instance(&mut self, id: FunctionId, class: ClassId, item: ItemId) {
-        let instances = [self.classes[class].instance, self.functions[id].instance];
+        let outer =
+            self.scopes.chain(self.classes[class].scope).filter_map(|scope| self.class_of_scope.get(&scope));
+        let mut instances: Vec<_> = outer.map(|&class| self.classes[class].instance).collect();
+        instances.reverse();
+        instances.push(self.functions[id].instance);
         let args: Vec<Binding> =
             instances.iter().flatten().flat_map(|instance| instance.args).copied().collect();
         let item = self.items[item].item;
-        if params(item).len() == args.len() {
+        if params(item).is_empty() {
+            // `template <> void Vec<int>::clear()` is for one instance only.
+            let name = item.function_name().map(|declared| declared.path);
+            let scope = self.classes[class].scope;
+            let is_ours = name.is_some_and(|name| {
+                let written = name.last.args.unwrap_or_default();
+                self.attempt(|sema| sema.qualifier_scope(&name)).is_ok_and(|found| found == Ok(Some(scope)))
+                    && self.functions[id]
+                        .instance
+                        .is_none_or(|instance| self.starts_with_args(instance, written))
+            });
+            if is_ours {
+                self.adopt_body(id, item, scope);
+            }
+        } else if params(item).len() == args.len() && self.functions[id].source.is_none() {
             let scope = self.template_scope(self.classes[class].scope, params(item), &args);
             self.adopt_body(id, item, scope);
         }
@@ -419,33 +307,13 @@ impl<'a> Sema<'a> {
             sema.signature(name, home, specifiers, declarator)
         };
         let known = self.program.functions[id];
-        if let Ok(Some((function, _))) = self.in_scope(scope, |sema| sema.attempt(read))
+        if let Ok(Some((function, info))) = self.in_scope(scope, |sema| sema.attempt(read))
             && same_params(&function, &known)
             && (function.result, function.object) == (known.result, known.object)
         {
             self.program.functions[id].params = function.params;
             self.functions[id].source = Some((body, scope));
+            self.functions[id].packs = info.packs;
         }
-    }
-
-    /// How much of the arguments a pattern left to its parameters. `T *` leaves less than `T` does, and the
-    /// pattern that leaves least is the most specialised.
-    pub(super) fn weight(&self, args: &[Binding<'a>]) -> usize {
-        let of_layer = |ty: Type<'a>| {
-            let inner = ty.class().and_then(|class| self.classes[class].instance);
-            1 + usize::from(ty.cv.count()) + inner.map_or(0, |instance| self.weight(instance.args))
-        };
-        args.iter()
-            .map(|arg| if let Binding::Type(ty) = arg { ty.layers().map(of_layer).sum() } else { 1 })
-            .sum()
-    }
-
-    pub(super) fn spell_args(&self, args: &[Binding<'a>]) -> &'a str {
-        let spell = |arg: &Binding<'a>| match *arg {
-            Binding::Type(ty) => self.spell(ty),
-            Binding::Value(value, Type::BOOL) => (value != 0).to_string(),
-            Binding::Value(value, _) => value.to_string(),
-        };
-        self.text(format!("<{}>", args.iter().map(spell).collect::<Vec<_>>().join(", ")))
     }
 }

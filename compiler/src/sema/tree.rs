@@ -14,11 +14,13 @@ use crate::entity;
 use crate::entity::Table;
 use crate::ir::Op;
 use crate::source::Span;
+use rustc_hash::FxHashMap;
 
 entity!(pub struct VariableId = "variable");
 entity!(pub struct FunctionId = "function");
 entity!(pub struct ClassId = "class");
 entity!(pub struct EnumId = "enum");
+entity!(pub struct OverloadsId = "overloads");
 entity!(pub struct Label = "label");
 
 /// Everything that device code turned out to need.
@@ -32,6 +34,8 @@ pub struct Program<'a> {
     pub instances: Vec<FunctionId>,
     /// The functions that other units may call.
     pub exports: Vec<FunctionId>,
+    /// The function behind each descriptor, and the families of indirect calls that may reach it.
+    pub targets: FxHashMap<VariableId, (FunctionId, Vec<&'a str>)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +108,8 @@ pub enum Role {
     Constructor,
     /// A call to it is one instruction.
     Intrinsic(Op),
+    /// It calls the function whose address is its first argument. Its name is the family of those.
+    Dispatcher,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -119,6 +125,8 @@ pub struct Body<'a> {
     /// `this` comes first.
     pub params: &'a [VariableId],
     pub statements: &'a [Stmt<'a>],
+    /// The variable that every `return` gives, and which so lives where the result goes.
+    pub named_result: Option<VariableId>,
     /// The closing brace.
     pub end: Span,
 }
@@ -132,6 +140,8 @@ pub struct Class<'a> {
     pub is_nameable: bool,
     /// Present once it is complete.
     pub layout: Option<Layout<'a>>,
+    /// Present if it has something to do, and some object needs it.
+    pub destructor: Option<FunctionId>,
     pub span: Span,
 }
 
@@ -139,6 +149,12 @@ pub struct Class<'a> {
 pub struct Layout<'a> {
     pub size: u64,
     pub align: u32,
+    /// The bytes that are its own. A class derived from it may use the rest.
+    pub data_size: u64,
+    /// It starts with the address of a table of virtual functions.
+    pub is_dynamic: bool,
+    /// Each direct base and its offset.
+    pub bases: &'a [(ClassId, u64)],
     pub fields: &'a [Field<'a>],
 }
 
@@ -235,6 +251,10 @@ pub enum ExprKind<'a> {
     },
     /// Builds an array by evaluating one expression for each element.
     Repeat(Expr<'a>),
+    /// Statements whose variables and temporaries last as long as the expression around them. It gives `void`.
+    Statements(&'a [Stmt<'a>]),
+    /// The name of several functions, until a conversion picks one. It never reaches a finished tree.
+    Overloads(OverloadsId),
     /// `{a, b}`, which has no type until it is converted to one. It never reaches a finished tree.
     List(&'a [Expr<'a>]),
     /// `.name = value` in such a list.
@@ -250,6 +270,10 @@ pub enum Stmt<'a> {
     Declare(VariableId, Option<Expr<'a>>),
     /// Starts the life of a member, in a constructor: the place, then the value.
     Initialize(Expr<'a>, Expr<'a>),
+    /// Ends the life of an object now.
+    Destroy(Expr<'a>),
+    /// Ends the life of a member when its class's destructor returns.
+    DestroyLater(Expr<'a>),
     If(Expr<'a>, &'a Stmt<'a>, Option<&'a Stmt<'a>>),
     Loop(&'a Loop<'a>),
     Switch(&'a Switch<'a>),
@@ -309,6 +333,32 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// How many bytes to copy or clear for an object that may be the base of another.
+    pub fn data_size(&self, ty: Type<'a>) -> u64 {
+        ty.class()
+            .and_then(|class| self.classes[class].layout)
+            .map_or(self.size_of(ty), |layout| layout.data_size)
+    }
+
+    pub fn bases(&self, class: ClassId) -> &'a [(ClassId, u64)] {
+        self.classes[class].layout.map_or(&[], |layout| layout.bases)
+    }
+
+    pub fn is_dynamic(&self, class: ClassId) -> bool {
+        self.classes[class].layout.is_some_and(|layout| layout.is_dynamic)
+    }
+
+    /// The offset and type of each base and field.
+    pub fn parts(&self, class: ClassId) -> impl Iterator<Item = (u64, Type<'a>)> + use<'a> {
+        let bases = self.bases(class).iter().map(|&(base, offset)| (offset, Type::new(Kind::Class(base))));
+        bases.chain(self.fields(class).iter().map(|field| (field.offset, field.ty)))
+    }
+
+    /// What ends the life of an object, or of each element of an array.
+    pub fn destructor(&self, ty: Type<'a>) -> Option<FunctionId> {
+        self.classes[ty.innermost_element().class()?].destructor
+    }
+
     pub fn fields(&self, class: ClassId) -> &'a [Field<'a>] {
         self.classes[class].layout.map_or(&[], |layout| layout.fields)
     }
@@ -332,7 +382,17 @@ impl<'a> Program<'a> {
                     }
                     declarator += &format!("[{}]", len.map_or(String::new(), |len| len.to_string()));
                 }
-                Kind::Error | Kind::Auto => base = named("auto"),
+                Kind::Error | Kind::Auto | Kind::DecltypeAuto | Kind::Template(_) => base = named("auto"),
+                Kind::MemberPointer(class, to) => {
+                    base = format!("{} {}::*{cv}", self.spell(*to), self.classes[class].name)
+                }
+                Kind::Function(signature) => {
+                    let params: Vec<String> =
+                        signature.params.iter().map(|&param| self.spell(param)).collect();
+                    let name = if declarator.is_empty() { declarator } else { format!("({declarator})") };
+                    (base, declarator) =
+                        (self.spell(signature.result), format!("{name}({})", params.join(", ")));
+                }
                 Kind::Void => base = named("void"),
                 Kind::Null => base = named("decltype(nullptr)"),
                 Kind::Number(number) => base = named(&number.to_string()),

@@ -1,5 +1,6 @@
 //! C++ types, with the sizes of x86-64 and the rules for mixing numbers.
 
+use super::template::TemplateId;
 use super::tree::{ClassId, EnumId};
 use crate::ir::Scalar;
 
@@ -16,6 +17,10 @@ pub enum Kind<'a> {
     Error,
     /// Stands for `auto` until it is deduced.
     Auto,
+    /// Stands for `decltype(auto)` until it is deduced.
+    DecltypeAuto,
+    /// A class template whose arguments are yet to be deduced.
+    Template(TemplateId),
     Void,
     /// The type of `nullptr`.
     Null,
@@ -28,6 +33,17 @@ pub enum Kind<'a> {
     },
     Array(&'a Type<'a>, Option<u64>),
     Class(ClassId),
+    Function(&'a Signature<'a>),
+    /// `T Class::*`. It holds a method's address, or one more than a field's offset so that null is zero.
+    MemberPointer(ClassId, &'a Type<'a>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Signature<'a> {
+    pub params: &'a [Type<'a>],
+    pub result: Type<'a>,
+    /// Those of a method's object.
+    pub cv: Qualifiers,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -149,9 +165,13 @@ impl<'a> Type<'a> {
         Self::new(Kind::Number(number))
     }
 
-    /// Adds qualifiers. A reference has none of its own.
+    /// Adds qualifiers. A reference or a function has none of its own.
     pub fn with(self, cv: Qualifiers) -> Self {
-        if self.referent().is_some() { self } else { Self { cv: self.cv.union(cv), ..self } }
+        if self.referent().is_some() || self.signature().is_some() {
+            self
+        } else {
+            Self { cv: self.cv.union(cv), ..self }
+        }
     }
 
     pub fn unqualified(self) -> Self {
@@ -170,7 +190,9 @@ impl<'a> Type<'a> {
     pub fn scalar(self) -> Option<Scalar> {
         match self.kind {
             Kind::Number(number) | Kind::Enum(_, number) => Some(number.scalar()),
-            Kind::Null | Kind::Pointer(_) | Kind::Reference { .. } => Some(Scalar::Ptr),
+            Kind::Null | Kind::Pointer(_) | Kind::Reference { .. } | Kind::MemberPointer(..) => {
+                Some(Scalar::Ptr)
+            }
             _ => None,
         }
     }
@@ -182,6 +204,10 @@ impl<'a> Type<'a> {
 
     pub fn class(self) -> Option<ClassId> {
         if let Kind::Class(class) = self.kind { Some(class) } else { None }
+    }
+
+    pub fn signature(self) -> Option<&'a Signature<'a>> {
+        if let Kind::Function(signature) = self.kind { Some(signature) } else { None }
     }
 
     pub fn pointee(self) -> Option<Type<'a>> {
@@ -207,6 +233,6 @@ impl<'a> Type<'a> {
     }
 
     pub fn has_auto(self) -> bool {
-        self.layers().any(|ty| ty.kind == Kind::Auto)
+        self.layers().any(|ty| matches!(ty.kind, Kind::Auto | Kind::DecltypeAuto | Kind::Template(_)))
     }
 }

@@ -28,7 +28,8 @@ impl<'a> Sema<'a> {
         if specifiers.has("constexpr") {
             ty = ty.with(Qualifiers::CONST);
         }
-        let storage = self.storage(specifiers, span);
+        let storage =
+            if self.is_texture_reference(ty) { Storage::Device } else { self.storage(specifiers, span) };
         let id = self.add_variable(name, ty, storage, span);
         let is_definition = declarator.initializer.is_some()
             || !specifiers.has("extern")
@@ -36,10 +37,24 @@ impl<'a> Sema<'a> {
         self.program.variables[id].is_defined = is_definition;
         self.program.variables[id].visibility = self.variable_visibility(specifiers, declarator.name, id);
         let id = self.merge_with_earlier(id);
-        self.bind(name, NameKind::Value, Entity::Variable(id));
+        if declarator.declarator.bindings.is_empty() {
+            self.bind(name, NameKind::Value, Entity::Variable(id));
+        }
 
         let initial = declarator.initializer.map(|initializer| self.initial(initializer, span));
-        let value = if is_definition { self.define_variable(id, initial) } else { None };
+        let value = match initial {
+            // `auto [a, b] = array;` copies the array.
+            Some(Initial::Copy(array))
+                if ty.kind == Kind::Auto
+                    && array.ty.element().is_some()
+                    && !declarator.declarator.bindings.is_empty() =>
+            {
+                self.program.variables[id].ty = array.ty.unqualified().with(ty.cv);
+                Some(self.copy_object(array))
+            }
+            _ if is_definition => self.define_variable(id, initial),
+            _ => None,
+        };
         let asked = self.alignment(specifiers.attributes().chain(declarator.declarator.attributes));
         let ty = self.program.variables[id].ty;
         if !is_definition && ty.class().is_some() {
@@ -50,7 +65,50 @@ impl<'a> Sema<'a> {
             self.evaluate_variable(id, value, specifiers.has("constexpr"));
         }
         if self.program.variables[id].storage == Storage::Automatic {
+            self.require_destructor(ty, span);
             out.push(Stmt::Declare(id, value));
+        }
+        if !declarator.declarator.bindings.is_empty() {
+            self.declare_bindings(declarator.declarator.bindings, id, out);
+        }
+    }
+
+    /// A local variable that the compiler needs, so as to evaluate `value` only once.
+    pub(super) fn hidden_variable(
+        &mut self,
+        name: &'a str,
+        value: Expr<'a>,
+        out: &mut Vec<Stmt<'a>>,
+    ) -> Expr<'a> {
+        let id = self.add_variable(name, value.ty, Storage::Automatic, value.span);
+        out.push(Stmt::Declare(id, Some(value)));
+        self.through_reference(self.variable_place(id, value.span))
+    }
+
+    /// `auto &&name = value;`
+    pub(super) fn hidden_reference(
+        &mut self,
+        name: &'a str,
+        value: Expr<'a>,
+        out: &mut Vec<Stmt<'a>>,
+    ) -> Expr<'a> {
+        let address = self.convert(value, self.reference_to(value.ty, value.category != Category::Lvalue));
+        self.hidden_variable(name, address, out)
+    }
+
+    pub(super) fn variable_place(&self, id: VariableId, span: Span) -> Expr<'a> {
+        self.node(ExprKind::Variable(id), self.program.variables[id].ty, Category::Lvalue, span)
+    }
+
+    /// Fills in what a type leaves to its initialiser.
+    pub(super) fn deduce_from(&mut self, ty: Type<'a>, initial: Option<Initial<'a>>, span: Span) -> Type<'a> {
+        match (ty.kind, initial.and_then(Initial::single)) {
+            _ if !ty.has_auto() => ty,
+            (Kind::Template(template), _) => self.deduce_class(template, initial, span).with(ty.cv),
+            (_, Some(value)) => self.deduce_auto(ty, value),
+            (_, None) => {
+                self.error("bad-type", span, "`auto` needs one initial value to take its type from").ty
+            }
         }
     }
 
@@ -75,6 +133,15 @@ impl<'a> Sema<'a> {
             visibility: Visibility::Internal,
             span,
         })
+    }
+
+    /// The `texture<float, 2> image;` of old CUDA is a device variable without saying so.
+    fn is_texture_reference(&self, ty: Type<'a>) -> bool {
+        self.context.frame.is_none()
+            && ty.class().is_some_and(|class| {
+                matches!(self.classes[class].name, "texture" | "surface")
+                    && self.is_builtin(self.program.classes[class].span)
+            })
     }
 
     fn storage(&mut self, specifiers: Specifiers<'a>, span: Span) -> Storage {
@@ -149,14 +216,7 @@ impl<'a> Sema<'a> {
         initial: Option<Initial<'a>>,
     ) -> Option<Expr<'a>> {
         let Variable { name, mut ty, storage, span, .. } = self.program.variables[id];
-        if ty.has_auto() {
-            ty = match initial.and_then(Initial::single) {
-                Some(value) => self.deduce_auto(ty, value),
-                None => {
-                    self.error("bad-type", span, "`auto` needs one initial value to take its type from").ty
-                }
-            };
-        }
+        ty = self.deduce_from(ty, initial, span);
         let is_shared = matches!(storage, Storage::Shared | Storage::DynamicShared);
         let is_unsized = matches!(ty.kind, Kind::Array(_, None));
         let gets_size = is_unsized && (initial.is_some() || storage == Storage::DynamicShared);
@@ -226,8 +286,9 @@ impl<'a> Sema<'a> {
         let Variable { name, ty, storage, .. } = self.program.variables[id];
         let is_required =
             is_constexpr || matches!(storage, Storage::Device | Storage::Managed | Storage::Constant);
-        let may_be_constant =
-            ty.cv == Qualifiers::CONST && (storage == Storage::Host || ty.scalar().is_some());
+        let may_be_constant = (ty.cv == Qualifiers::CONST
+            && (storage == Storage::Host || ty.scalar().is_some()))
+            || (storage == Storage::Host && ty.class().is_some_and(|class| self.classes[class].is_closure));
         let bytes = match value {
             None => is_required.then_some(&[][..]),
             Some(value) if is_required => {
@@ -287,6 +348,9 @@ impl<'a> Sema<'a> {
             Storage::Host => self.host_variable(variable.name, variable.span, span),
             Storage::Automatic if variable.owner != current => match self.known_scalar(id) {
                 Some(bits) => self.prvalue(ExprKind::Constant(bits), variable.ty.unqualified(), span),
+                None if self.current_class().is_some_and(|class| self.classes[class].is_closure) => {
+                    self.not_captured(variable.name, span)
+                }
                 None => self.error(
                     "unknown-name",
                     span,

@@ -13,6 +13,9 @@ pub const DESTRUCTOR: &str = "(destructor)";
 /// The name under which all of a class's `operator T` functions are found.
 pub const CONVERSION: &str = "(conversion)";
 
+/// What comes before a class template's name to make the name of its deduction guides.
+pub const GUIDE: &str = "(guide)";
+
 /// A name that may be qualified: `::geo::Point`, `Tag<float>::value`.
 #[derive(Clone, Copy, Debug)]
 pub struct Path<'a> {
@@ -31,7 +34,12 @@ pub struct Segment<'a> {
     pub position: u32,
 }
 
-impl Path<'_> {
+impl<'a> Path<'a> {
+    /// An unqualified name with no template arguments.
+    pub fn plain(name: &'a str, span: Span, position: u32) -> Self {
+        Self { is_global: false, qualifiers: &[], last: Segment { name, args: None, span, position }, span }
+    }
+
     pub fn is_qualified(&self) -> bool {
         self.is_global || !self.qualifiers.is_empty()
     }
@@ -65,7 +73,8 @@ pub enum ExprKind<'a> {
     Member {
         object: &'a Expr<'a>,
         arrow: bool,
-        name: &'a Segment<'a>,
+        /// It is qualified in `object.Base::name`.
+        name: &'a Path<'a>,
     },
     /// `keyword` is `static_cast` or the like; `None` for `(T)a`.
     Cast {
@@ -81,6 +90,46 @@ pub enum ExprKind<'a> {
     List(&'a [Expr<'a>]),
     /// `.x = a`, in a list.
     Designated(&'a Tok<'a>, &'a Expr<'a>),
+    /// `pattern...`, in a list.
+    Expansion(&'a Expr<'a>),
+    /// `(left op ... op right)`, with at least one of the two.
+    Fold(Option<&'a Expr<'a>>, &'a str, Option<&'a Expr<'a>>),
+    /// `sizeof...(name)`
+    PackSize(&'a Tok<'a>),
+    Lambda(&'a Lambda<'a>),
+    New(&'a New<'a>),
+    Delete {
+        is_global: bool,
+        is_array: bool,
+        pointer: &'a Expr<'a>,
+    },
+    /// `kernel<<<config>>>(args)`
+    Launch {
+        kernel: &'a Expr<'a>,
+        config: Tokens<'a>,
+        args: &'a [Expr<'a>],
+    },
+    /// GNU's `({ a; b; })`
+    Statements(&'a [Stmt<'a>]),
+}
+
+/// `[captures] <template> (params) trailer { body }`. Each part keeps its brackets, and may be empty.
+#[derive(Clone, Copy, Debug)]
+pub struct Lambda<'a> {
+    pub captures: Tokens<'a>,
+    pub template: Tokens<'a>,
+    pub params: Tokens<'a>,
+    pub trailer: Tokens<'a>,
+    pub body: Tokens<'a>,
+}
+
+/// `new (placement) T[count] initializer`
+#[derive(Clone, Copy, Debug)]
+pub struct New<'a> {
+    pub is_global: bool,
+    pub placement: &'a [Expr<'a>],
+    pub ty: &'a TypeName<'a>,
+    pub initializer: Option<Initializer<'a>>,
 }
 
 /// The operand of `sizeof` or `alignas`, or a template argument.
@@ -123,7 +172,8 @@ pub enum Specifier<'a> {
     Keyword(&'a Tok<'a>),
     Attributes(&'a [Attribute<'a>]),
     Named(&'a Path<'a>),
-    Decltype(&'a Expr<'a>),
+    /// `None` is `decltype(auto)`.
+    Decltype(Option<&'a Expr<'a>>),
     Class(&'a Class<'a>),
     Enum(&'a Enum<'a>),
 }
@@ -177,12 +227,18 @@ pub struct Declarator<'a> {
     pub attributes: &'a [Attribute<'a>],
     /// The `T` of `operator T`.
     pub converts_to: Option<&'a TypeName<'a>>,
+    /// It has the `...` of `Args... args`.
+    pub is_pack: bool,
+    /// The names of `auto [x, y]`.
+    pub bindings: &'a [&'a Tok<'a>],
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Derived<'a> {
     /// With the qualifiers after its `*`.
     Pointer(Specifiers<'a>),
+    /// `Class::*`, whose path ends with the class.
+    MemberPointer(&'a Path<'a>, Specifiers<'a>),
     Reference {
         is_rvalue: bool,
     },
@@ -240,10 +296,18 @@ pub enum Initializer<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Body<'a> {
     /// A constructor's `: x(1), y{2}`.
-    pub members: &'a [(&'a Path<'a>, Initializer<'a>)],
+    pub members: &'a [MemberInitializer<'a>],
     pub statements: &'a [Stmt<'a>],
     /// The closing brace.
     pub end: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MemberInitializer<'a> {
+    pub name: &'a Path<'a>,
+    pub initializer: Initializer<'a>,
+    /// It ends with `...`.
+    pub is_expansion: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

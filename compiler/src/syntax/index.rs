@@ -6,7 +6,7 @@
 
 use bumpalo::Bump;
 
-use super::ast::{CONSTRUCTOR, CONVERSION, Import, Path, Segment};
+use super::ast::{CONSTRUCTOR, CONVERSION, GUIDE, Import, Path, Segment};
 use super::parser::missing_semicolon;
 use super::path;
 use super::scopes::NameKind;
@@ -53,10 +53,19 @@ pub struct Declared<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct TemplateParam<'a> {
     pub name: Option<&'a Tok<'a>>,
-    pub is_type: bool,
+    pub kind: ParamKind,
+    pub is_pack: bool,
     /// All of it but the default.
     pub tokens: Tokens<'a>,
     pub default: Option<Tokens<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum ParamKind {
+    Type,
+    Value,
+    Template,
 }
 
 impl<'a> Item<'a> {
@@ -239,8 +248,8 @@ impl<'a> Indexer<'a, '_> {
                     stage = Stage::BeforeName;
                 }
                 "=" => stage = Stage::Initializer,
-                "(" if is_open && matches!(self.peek(1), "*" | "&") => {
-                    let name = self.rest()[..tok.group].iter().position(|tok| tok.kind == Kind::Name);
+                "(" if is_open && let Some(start) = nested_declarator(self.rest()) => {
+                    let name = (start..tok.group).find(|&index| self.rest()[index].kind == Kind::Name);
                     candidate = name.and_then(|index| self.name_at(self.at + index)).map(|(name, _)| name);
                     stage = Stage::AfterParameters;
                 }
@@ -258,7 +267,9 @@ impl<'a> Indexer<'a, '_> {
                     stage = Stage::AfterName;
                 }
                 "[" | "{" if is_open => stage = Stage::AfterName,
-                "<" if stage == Stage::Initializer && self.skip_template_arguments() => continue,
+                "<" if (after_parens || stage == Stage::Initializer) && self.skip_template_arguments() => {
+                    continue;
+                }
                 _ if is_open && tok.kind == Kind::Keyword(Keyword::Tag) => {
                     let defined = self.tag();
                     members = members.or(defined);
@@ -370,14 +381,32 @@ impl<'a> Indexer<'a, '_> {
         self.names.extend(name.map(|name| Declared { kind, ..name }));
     }
 
+    /// `Box(T) -> Box<T>`, read as far as its `(`. A function with a `->` has an `auto`.
+    fn is_deduction_guide(&self, name: &Declared<'a>) -> bool {
+        let mut before = self.tokens[..self.at].iter().rev().skip_while(|tok| tok.position >= name.start);
+        let first = before.find(|tok| tok.kind != Kind::Keyword(Keyword::Qualifier));
+        self.peek(self.rest()[0].group) == "->" && first.is_none_or(|tok| matches!(tok.text, ">" | ";" | "}"))
+    }
+
     fn declare_function(&mut self, name: Option<Declared<'a>>) {
         let Some(mut name) = name else { return };
         let class = name.path.qualifiers.last().map(|segment| segment.name);
         if class.or(self.class.map(|class| class.name)) == Some(name.path.last.name) {
             name.path.last = Segment { name: CONSTRUCTOR, ..name.path.last };
+        } else if self.is_deduction_guide(&name) {
+            name.path.last.name = self.arena.alloc_str(&format!("{GUIDE}{}", name.path.last.name));
         }
         self.declare(Some(name), NameKind::Function);
     }
+}
+
+/// If `tokens` start with `(*`, `(&` or `(Class::*`, the index after that.
+pub fn nested_declarator(tokens: Tokens) -> Option<usize> {
+    let group = &tokens[..tokens.first().filter(|tok| tok.text == "(")?.group];
+    let star = outermost(&group[1..]).find(|(_, tok)| matches!(tok.text, "*" | "&" | "&&" | ","))?;
+    let is_member =
+        star.1.text == "*" && group[star.0].text == "::" && matches!(text_at(tokens, group.len()), "(" | "[");
+    (is_member || (star.0 == 0 && star.1.text != ",")).then_some(star.0 + 2)
 }
 
 fn declared<'a>(arena: &'a Bump, tokens: Tokens<'a>) -> Option<(Declared<'a>, usize)> {
@@ -390,9 +419,22 @@ fn template_param<'a>(whole: Tokens<'a>) -> TemplateParam<'a> {
     let tokens = &whole[..equals.unwrap_or(whole.len())];
     let name = match tokens {
         [.., before, last] if last.kind == Kind::Name && before.text != "::" => Some(last),
+        // A function, as in `float (*op)(float)` or `float op(float)`.
+        [.., last] if last.text == ")" => {
+            let (open, _) = outermost(tokens).find(|(_, tok)| tok.text == "(").unwrap_or((0, last));
+            let start =
+                nested_declarator(&tokens[open..]).map_or(open.saturating_sub(1), |start| open + start);
+            tokens[start.max(1)..].first().filter(|tok| tok.kind == Kind::Name)
+        }
         _ => None,
     };
     let is_type = matches!(tokens[0].text, "typename" | "class") && tokens.iter().all(|tok| tok.text != "::");
     let default = equals.map(|index| &whole[index + 1..]).filter(|default| !default.is_empty());
-    TemplateParam { name, is_type, tokens, default }
+    let kind = match tokens[0].text {
+        "template" => ParamKind::Template,
+        _ if is_type => ParamKind::Type,
+        _ => ParamKind::Value,
+    };
+    let is_pack = tokens.iter().rev().nth(usize::from(name.is_some())).is_some_and(|tok| tok.text == "...");
+    TemplateParam { name, kind, is_pack, tokens, default }
 }

@@ -24,6 +24,13 @@ pub fn scan<'a>(
     loop {
         let is_marked = at > 0 && text_at(tokens, at) == "template";
         at += usize::from(is_marked);
+        if let Some(len) = decltype_qualifier(&tokens[at..]) {
+            let (args, position) =
+                (Some(&*arena.alloc([&tokens[at..at + len]]) as &[_]), tokens[at].position);
+            qualifiers.push(Segment { name: "decltype", args, span: tokens[at].span, position });
+            at += len + 1;
+            continue;
+        }
         let (name, len) = unqualified_name(arena, &tokens[at..])?;
         let span = span_of(&tokens[at..at + len]);
         let mut last = Segment { name, args: None, span, position: tokens[at].position };
@@ -45,6 +52,12 @@ pub fn scan<'a>(
     }
 }
 
+/// The length of the `decltype(x)` that starts `tokens`, if `::` follows it.
+pub fn decltype_qualifier(tokens: Tokens) -> Option<usize> {
+    let len = 1 + tokens.get(1)?.group;
+    (tokens[0].text == "decltype" && text_at(tokens, len) == "::").then_some(len)
+}
+
 fn unqualified_name<'a>(arena: &'a Bump, tokens: Tokens<'a>) -> Option<(&'a str, usize)> {
     let first = tokens.first()?;
     let operator = |symbol: &str, len| Some((&*arena.alloc_str(&format!("operator{symbol}")), len));
@@ -55,6 +68,11 @@ fn unqualified_name<'a>(arena: &'a Bump, tokens: Tokens<'a>) -> Option<(&'a str,
         ("operator", "[") if tokens[1].group == 2 => operator("[]", 3),
         ("operator", ">") if tokens[1].glued => operator(">>", 3),
         ("operator", "" | "(" | "[" | "{") => None,
+        ("operator", symbol @ ("new" | "delete")) if text_at(tokens, 2) == "[" => {
+            operator(&format!("{symbol}[]"), 4)
+        }
+        ("operator", "\"\"") => operator(&format!("\"\"{}", tokens.get(2)?.text), 3),
+        ("operator", symbol) if tokens[1].kind == Kind::Str => operator(symbol, 2),
         ("operator", symbol @ ("new" | "delete")) => operator(symbol, 2),
         ("operator", symbol) if tokens[1].kind == Kind::Punct && symbol != "::" => operator(symbol, 2),
         ("operator", _) => Some((CONVERSION, 1)),
@@ -117,6 +135,7 @@ pub fn import<'a>(arena: &'a Bump, tokens: Tokens<'a>) -> Option<(Import<'a>, us
     match [0, 1, 2].map(|index| text_at(tokens, index)) {
         ["using", "namespace", _] => path_at(2).map(|(path, len)| (Import::All(path), len)),
         ["namespace", _, "="] => path_at(3).map(|(path, len)| (Import::Renamed(&tokens[1], path), len)),
+        ["using", "typename", _] => path_at(2).map(|(path, len)| (Import::One(path), len)),
         ["using", _, next] if next != "=" => path_at(1).map(|(path, len)| (Import::One(path), len)),
         _ => None,
     }

@@ -5,8 +5,8 @@
 use std::fmt::Write;
 
 use super::ast::{
-    Argument, Body, Declaration, Declarator, Derived, Expr, ExprKind, Import, Initializer, Path, Segment,
-    Specifier, Specifiers, Stmt, StmtKind, Test, TypeName,
+    Argument, Body, Declaration, Declarator, Derived, Expr, ExprKind, Import, Initializer, MemberInitializer,
+    Path, Segment, Specifier, Specifiers, Stmt, StmtKind, Test, TypeName,
 };
 use super::token::Tokens;
 use super::with_stack;
@@ -41,7 +41,7 @@ pub fn trees(mut parsed: Vec<Parsed>) -> String {
         match tree {
             Parsed::Head(_, declaration) => printer.declaration(declaration),
             Parsed::Body(_, body) => printer.node("body", |printer| {
-                for (name, initializer) in body.members {
+                for MemberInitializer { name, initializer, .. } in body.members {
                     printer
                         .node(&format!("member {}", path(name)), |printer| printer.initializer(initializer));
                 }
@@ -110,6 +110,9 @@ impl Printer {
                 }
                 Derived::Reference { is_rvalue } => {
                     self.leaf(if is_rvalue { "rvalue reference" } else { "reference" })
+                }
+                Derived::MemberPointer(class, _) => {
+                    self.leaf(&format!("pointer to member of {}", path(class)))
                 }
                 Derived::Array(bound) => self.over("array", bound),
                 Derived::Function(signature) => self.node("function", |printer| {
@@ -208,7 +211,7 @@ impl Printer {
             ExprKind::Call(callee, args) => self.over("call", [callee].into_iter().chain(args)),
             ExprKind::Index(array, index) => self.over("[]", [array, index]),
             ExprKind::Member { object, arrow, name } => {
-                self.over(&format!("{}{}", if arrow { "->" } else { "." }, segment(name)), [object])
+                self.over(&format!("{}{}", if arrow { "->" } else { "." }, path(name)), [object])
             }
             ExprKind::Cast { keyword, ty, operand } => self.node(keyword.unwrap_or("cast"), |printer| {
                 printer.type_name(ty);
@@ -220,6 +223,26 @@ impl Printer {
             }),
             ExprKind::Measure(op, Argument::Type(ty)) => self.node(op, |printer| printer.type_name(ty)),
             ExprKind::Measure(op, Argument::Value(value)) => self.over(op, [value]),
+            ExprKind::Expansion(pattern) => self.over("...", [pattern]),
+            ExprKind::Fold(left, op, right) => {
+                self.over(&format!("fold {op}"), left.into_iter().chain(right))
+            }
+            ExprKind::PackSize(name) => self.leaf(&format!("sizeof... {}", name.text)),
+            ExprKind::Lambda(lambda) => self.leaf(&format!("lambda {}", joined(lambda.captures))),
+            ExprKind::New(new) => self.node("new", |printer| {
+                new.placement.iter().for_each(|arg| printer.expression(arg));
+                printer.type_name(new.ty);
+                new.initializer.inspect(|initializer| printer.initializer(initializer));
+            }),
+            ExprKind::Delete { is_array, pointer, .. } => {
+                self.over(if is_array { "delete[]" } else { "delete" }, [pointer])
+            }
+            ExprKind::Launch { kernel, config, args } => {
+                self.over(&format!("launch {}", joined(config)), [kernel].into_iter().chain(args))
+            }
+            ExprKind::Statements(inner) => {
+                self.statement(&Stmt { kind: StmtKind::Block(inner), span: expr.span })
+            }
             ExprKind::List(items) => self.over("{}", items),
             ExprKind::Designated(name, value) => self.over(&format!(".{} =", name.text), [value]),
         }

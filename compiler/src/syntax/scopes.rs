@@ -63,6 +63,8 @@ pub struct Scope<'a> {
     names: FxHashMap<&'a str, Bindings>,
     /// The targets of its `using namespace` directives.
     imports: Vec<ScopeId>,
+    /// A class's bases, each with whether it depends on a template's parameters.
+    pub bases: Vec<(ScopeId, bool)>,
 }
 
 #[derive(Default)]
@@ -125,26 +127,47 @@ impl<'a> Scopes<'a> {
     }
 
     /// Unqualified lookup: the bindings of the innermost scope that has any.
+    ///
+    /// C++ does not look in a base that depends on a template's parameters, so that is only the last resort.
     pub fn find(&self, scope: ScopeId, name: &str, position: u32) -> Bindings {
         // What a block imports behaves as if the namespace around the block declared it.
         let mut pending: SmallVec<[ScopeId; 4]> = SmallVec::new();
         for scope in self.chain(scope) {
             let mut found: Bindings = self.visible(scope, name, position).collect();
+            if found.is_empty() {
+                found = self.inherited(scope, name, false);
+            }
             pending.extend_from_slice(&self.table[scope].imports);
-            if self.table[scope].is_namespace {
-                found.extend(self.imported(&std::mem::take(&mut pending), name, position));
+            // Our `std` has names that the program may not have included, so only functions join its own.
+            let are_functions =
+                found.iter().all(|it| matches!(it.kind, NameKind::Function | NameKind::ValueTemplate));
+            if self.table[scope].is_namespace && are_functions {
+                let imported = self.imported(&std::mem::take(&mut pending), name, position).into_iter();
+                let is_alone = found.is_empty();
+                found.extend(imported.filter(|it| is_alone || !it.kind.is_type()));
             }
             if !found.is_empty() {
                 return found;
             }
         }
-        Bindings::new()
+        let mut in_dependent = self.chain(scope).map(|scope| self.inherited(scope, name, true));
+        in_dependent.find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    fn inherited(&self, class: ScopeId, name: &str, with_dependent: bool) -> Bindings {
+        let bases =
+            self.table[class].bases.iter().filter(|(_, is_dependent)| with_dependent || !is_dependent);
+        bases.flat_map(|&(base, _)| super::with_stack(|| self.find_in(base, name, ANYWHERE))).collect()
     }
 
     /// Qualified lookup: `scope::name`.
     pub fn find_in(&self, scope: ScopeId, name: &str, position: u32) -> Bindings {
         let found: Bindings = self.visible(scope, name, position).collect();
-        if found.is_empty() { self.imported(&self.table[scope].imports, name, position) } else { found }
+        match self.table[scope].is_namespace {
+            _ if !found.is_empty() => found,
+            true => self.imported(&self.table[scope].imports, name, position),
+            false => self.inherited(scope, name, true),
+        }
     }
 
     /// What `path` is, for the parser; `None` if nothing by that name is declared.

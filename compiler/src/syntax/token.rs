@@ -49,6 +49,14 @@ pub struct Tok<'a> {
 
 pub type Tokens<'a> = &'a [Tok<'a>];
 
+impl<'a> Tok<'a> {
+    /// Another word or punctuator in this one's place.
+    pub fn respelt(&self, text: &'a str) -> Self {
+        let kind = if text.starts_with(char::is_alphabetic) { classify_word(text).0 } else { Kind::Punct };
+        Self { kind, text, group: 1, glued: false, ..*self }
+    }
+}
+
 /// Replaces the text of a bracket that has no partner, so that its statement fails to parse and is skipped.
 pub const UNBALANCED: &str = "(unbalanced bracket)";
 

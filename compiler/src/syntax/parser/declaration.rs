@@ -2,22 +2,31 @@
 
 use chumsky::prelude::*;
 
-use super::expression::{arguments, clause, strings};
+use super::expression::{arguments, clause};
+use super::primary::strings;
 use super::{
     Rule, State, comma_separated, expect, fail, guard, identifier, many, one_of, parenthesized, rule, scan,
     scoped, stored, token, token_if, token_in,
 };
 use crate::syntax::ast::{
     Attribute, CONVERSION, Class, Declaration, Declarator, Derived, Enum, InitDeclarator, Initializer,
-    Parameter, Path, Segment, Signature, Specifier, Specifiers, TypeName,
+    Parameter, Path, Signature, Specifier, Specifiers, TypeName,
 };
+use crate::syntax::index::nested_declarator;
 use crate::syntax::path;
 use crate::syntax::scopes::NameKind;
 use crate::syntax::token::{
     Keyword, Kind, Tokens, inside, kind_at, outermost, span_of, split_at_commas, text_at,
 };
 
-const NO_DECLARATOR: Declarator = Declarator { name: None, derived: &[], attributes: &[], converts_to: None };
+const NO_DECLARATOR: Declarator = Declarator {
+    name: None,
+    derived: &[],
+    attributes: &[],
+    converts_to: None,
+    is_pack: false,
+    bindings: &[],
+};
 
 /// ```text
 /// declaration = import | 'using' name '=' type-name | 'static_assert' '(' assignment (',' string)? ')'
@@ -53,8 +62,7 @@ pub fn declaration<'a>() -> Rule<'a, &'a Declaration<'a>> {
 fn init_declarator<'a>() -> Rule<'a, InitDeclarator<'a>> {
     let unnamed = scan(|rest: Tokens<'a>, state: &mut State<'a>| {
         let colon = rest.first().filter(|tok| tok.text == ":")?;
-        let last = Segment { name: "", args: None, span: colon.span, position: colon.position };
-        let name = state.alloc(Path { is_global: false, qualifiers: &[], last, span: colon.span });
+        let name = state.alloc(Path::plain("", colon.span, colon.position));
         Some((Declarator { name: Some(name), ..NO_DECLARATOR }, 0))
     });
     one_of([unnamed, rule(|g| &g.named_declarator)])
@@ -144,13 +152,17 @@ fn named_type<'a>() -> Rule<'a, Specifier<'a>> {
         let marked = usize::from(text_at(rest, 0) == "typename");
         let is_declared_name = Some(rest.first()?.position) == state.function_name;
         let (path, len) = state.path(&rest[marked..]).filter(|_| !is_declared_name)?;
+        (text_at(rest, marked + len) != "::").then_some(())?;
         Some((Specifier::Named(state.alloc(path)), marked + len))
     })
 }
 
 fn decltype<'a>() -> Rule<'a, Specifier<'a>> {
     token("decltype")
-        .ignore_then(parenthesized(stored(rule(|g| &g.expression))))
+        .ignore_then(parenthesized(one_of([
+            token("auto").to(None).boxed(),
+            stored(rule(|g| &g.expression)).map(Some).boxed(),
+        ])))
         .map(Specifier::Decltype)
         .boxed()
 }
@@ -245,41 +257,81 @@ fn enumeration<'a>() -> Rule<'a, Specifier<'a>> {
         .boxed()
 }
 
-/// `declarator = pointer* (path | '(' declarator ')') ('[' expression? ']' | signature)* attribute*`
+/// `declarator = pointer* '...'? (path | bindings | '(' declarator ')') ('[' expression? ']' | signature)* attribute*`
 pub fn declarator<'a>(needs_name: bool) -> Rule<'a, Declarator<'a>> {
     let inner = if needs_name { rule(|g| &g.named_declarator) } else { rule(|g| &g.any_declarator) };
-    let nested = guard(|rest, _| text_at(rest, 0) == "(" && matches!(text_at(rest, 1), "*" | "&" | "&&"));
+    let nested = guard(|rest, _| nested_declarator(rest).is_some());
     let named = |name| Declarator { name: Some(name), ..NO_DECLARATOR };
     let conversion = declared_name().filter(|name| name.last.name == CONVERSION).then(conversion_type());
     let core = one_of([
         nested.ignore_then(parenthesized(inner)).boxed(),
         conversion.map(move |(name, ty)| Declarator { converts_to: Some(ty), ..named(name) }).boxed(),
         declared_name().map(named).boxed(),
+        bindings(),
         if needs_name { fail("a name") } else { empty().to(NO_DECLARATOR).boxed() },
     ]);
     let bound = guard(|rest, _| text_at(rest, 0) == "[" && text_at(rest, 1) != "[")
         .ignore_then(stored(rule(|g| &g.expression)).or_not().delimited_by(token("["), expect("]")));
     let suffix = one_of([bound.map(Derived::Array).boxed(), signature().map(Derived::Function).boxed()]);
     pointers()
+        .then(token("...").or_not())
         .then(core)
         .then(many(suffix))
         .then(attributes())
-        .map_with(|(((mut derived, core), suffixes), attributes), extra| {
+        .map_with(|((((mut derived, dots), core), suffixes), attributes), extra| {
             // C reads from the name outwards, so types are built from the outside in.
             derived.extend(suffixes.iter().rev().chain(core.derived));
-            Declarator { derived: extra.state().slice(&derived), attributes, ..core }
+            Declarator {
+                derived: extra.state().slice(&derived),
+                attributes,
+                is_pack: dots.is_some() || core.is_pack,
+                ..core
+            }
         })
         .boxed()
 }
 
-/// `pointer = ('*' | '&' | '&&') qualifier*`
+/// `bindings = '[' name (',' name)* ']'`
+fn bindings<'a>() -> Rule<'a, Declarator<'a>> {
+    let names = comma_separated(identifier()).delimited_by(token("["), expect("]"));
+    let declarator = names.validate(|bindings, extra, _| {
+        let name = Path::plain("bindings", span_of(extra.slice()), 0);
+        let state: &mut State<'a> = extra.state();
+        bindings.iter().for_each(|name| state.declare(name.text, NameKind::Value));
+        Declarator { name: Some(state.alloc(name)), bindings, ..NO_DECLARATOR }
+    });
+    guard(|rest, state| state.starts_bindings(rest)).ignore_then(declarator).boxed()
+}
+
+/// `pointer = ('*' | '&' | '&&' | path '::' '*') qualifier*`
 fn pointers<'a>() -> Rule<'a, Vec<Derived<'a>>> {
     let pointer =
         token_in(&["*", "&", "&&"]).then(qualifiers(qualifier())).map(|(op, qualifiers)| match op.text {
             "*" => Derived::Pointer(qualifiers),
             op => Derived::Reference { is_rvalue: op == "&&" },
         });
-    many(pointer.boxed())
+    let class = scan(|rest: Tokens<'a>, state: &mut State<'a>| {
+        matches!(text_at(rest, 1), "::" | "<").then_some(())?;
+        let (path, len) = state.path(rest)?;
+        (text_at(rest, len) == "::").then(|| (state.alloc(path), len + 2))
+    });
+    let to_member = class.then(qualifiers(qualifier())).map(|(class, cv)| Derived::MemberPointer(class, cv));
+    many(one_of([pointer.boxed(), to_member.boxed()]))
+}
+
+/// `allocated-type = '(' type-name ')' | specifiers pointer* ('[' expression? ']')*`
+pub fn allocated_type<'a>() -> Rule<'a, &'a TypeName<'a>> {
+    let bound = stored(rule(|g| &g.expression)).or_not().delimited_by(token("["), expect("]"));
+    let plain =
+        conversion_type().then(many(bound.map(Derived::Array).boxed())).map_with(|(ty, bounds), extra| {
+            let derived: Vec<Derived> =
+                ty.declarator.derived.iter().chain(bounds.iter().rev()).copied().collect();
+            TypeName {
+                declarator: Declarator { derived: extra.state().slice(&derived), ..NO_DECLARATOR },
+                ..*ty
+            }
+        });
+    one_of([parenthesized(rule(|g| &g.type_name)), stored(plain.boxed())])
 }
 
 /// The `T` of `operator T`: `specifiers pointer*`.
@@ -304,7 +356,9 @@ fn signature<'a>() -> Rule<'a, &'a Signature<'a>> {
     let no_effect = scan(|rest: Tokens<'a>, _| {
         let len = match (text_at(rest, 0), text_at(rest, 1)) {
             ("noexcept" | "throw", "(") => 1 + rest[1].group,
-            ("noexcept" | "override" | "final", _) => 1,
+            ("noexcept" | "override" | "final" | "&" | "&&", _) => {
+                return Some((Specifier::Keyword(&rest[0]), 1));
+            }
             _ => return None,
         };
         Some((Specifier::Attributes(&[]), len))

@@ -73,19 +73,13 @@ pub fn unsupported(span: Span, features: &str) -> Diagnostic {
 fn unsupported_syntax(before: Tokens, after: Tokens, wanted: &[&str]) -> Option<Diagnostic> {
     let previous = before.last().map_or("", |tok| tok.text);
     let features = match (previous, after.first()?.text) {
-        (_, "new" | "delete") => "`new` and `delete`",
         (_, "throw" | "try" | "catch") => "exceptions",
         (_, "typeid" | "dynamic_cast") => "`typeid` and `dynamic_cast`",
         (_, "asm") => "inline PTX (`asm`) statements",
         (_, "...") if wanted.contains(&":") => "ranges in `case` labels",
-        (_, "...") | ("...", _) => "parameter packs",
-        (_, ".*" | "->*") => "pointers to members",
-        (_, "::") if text_at(after, 1) == "*" => "pointers to members",
-        ("<<", "<") => "kernel launches (dynamic parallelism)",
-        ("(", "{") => "statement expressions",
-        ("auto" | "&" | "&&", "[") if wanted.contains(&"a name") => "structured bindings",
+        (_, "noexcept") => "the `noexcept` operator",
         ("{" | ",", "[") if text_at(after, after[0].group) == "=" => "array designators",
-        (_, "[") if wanted.contains(&"an expression") => "lambdas",
+
         ("?", ":") => "`?:` without a middle operand",
         _ => return None,
     };

@@ -2,18 +2,19 @@
 
 use chumsky::prelude::*;
 
-use super::declaration::{constructed_type, direct_initializer};
+use super::declaration::{allocated_type, direct_initializer};
+use super::primary::primary;
 use super::{
     Rule, State, comma_separated, expect, fail, guard, identifier, many, one_of, parenthesized, rule, scan,
-    stored, token, token_if, token_in,
+    stored, token, token_in,
 };
 use crate::source::Span;
-use crate::syntax::ast::{Argument, Expr, ExprKind, Initializer, Segment};
+use crate::syntax::ast::{Argument, DESTRUCTOR, Expr, ExprKind, Initializer, New, Path};
 use crate::syntax::path;
 use crate::syntax::scopes::NameKind;
-use crate::syntax::token::{Kind, Tokens, kind_at, span_of, text_at};
+use crate::syntax::token::{Tokens, outermost, span_of, text_at};
 
-type ExprRule<'a> = Rule<'a, Expr<'a>>;
+pub type ExprRule<'a> = Rule<'a, Expr<'a>>;
 
 /// `expression = assignment (',' assignment)*`
 pub fn expression<'a>() -> ExprRule<'a> {
@@ -55,6 +56,15 @@ pub fn clause<'a>() -> ExprRule<'a> {
     one_of([rule(|g| &g.braced_list), rule(|g| &g.assignment)])
 }
 
+/// `element = clause '...'?`
+fn element<'a>() -> ExprRule<'a> {
+    let expanded = clause().then(token("...").or_not()).map_with(|(pattern, dots), extra| match dots {
+        Some(_) => Expr { kind: ExprKind::Expansion(extra.state().alloc(pattern)), ..pattern },
+        None => pattern,
+    });
+    expanded.boxed()
+}
+
 /// `braced-list = '{' (('.' name '=')? clause ','?)* '}'`
 pub fn braced_list<'a>() -> ExprRule<'a> {
     let designated = token(".")
@@ -62,7 +72,7 @@ pub fn braced_list<'a>() -> ExprRule<'a> {
         .then_ignore(token("=").or_not())
         .then(stored(clause()))
         .map(|(name, value)| ExprKind::Designated(name, value));
-    let elements = comma_separated(one_of([node(designated.boxed()), clause()]));
+    let elements = comma_separated(one_of([node(designated.boxed()), element()]));
     let list = token("{").ignore_then(elements).then_ignore(token(",").or_not()).then_ignore(expect("}"));
     node(list.map(ExprKind::List).boxed())
 }
@@ -78,6 +88,7 @@ type Operator<'a> = (&'a str, Span);
 
 fn precedence(op: &str) -> Option<u8> {
     Some(match op {
+        ".*" | "->*" => 11,
         "*" | "/" | "%" => 10,
         "+" | "-" => 9,
         "<<" | ">>" => 8,
@@ -135,7 +146,7 @@ impl<'a> State<'a> {
 
 /// ```text
 /// unary = prefix-operator unary | ('sizeof' | 'alignof') ('(' type-name ')' | unary)
-///       | '(' type-name ')' unary | postfix
+///       | 'sizeof' '...' '(' name ')' | '(' type-name ')' unary | allocation | postfix
 /// ```
 pub fn unary<'a>() -> ExprRule<'a> {
     let operand = || stored(rule(|g| &g.unary));
@@ -154,15 +165,59 @@ pub fn unary<'a>() -> ExprRule<'a> {
                 _ => ExprKind::Cast { keyword: None, ty, operand },
             }
         });
-    one_of([node(one_of([prefix.boxed(), measure.boxed(), cast.boxed()])), postfix()])
+    let pack_size =
+        token("sizeof").then(token("...")).ignore_then(parenthesized(identifier())).map(ExprKind::PackSize);
+    one_of([
+        node(one_of([prefix.boxed(), pack_size.boxed(), measure.boxed(), cast.boxed(), allocation()])),
+        postfix(),
+    ])
 }
 
-/// `postfix = primary ('[' expression ']' | arguments | ('.' | '->') name | '++' | '--')*`
+/// `allocation = '::'? ('new' arguments? allocated-type direct-initializer? | 'delete' ('[' ']')? unary)`
+fn allocation<'a>() -> Rule<'a, ExprKind<'a>> {
+    let keyword = |word: &'static str| {
+        scan(move |rest: Tokens<'a>, _| {
+            let is_global = text_at(rest, 0) == "::";
+            (text_at(rest, usize::from(is_global)) == word).then_some((is_global, 1 + usize::from(is_global)))
+        })
+    };
+    let placement = guard(|rest, state| text_at(rest, 0) == "(" && !state.starts_type(&rest[1..]))
+        .ignore_then(arguments());
+    let new =
+        keyword("new").then(placement.or_not()).then(allocated_type()).then(direct_initializer().or_not());
+    let new = new.map(|(((is_global, placement), ty), initializer)| New {
+        is_global,
+        placement: placement.unwrap_or_default(),
+        ty,
+        initializer,
+    });
+    let delete =
+        keyword("delete").then(token("[").then(expect("]")).or_not()).then(stored(rule(|g| &g.unary)));
+    let delete = delete.map(|((is_global, brackets), pointer)| ExprKind::Delete {
+        is_global,
+        is_array: brackets.is_some(),
+        pointer,
+    });
+    one_of([stored(new.boxed()).map(ExprKind::New).boxed(), delete.boxed()])
+}
+
+/// `launch-config = '<<<' ... '>>>'`
+fn launch_config<'a>() -> Rule<'a, Tokens<'a>> {
+    scan(|rest: Tokens<'a>, _| {
+        (text_at(rest, 0) == "<<" && text_at(rest, 1) == "<").then_some(())?;
+        let closes = |at: usize| [0, 1, 2, 3].map(|ahead| text_at(rest, at + ahead)) == [">", ">", ">", "("];
+        let (end, _) = outermost(rest).take_while(|(_, tok)| tok.text != ";").find(|&(at, _)| closes(at))?;
+        Some((&rest[2..end], end + 3))
+    })
+}
+
+/// `postfix = primary ('[' expression ']' | launch-config? arguments | ('.' | '->') name | '++' | '--')*`
 fn postfix<'a>() -> ExprRule<'a> {
     enum Suffix<'a> {
         Index(&'a Expr<'a>),
         Call(&'a [Expr<'a>]),
-        Member(bool, &'a Segment<'a>),
+        Launch(Tokens<'a>, &'a [Expr<'a>]),
+        Member(bool, &'a Path<'a>),
         Step(&'a str),
     }
     let index = token("[").ignore_then(stored(rule(|g| &g.expression))).then_ignore(expect("]"));
@@ -170,6 +225,7 @@ fn postfix<'a>() -> ExprRule<'a> {
     let suffix = one_of([
         index.map(Suffix::Index).boxed(),
         arguments().map(Suffix::Call).boxed(),
+        launch_config().then(arguments()).map(|(config, args)| Suffix::Launch(config, args)).boxed(),
         member.map(|(op, name)| Suffix::Member(op.text == "->", name)).boxed(),
         token_in(&["++", "--"]).map(|op| Suffix::Step(op.text)).boxed(),
     ]);
@@ -181,6 +237,7 @@ fn postfix<'a>() -> ExprRule<'a> {
                 Suffix::Index(index) => ExprKind::Index(object, index),
                 Suffix::Call(args) => ExprKind::Call(object, args),
                 Suffix::Member(arrow, name) => ExprKind::Member { object, arrow, name },
+                Suffix::Launch(config, args) => ExprKind::Launch { kernel: object, config, args },
                 Suffix::Step(op) => ExprKind::Postfix(op, object),
             };
             Expr { kind, span: operand.span.to(end) }
@@ -188,67 +245,32 @@ fn postfix<'a>() -> ExprRule<'a> {
         .boxed()
 }
 
-/// `arguments = '(' (clause (',' clause)*)? ')'`
+/// `arguments = '(' (element (',' element)*)? ')'`
 pub fn arguments<'a>() -> Rule<'a, &'a [Expr<'a>]> {
-    token("(").ignore_then(comma_separated(clause())).then_ignore(expect(")")).boxed()
+    token("(").ignore_then(comma_separated(element())).then_ignore(expect(")")).boxed()
 }
 
-fn member_name<'a>() -> Rule<'a, &'a Segment<'a>> {
+fn member_name<'a>() -> Rule<'a, &'a Path<'a>> {
     let name = scan(|rest: Tokens<'a>, state| {
         let marked = usize::from(text_at(rest, 0) == "template");
         let (path, len) = path::scan(state.arena, &rest[marked..], &|path, after| {
-            let is_called =
-                || path::template_arguments(after).is_some_and(|(_, len)| text_at(after, len) == "(");
+            let is_called = || {
+                path::template_arguments(after)
+                    .is_some_and(|(_, len)| matches!(text_at(after, len), "(" | "::"))
+            };
             marked == 1
+                || path.last.name == DESTRUCTOR
+                || (state.names_type(path) && is_called())
                 || (state.scopes.classify_member(path.last.name).is_some_and(NameKind::is_template)
                     && is_called())
         })?;
-        (!path.is_qualified()).then(|| (state.alloc(path.last), marked + len))
+        Some((state.alloc(path), marked + len))
     });
     one_of([name, fail("a name")])
 }
 
-/// ```text
-/// primary = literal | string+ | 'this' | '(' expression ')' | cast-keyword '<' type-name '>' '(' expression ')'
-///         | type (arguments | braced-list) | path
-/// ```
-fn primary<'a>() -> ExprRule<'a> {
-    let literal = token_if(|tok| {
-        matches!(tok.kind, Kind::Number | Kind::Char) || matches!(tok.text, "true" | "false" | "nullptr")
-    });
-    let grouped = || token("(").ignore_then(stored(rule(|g| &g.expression))).then_ignore(expect(")"));
-    let cast = token_in(&["static_cast", "reinterpret_cast", "const_cast"])
-        .then(rule(|g| &g.type_name).delimited_by(expect("<"), expect(">")))
-        .then(parenthesized(stored(rule(|g| &g.expression))))
-        .map(|((keyword, ty), operand)| ExprKind::Cast { keyword: Some(keyword.text), ty, operand });
-    let name = scan(|rest: Tokens<'a>, state| {
-        let (path, len) = state.path(rest)?;
-        let is_constructed = text_at(rest, len) == "{" && state.names_type(&path);
-        (!is_constructed).then(|| (ExprKind::Name(state.alloc(path)), len))
-    });
-    let construct =
-        constructed_type().then(direct_initializer()).map(|(ty, init)| ExprKind::Construct(ty, init));
-    node(one_of([
-        name,
-        literal.map(ExprKind::Literal).boxed(),
-        grouped().map(ExprKind::Parenthesized).boxed(),
-        strings().map(ExprKind::Str).boxed(),
-        token("this").to(ExprKind::This).boxed(),
-        cast.boxed(),
-        construct.boxed(),
-        fail("an expression"),
-    ]))
-}
-
-pub fn strings<'a>() -> Rule<'a, Tokens<'a>> {
-    scan(|rest: Tokens<'a>, _| {
-        let len = (0..).take_while(|&index| kind_at(rest, index) == Some(Kind::Str)).count();
-        (len > 0).then(|| (&rest[..len], len))
-    })
-}
-
 /// Gives an expression the span of the tokens that it was read from.
-fn node<'a>(kind: Rule<'a, ExprKind<'a>>) -> ExprRule<'a> {
+pub fn node<'a>(kind: Rule<'a, ExprKind<'a>>) -> ExprRule<'a> {
     kind.map_with(|kind, extra| Expr { kind, span: span_of(extra.slice()) }).boxed()
 }
 

@@ -5,9 +5,10 @@
 
 use super::State;
 use crate::syntax::ast::Path;
+use crate::syntax::index::nested_declarator;
 use crate::syntax::path;
 use crate::syntax::scopes::NameKind;
-use crate::syntax::token::{Keyword, Kind, Tokens, inside, kind_at, text_at};
+use crate::syntax::token::{Keyword, Kind, Tokens, inside, kind_at, outermost, text_at};
 
 impl<'a> State<'a> {
     /// The name that starts `tokens`, and its length.
@@ -31,15 +32,17 @@ impl<'a> State<'a> {
     pub fn starts_type(&self, tokens: Tokens<'a>) -> bool {
         let Some(first) = tokens.first() else { return false };
         match first.kind {
-            Kind::Keyword(Keyword::Type) => return !constructs(&tokens[1..]),
+            Kind::Keyword(Keyword::Type) => return !self.constructs(&tokens[1..]),
             Kind::Keyword(Keyword::Qualifier | Keyword::Attribute | Keyword::Tag) => return true,
             _ => {}
         }
         match (first.text, text_at(tokens, 1)) {
             ("[", "[") => true,
-            ("decltype", "(") => !constructs(&tokens[1 + tokens[1].group..]),
+            ("decltype", "(") if path::decltype_qualifier(tokens).is_none() => {
+                !self.constructs(&tokens[1 + tokens[1].group..])
+            }
             ("typename", _) => {
-                self.path(&tokens[1..]).is_some_and(|(_, len)| !constructs(&tokens[1 + len..]))
+                self.path(&tokens[1..]).is_some_and(|(_, len)| !self.constructs(&tokens[1 + len..]))
             }
             ("~", _) => false,
             _ => self.path(tokens).is_some_and(|(path, len)| self.is_used_as_type(&path, &tokens[len..])),
@@ -48,8 +51,10 @@ impl<'a> State<'a> {
 
     fn is_used_as_type(&self, path: &Path, after: Tokens<'a>) -> bool {
         let kind = self.scopes.classify(self.scope, path);
-        if kind.is_some_and(NameKind::is_type) {
-            return !constructs(after);
+        if text_at(after, 0) == "::" {
+            return false;
+        } else if kind.is_some_and(NameKind::is_type) {
+            return !self.constructs(after);
         }
         let stars =
             after.iter().take_while(|tok| matches!(tok.text, "*" | "&" | "const" | "__restrict__")).count();
@@ -58,6 +63,38 @@ impl<'a> State<'a> {
             Some(Kind::Name) => kind.is_none() && matches!(text_at(after, stars + 1), "=" | ";"),
             _ => stars > 0 && matches!(text_at(after, stars), "" | ")"),
         }
+    }
+
+    /// Do the tokens after a type make a value of it, as in `float(*p)` but not `float (*p)[4]` or `float(int)`?
+    fn constructs(&self, after: Tokens<'a>) -> bool {
+        match text_at(after, 0) {
+            "(" => {
+                let is_pointer = nested_declarator(after).is_some()
+                    && matches!(text_at(after, after[0].group), "[" | "(" | "=");
+                let is_whole_type = after.len() == after[0].group && after.len() > 2;
+                !is_pointer && !(is_whole_type && self.starts_type(inside(after)))
+            }
+            "{" => true,
+            _ => false,
+        }
+    }
+
+    /// Do `tokens` start with the parentheses of a fold, rather than hold the `...` of `Sum<Ts...>`?
+    pub fn starts_fold(&self, tokens: Tokens<'a>) -> bool {
+        let is_fold = |contents: Tokens, at: usize| {
+            let (before, after) = (contents[..at].last(), text_at(contents, at + 1));
+            before.is_none_or(|op| {
+                op.kind == Kind::Punct && (after.is_empty() || (after == op.text && after != ">"))
+            })
+        };
+        text_at(tokens, 0) == "("
+            && outermost(inside(tokens)).any(|(at, tok)| tok.text == "..." && is_fold(inside(tokens), at))
+    }
+
+    /// Is `rest` at the `[` of `auto &[x, y]`?
+    pub fn starts_bindings(&self, rest: Tokens<'a>) -> bool {
+        let mut before = self.tokens[..self.tokens.len() - rest.len()].iter().rev().map(|tok| tok.text);
+        text_at(rest, 0) == "[" && before.find(|text| !matches!(*text, "&" | "&&" | "const")) == Some("auto")
     }
 
     /// Do `tokens` start with a type in parentheses?
@@ -88,17 +125,5 @@ impl<'a> State<'a> {
         matches!(text_at(contents, 0), "" | "...")
             || self.starts_type(contents)
             || (self.function_name.is_some() && is_undeclared())
-    }
-}
-
-/// Do the tokens after a type make a value of it, as in `float(*p)` but not `float (*p)[4]`?
-fn constructs(after: Tokens) -> bool {
-    match text_at(after, 0) {
-        "(" => {
-            !(matches!(text_at(after, 1), "*" | "&")
-                && matches!(text_at(after, after[0].group), "[" | "(" | "="))
-        }
-        "{" => true,
-        _ => false,
     }
 }

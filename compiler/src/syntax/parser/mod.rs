@@ -8,6 +8,7 @@ mod declaration;
 mod errors;
 mod expression;
 mod lookahead;
+mod primary;
 mod statement;
 
 use std::rc::Rc;

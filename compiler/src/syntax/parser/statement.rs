@@ -8,7 +8,7 @@ use super::{
     Input, Rule, State, comma_separated, expect, guard, identifier, many, one_of, parenthesized, remaining,
     rule, scan, scoped, stored, token,
 };
-use crate::syntax::ast::{Body, Declaration, Expr, ExprKind, Stmt, StmtKind, Test};
+use crate::syntax::ast::{Body, Declaration, Expr, ExprKind, MemberInitializer, Stmt, StmtKind, Test};
 use crate::syntax::scopes::NameKind;
 use crate::syntax::token::{Kind, Tokens, kind_at, outermost, span_of, text_at};
 
@@ -18,7 +18,11 @@ type KindRule<'a> = Rule<'a, StmtKind<'a>>;
 pub fn body<'a>() -> Rule<'a, Body<'a>> {
     let name =
         scan(|rest, state: &mut State<'a>| state.path(rest).map(|(path, len)| (state.alloc(path), len)));
-    let members = token(":").ignore_then(comma_separated(name.then(direct_initializer()).boxed()));
+    let member =
+        name.then(direct_initializer()).then(token("...").or_not()).map(|((name, initializer), dots)| {
+            MemberInitializer { name, initializer, is_expansion: dots.is_some() }
+        });
+    let members = token(":").ignore_then(comma_separated(member.boxed()));
     members
         .or_not()
         .then_ignore(expect("{"))

@@ -3,6 +3,8 @@
 //! [`compile_file`] turns a `.cu` or `.simt` file into a [`Module`]. A [`Device`] loads that and launches its
 //! kernels. The `minicuda` command adds host code and rendering on top.
 
+#[doc(hidden)]
+pub mod cli;
 mod input;
 pub mod launch;
 

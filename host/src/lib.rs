@@ -1,17 +1,23 @@
 //! Whole programs: everything in a `.cu` file that is not device code.
 //!
-//! [`build`] has the system's C++ compiler turn the host code into a shared object, with kernels and launches
-//! rewritten as plain C++. [`run`] loads that object into this process and calls its `main`. The CUDA runtime
-//! that it calls is `runtime`, whose C functions the executable must export (link it with `-rdynamic`).
+//! [`build`] has the system's C++ compiler make objects of the host code, which `rewrite` has turned into plain
+//! C++. Each object carries its device code as source, in a `bundle`. When the program starts, its objects
+//! announce themselves to the `registry`, which compiles their device code as the `runtime` comes to need it.
+//!
+//! The `minicuda` executable is the library that such programs link against, so the runtime's C functions are
+//! defined once, here.
 
-mod build;
+pub mod build;
+mod bundle;
 mod os;
 mod places;
-mod process;
+pub mod process;
 mod registry;
+pub mod report;
 mod rewrite;
 mod runtime;
+pub mod settings;
+pub mod toolkit;
 
-pub use build::{BuildError, BuildOptions, HostObject, build};
+pub use bundle::{DeviceOptions, with_big_stack};
 pub use os::end_quietly_on_closed_pipe;
-pub use process::{Reporter, WholeProgram, run};

@@ -1,19 +1,32 @@
 //! Every call to the operating system and the C library that the standard library has no word for.
 
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_void};
 use std::fs::{self, DirBuilder};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
+use std::process::{Command, ExitStatus};
 use std::sync::OnceLock;
 
-use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+use libloading::os::unix as dl;
+
+/// Is the `minicuda` executable a shared library too? The package's `build.rs` makes it one on these targets.
+pub const IS_OWN_LIBRARY: bool =
+    cfg!(all(target_os = "linux", target_env = "gnu", any(target_arch = "x86_64", target_arch = "aarch64")));
+
+/// What C++ code needs when it is linked by `gcc`, which build systems often name as the host compiler.
+pub const CXX_LIBRARIES: &[&str] = if cfg!(target_os = "macos") { &["-lc++"] } else { &["-lstdc++", "-lm"] };
+
+/// GNU's demangler leaves long names alone unless it is told otherwise.
+pub const DEMANGLER_FLAGS: &[&str] = if cfg!(target_os = "macos") { &[] } else { &["--no-recurse-limit"] };
 
 /// On Linux, the program's own names win over the C library's, as they would in an executable, and the linker
 /// lists what is undefined without failing, since the runtime's functions are among them.
-pub const SHARED_OBJECT_FLAGS: &[&str] = if cfg!(target_os = "macos") {
+pub const LOADABLE_FLAGS: &[&str] = if cfg!(target_os = "macos") {
     &["-shared", "-Wl,-undefined,dynamic_lookup"]
 } else {
-    &["-shared", "-fno-semantic-interposition", "-Wl,-Bsymbolic,-z,defs,--warn-unresolved-symbols"]
+    &["-shared", "-Wl,-Bsymbolic,-z,defs,--warn-unresolved-symbols"]
 };
 
 pub const HOW_TO_INSTALL_COMPILER: &str = if cfg!(target_os = "macos") {
@@ -36,30 +49,97 @@ pub fn make_private_folder(path: &Path) -> bool {
         .is_ok_and(|folder| folder.uid() == user && folder.mode() & 0o022 == 0)
 }
 
-/// Loads a shared object for good, which runs its static constructors, and then calls its `main`.
-///
-/// # Safety
-/// The object's code runs in this process and can do anything.
-pub unsafe fn call_main(object: &Path, args: Vec<CString>) -> Result<c_int, libloading::Error> {
-    type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *const *const c_char) -> c_int;
-    unsafe extern "C" {
-        static mut environ: *const *const c_char;
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755))
+}
+
+/// Makes `link` a symbolic link to `target`, whether or not it was one before.
+pub fn replace_link(link: &Path, target: &Path) -> io::Result<()> {
+    if link.is_symlink() {
+        fs::remove_file(link)?;
     }
-    let count = args.len() as c_int;
-    // Both are leaked: static destructors and other threads may outlive `main`.
-    let argv =
-        args.into_iter().map(CString::into_raw).chain([std::ptr::null_mut()]).collect::<Vec<_>>().leak();
-    // SAFETY: the caller trusts the code, and C lets `main` be called with all three arguments.
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Sets the `argv[0]` of a program.
+pub fn name_program(command: &mut Command, name: &OsStr) {
+    command.arg0(name);
+}
+
+/// Returns only if it fails.
+pub fn replace_process(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
+/// Ends with a child's status, or a shell's number for the signal that ended it.
+pub fn exit_like(status: ExitStatus) -> ! {
+    std::process::exit(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)))
+}
+
+/// Ends without running static destructors, which might wait for a lock that this thread holds.
+pub fn exit_at_once(status: i32) -> ! {
+    // SAFETY: a null stream means all of them.
     unsafe {
-        let library = Box::leak(Box::new(Library::open(Some(object), RTLD_NOW | RTLD_LOCAL)?));
-        Ok(library.get::<Main>(b"main\0")?(count, argv.as_mut_ptr(), environ))
+        libc::fflush(std::ptr::null_mut());
+        libc::_exit(status)
+    }
+}
+
+/// Is this address in the process's executable, rather than in a library?
+pub fn is_in_executable(address: u64) -> bool {
+    let base_of = |address: u64| {
+        // SAFETY: all zeros is a valid `Dl_info`, and the address is only looked up.
+        unsafe {
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(address as *const c_void, &mut info) != 0).then_some(info.dli_fbase)
+        }
+    };
+    #[cfg(target_os = "linux")]
+    // SAFETY: it has no preconditions.
+    let entry_point = unsafe { libc::getauxval(libc::AT_ENTRY) };
+    #[cfg(not(target_os = "linux"))]
+    let entry_point = is_in_executable as *const () as u64;
+    base_of(address) == base_of(entry_point)
+}
+
+/// A shared object that stays loaded for good: static destructors and other threads may outlive any call.
+pub struct Library(&'static dl::Library);
+
+impl Library {
+    /// # Safety
+    /// The object's static constructors run in this process and can do anything.
+    pub unsafe fn open(object: &Path) -> Result<Self, libloading::Error> {
+        // SAFETY: the caller trusts the code.
+        let library = unsafe { dl::Library::open(Some(object), dl::RTLD_NOW | dl::RTLD_LOCAL) }?;
+        Ok(Library(Box::leak(Box::new(library))))
+    }
+
+    /// # Safety
+    /// `F` must be the type of a pointer to the function.
+    pub unsafe fn function<F: Copy>(&self, name: &str) -> Result<F, libloading::Error> {
+        // SAFETY: the caller knows its type, and the library is never unloaded.
+        unsafe { self.0.get::<F>(name.as_bytes()).map(|symbol| *symbol) }
+    }
+
+    /// # Safety
+    /// The code runs in this process and can do anything.
+    pub unsafe fn call_main(&self, args: Vec<OsString>) -> Result<c_int, libloading::Error> {
+        type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *const *const c_char) -> c_int;
+        unsafe extern "C" {
+            static mut environ: *const *const c_char;
+        }
+        let count = args.len() as c_int;
+        let args = args.into_iter().map(|arg| CString::new(arg.into_encoded_bytes()).unwrap_or_default());
+        let argv = args.map(CString::into_raw).chain([std::ptr::null_mut()]).collect::<Vec<_>>().leak();
+        // SAFETY: the caller trusts the code, and C lets `main` be called with all three arguments.
+        unsafe { Ok(self.function::<Main>("main")?(count, argv.as_mut_ptr(), environ)) }
     }
 }
 
 /// Does this executable export a C function of that name?
 pub fn exports(name: &str) -> bool {
     // SAFETY: the symbol is only looked up.
-    unsafe { Library::this().get::<*const c_void>(name.as_bytes()).is_ok() }
+    unsafe { dl::Library::this().get::<*const c_void>(name.as_bytes()).is_ok() }
 }
 
 /// Runs `hook` on `exit`, after the handlers and static destructors that are registered later. It may replace
@@ -69,11 +149,8 @@ pub fn on_exit(hook: fn(i32) -> i32) {
     extern "C" fn run_hook(status: c_int, _: *mut c_void) {
         let wanted = HOOK.get().map_or(status, |hook| hook(status));
         if wanted != status {
-            // SAFETY: a null stream means all of them. Calling `exit` again would be undefined.
-            unsafe {
-                libc::fflush(std::ptr::null_mut());
-                libc::_exit(wanted)
-            }
+            // Calling `exit` again would be undefined.
+            exit_at_once(wanted);
         }
     }
     HOOK.get_or_init(|| hook);

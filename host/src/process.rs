@@ -1,125 +1,214 @@
-//! The life of a whole program in this process: loading, `main`, crashes and exit.
+//! The life of a program's process: its start, its reports, its crashes and its exit.
+//!
+//! The runtime may also be a guest, in a library that Python has loaded, say. It then leaves the process's signals
+//! and exit status alone.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::convert::Infallible;
-use std::ffi::{CString, OsString};
+use std::ffi::OsString;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::path::Path;
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 use minicuda_compiler::diagnostic::{Diagnostic, Severity};
 use minicuda_compiler::interface::Interface;
 use minicuda_compiler::ir::Module;
-use minicuda_compiler::source::{Sources, Span};
-use minicuda_vgpu::Device;
-use tempfile::TempDir;
+use minicuda_compiler::link::Linked;
+use minicuda_compiler::source::{SourceFile, Sources, Span};
+use minicuda_vgpu::{Device, Profile};
 
-use crate::places::find_line;
-use crate::{HostObject, os, registry, runtime};
+use crate::build::{Binary, Language};
+use crate::places::{Places, find_line};
+use crate::settings::Settings;
+use crate::{os, runtime};
 
 /// The exit status of a program that would have succeeded but for a failed launch or a misused device pointer.
 const FAILURE: i32 = 1;
 
-/// Shows a diagnostic to the user. It may be called from any of the program's threads.
-pub type Reporter = Box<dyn Fn(&Diagnostic, &Sources) + Send + Sync>;
-
-/// Both sides of a program.
-pub struct WholeProgram {
-    pub host: HostObject,
-    pub module: Module,
-    pub interface: Interface,
-}
-
-/// What outlives `main`, and is needed even while the runtime is locked.
-struct Process {
-    device: Mutex<Option<Device>>,
-    module: Arc<Module>,
-    reporter: Reporter,
-    /// A mistake in a loop is reported once.
-    reported: Mutex<HashSet<(&'static str, Span)>>,
-    device_addresses: Range<u64>,
-    /// Holds the shared object, whose line tables are read on demand.
-    temporary: Option<TempDir>,
-}
-
-static PROCESS: OnceLock<Process> = OnceLock::new();
-
-/// Runs the program as this process, which ends when the program does. `args` starts with the program's name.
-/// Returns only if the program could not start; a process can try once.
+/// Runs a program in place of this process. `args` starts with the program's name.
 ///
 /// # Safety
-/// Host code is native code, and can do anything to the process.
+/// Where the program cannot be an executable, its native code runs in this process.
 pub unsafe fn run(
-    program: WholeProgram,
-    device: Device,
+    program: Binary,
     args: Vec<OsString>,
-    reporter: Reporter,
+    settings: &Settings,
 ) -> Result<Infallible, Box<Diagnostic>> {
     let cannot_start = |why: &dyn std::fmt::Display| {
         Box::new(Diagnostic::error("host-build", Span::NOWHERE, format!("cannot start the program: {why}")))
     };
-    let args = args.into_iter().map(|arg| CString::new(arg.into_encoded_bytes()));
-    let args = args.collect::<Result<_, _>>().map_err(|error| cannot_start(&error))?;
-    let WholeProgram { host, module, interface } = program;
-    let module = Arc::new(module);
-    registry::install(module.clone(), interface);
-
-    let device_addresses = device.memory().device_addresses();
-    let process = Process {
-        device: Mutex::new(Some(device)),
-        module,
-        reporter,
-        reported: Mutex::default(),
-        device_addresses,
-        temporary: host.temporary,
+    if !program.is_executable {
+        // SAFETY: the caller accepts what the program does.
+        let library = unsafe { load(program, settings) }?;
+        // SAFETY: likewise.
+        std::process::exit(unsafe { library.call_main(args) }.map_err(|why| cannot_start(&why))?)
+    }
+    // A bare name would be looked for on PATH.
+    let mut command = Command::new(Path::new(".").join(&program.path));
+    os::name_program(command.args(&args[1..]).envs(settings.variables()), &args[0]);
+    let Some(folder) = program.temporary else {
+        return Err(cannot_start(&os::replace_process(&mut command)));
     };
-    PROCESS.set(process).map_err(|_| cannot_start(&"this process has already run one"))?;
-    // Static constructors may use the runtime, so all this comes before loading.
-    os::on_exit(finish);
-    os::on_bad_access(explain_crash);
+    let status = command.status().map_err(|why| cannot_start(&why))?;
+    drop(folder);
+    os::exit_like(status)
+}
 
-    // SAFETY: the caller accepts what the program does.
-    let status = unsafe { os::call_main(&host.path, args) }.map_err(|error| cannot_start(&error))?;
-    std::process::exit(status)
+/// Loads host code into this process, which becomes the program's.
+///
+/// # Safety
+/// Host code is native code, and can do anything to the process.
+pub(crate) unsafe fn load(library: Binary, settings: &Settings) -> Result<os::Library, Box<Diagnostic>> {
+    PROCESS.get_or_init(|| Process::new(settings));
+    take_over();
+    // SAFETY: the caller accepts what the code does.
+    unsafe { os::Library::open(&library.path) }.map_err(|why| {
+        Diagnostic::error("host-build", Span::NOWHERE, format!("cannot load the program: {why}")).into()
+    })
+}
+
+/// What outlives `main`, and is needed even while the runtime is locked.
+struct Process {
+    settings: Settings,
+    profile: Profile,
+    /// The files of all the process's programs, so that a span means the same everywhere.
+    sources: Mutex<Sources>,
+    /// A mistake in a loop is reported once.
+    reported: Mutex<HashSet<(&'static str, Span)>>,
+    device_addresses: OnceLock<Range<u64>>,
+}
+
+static PROCESS: OnceLock<Process> = OnceLock::new();
+
+impl Process {
+    fn get() -> &'static Process {
+        PROCESS.get_or_init(|| Process::new(&Settings::default()))
+    }
+
+    fn new(settings: &Settings) -> Self {
+        let give_up = |error: Box<Diagnostic>| -> ! {
+            settings.format().fail(&error);
+            os::exit_at_once(FAILURE)
+        };
+        let settings = settings.or_environment().unwrap_or_else(|error| give_up(error));
+        let profile = settings.profile().unwrap_or_else(|error| give_up(error));
+        let (sources, reported, device_addresses) = Default::default();
+        Process { settings, profile, sources, reported, device_addresses }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Device code has turned up in the executable or library that holds this address.
+pub(crate) fn adopt(binary: u64) {
+    if os::is_in_executable(binary) {
+        take_over();
+    } else {
+        static GUEST: Once = Once::new();
+        // What kernels printed must still come out.
+        GUEST.call_once(|| os::on_exit(finish));
+    }
+}
+
+static OWNED: Once = Once::new();
+
+fn take_over() {
+    OWNED.call_once(|| {
+        os::on_exit(finish);
+        os::on_bad_access(explain_crash);
+    });
 }
 
 /// Makes the process's one device, or reports why it cannot.
 pub(crate) fn new_device() -> Option<Device> {
-    PROCESS.get()?.device.lock().unwrap_or_else(PoisonError::into_inner).take()
+    let process = Process::get();
+    let device = process.settings.new_device(process.profile.clone()).map_err(|error| report(&error)).ok()?;
+    process.device_addresses.get_or_init(|| device.memory().device_addresses());
+    Some(device)
+}
+
+pub(crate) fn add_sources(files: &BTreeMap<String, String>) {
+    let mut sources = lock(&Process::get().sources);
+    for (name, text) in files {
+        let file = SourceFile { name: name.clone(), text: Some(text[..].into()), builtin: false };
+        if !sources.values().any(|known| *known == file) {
+            sources.push(file);
+        }
+    }
+}
+
+/// Runs `link` with the device's `__CUDA_ARCH__` and the known sources, which it adds to. Errors end the process.
+pub(crate) fn link_device_code(link: impl FnOnce(u32, &Sources) -> Linked) -> (Module, Vec<Interface>) {
+    let process = Process::get();
+    let mut known = lock(&process.sources);
+    let Linked { sources, diagnostics, module, interfaces } = link(process.profile.cuda_arch(), &known);
+    *known = sources;
+    drop(known);
+    // Warnings were for the build to show.
+    diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).for_each(report);
+    (module.unwrap_or_else(|| os::exit_at_once(FAILURE)), interfaces)
+}
+
+pub(crate) fn fail(error: &Diagnostic) -> ! {
+    report(error);
+    os::exit_at_once(FAILURE)
 }
 
 pub(crate) fn report(diagnostic: &Diagnostic) {
-    let Some(process) = PROCESS.get() else { return };
-    let mut reported = process.reported.lock().unwrap_or_else(PoisonError::into_inner);
+    let process = Process::get();
+    let mut reported = lock(&process.reported);
     if diagnostic.severity == Severity::Note || reported.insert((diagnostic.code, diagnostic.span)) {
         // On a terminal or in one log, what the program printed earlier should come earlier.
         os::flush_c_stdout();
-        (process.reporter)(diagnostic, &process.module.sources);
+        process.settings.format().report(diagnostic, &lock(&process.sources));
     }
 }
 
 /// The innermost line of the user's host code on this thread's stack. It is slow, and meant for reports.
 pub(crate) fn calling_line() -> Span {
-    let Some(process) = PROCESS.get() else { return Span::NOWHERE };
     let mut found = None;
     backtrace::trace(|frame| {
-        backtrace::resolve_frame(frame, |symbol| {
-            if let (None, Some(path), Some(line)) = (found, symbol.filename(), symbol.lineno()) {
-                found = find_line(&process.module.sources, &path.to_string_lossy(), line);
-            }
-        });
+        backtrace::resolve_frame(frame, |symbol| found = found.or_else(|| users_line(symbol)));
         found.is_none()
     });
     found.unwrap_or(Span::NOWHERE)
 }
 
+/// As [`calling_line`], for a stack that was saved earlier.
+pub(crate) fn line_among(return_addresses: &[usize]) -> Span {
+    let line_at = |&address: &usize| {
+        let mut found = None;
+        backtrace::resolve(address as *mut _, |symbol| found = found.or_else(|| users_line(symbol)));
+        found
+    };
+    return_addresses.iter().find_map(line_at).unwrap_or(Span::NOWHERE)
+}
+
+/// The user's files are those that device code was made of, and any C or C++ source file that is still there.
+fn users_line(symbol: &backtrace::Symbol) -> Option<Span> {
+    let (path, line) = (symbol.filename()?, symbol.lineno()?);
+    let name = path.to_string_lossy();
+    let mut sources = lock(&Process::get().sources);
+    find_line(&sources, &name, line).or_else(|| {
+        Language::of(&name).filter(|_| path.is_file())?;
+        let mut places = Places { sources: std::mem::take(&mut *sources) };
+        let span = places.line(&name, line);
+        *sources = places.sources;
+        Some(span)
+    })
+}
+
 fn finish(status: i32) -> i32 {
     let launch_failed = runtime::finish();
-    remove_temporary_files();
-    if launch_failed && status as u8 == 0 { FAILURE } else { status }
+    if launch_failed && status as u8 == 0 && OWNED.is_completed() { FAILURE } else { status }
 }
 
 fn explain_crash(address: u64) -> Option<i32> {
-    let is_device_pointer = PROCESS.get()?.device_addresses.contains(&address);
+    let is_device_pointer =
+        Process::get().device_addresses.get().is_some_and(|range| range.contains(&address));
     let span = calling_line();
     report(&if is_device_pointer {
         Diagnostic::error("device-pointer", span, "host code used a device pointer as if it were host memory")
@@ -135,14 +224,5 @@ fn explain_crash(address: u64) -> Option<i32> {
         )
         .with_help("look for a null or uninitialised pointer, an index out of range, or a huge local array")
     });
-    remove_temporary_files();
     is_device_pointer.then_some(FAILURE)
-}
-
-/// Statics are never dropped, so the folder would otherwise stay.
-fn remove_temporary_files() {
-    if let Some(folder) = PROCESS.get().and_then(|process| process.temporary.as_ref()) {
-        // Nothing more can be done about a failure as the process ends.
-        let _ = std::fs::remove_dir_all(folder);
-    }
 }

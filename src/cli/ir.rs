@@ -2,18 +2,21 @@
 
 use std::io::Write;
 
+use crate::{CompileOptions, Diagnostic, Module, Profile, Span};
 use clap::{Args, ValueEnum};
-use minicuda::{CompileOptions, Diagnostic, Module, Profile, Span};
 use minicuda_compiler::ir::{self, FuncId};
 use minicuda_compiler::preprocess::Loader;
 use minicuda_compiler::{Dump, dump_ast, dump_tokens, passes};
 
-use super::options::Input;
-use super::report::{Format, Reported};
-use super::with_big_stack;
+use super::options::{Input, compile};
+use minicuda_host::report::{Format, Reported};
+use minicuda_host::settings::Execution;
+use minicuda_host::with_big_stack;
 
 #[derive(Args)]
 pub struct Ir {
+    /// A CUDA source file, or IR text in a .simt file
+    file: String,
     #[command(flatten)]
     input: Input,
     /// The stage to print
@@ -45,20 +48,21 @@ enum Stage {
 }
 
 impl Ir {
-    pub fn execute(self, format: Format) -> Result<(), Reported> {
-        let profile = self.input.profile().map_err(|error| format.fail(&error))?;
+    pub fn execute(self, format: Option<Format>) -> Result<(), Reported> {
+        let (settings, profile) = self.input.settings(Execution::default(), format)?;
+        let format = settings.format();
         let text = match self.emit {
             Stage::Tokens => self.dump(dump_tokens, &profile, format)?,
             Stage::Ast => self.dump(dump_ast, &profile, format)?,
             Stage::Ir => {
-                let (mut module, _) = self.input.compile(&profile, format)?;
+                let (mut module, _) = compile(&self.file, &self.input.compile_options(&profile), format)?;
                 passes::remove_uncalled_functions(&mut module);
                 self.print_ir(&module).map_err(|error| format.fail(&error))?
             }
             #[cfg(feature = "jit")]
             Stage::Lanes | Stage::Asm => {
                 use minicuda_vgpu::Stage::{Assembly, Lanes};
-                let (module, _) = self.input.compile(&profile, format)?;
+                let (module, _) = compile(&self.file, &self.input.compile_options(&profile), format)?;
                 let kernels = self.kernels(&module).map_err(|error| format.fail(&error))?;
                 let stage = if matches!(self.emit, Stage::Lanes) { Lanes } else { Assembly };
                 self.jit.print(&module, &kernels, profile, stage, format)?
@@ -81,14 +85,14 @@ impl Ir {
         profile: &Profile,
         format: Format,
     ) -> Result<String, Reported> {
-        let file = &self.input.file;
+        let file = &self.file;
         if self.kernel.is_some() || file.ends_with(".simt") {
             let message = "tokens and syntax trees are printed for whole files of CUDA source";
             return Err(
                 format.fail(&Diagnostic::error("usage", Span::NOWHERE, message).with_help("use `--emit ir`"))
             );
         }
-        minicuda::read_source(file).map_err(|error| format.fail(&error))?;
+        crate::read_source(file).map_err(|error| format.fail(&error))?;
         let options = self.input.compile_options(profile);
         let dump = with_big_stack(|| stage(file, &options, &|path: &str| std::fs::read(path)));
         format.report_all(&dump.diagnostics, &dump.sources)?;

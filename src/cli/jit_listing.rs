@@ -1,12 +1,12 @@
 //! `minicuda ir --emit lanes|asm`: the JIT compiles for one shape of block, so these stages need one.
 
+use crate::{Device, DeviceOptions, Diagnostic, Engine, Module, Profile, Simd};
 use clap::Args;
-use minicuda::{Device, DeviceOptions, Diagnostic, Engine, Module, Profile, Simd};
 use minicuda_compiler::ir::{Axis, FuncId, Function, Op, Special};
 use minicuda_vgpu::{Dim3, LaunchConfig, Stage};
 
-use super::options::SimdName;
-use super::report::{Format, Reported};
+use minicuda_host::report::{Format, Reported};
+use minicuda_host::settings::SimdName;
 
 #[derive(Args)]
 #[command(next_help_heading = "For lanes and asm")]

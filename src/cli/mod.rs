@@ -1,16 +1,21 @@
 //! The command line: one file per command, and what the commands share.
 
+mod cc;
 mod ir;
 #[cfg(feature = "jit")]
 mod jit_listing;
 mod options;
-mod report;
 mod run;
+mod toolkit;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use minicuda_host::report::{Format, Reported};
 
-use self::report::Format;
-pub use self::report::Reported;
+use crate::{Diagnostic, Span};
 
 const EXIT_STATUS: &str = "\
 Exit status: the program's own; 1 after an error that minicuda reports; 2 for a wrong command line.";
@@ -18,39 +23,67 @@ Exit status: the program's own; 1 after an error that minicuda reports; 2 for a 
 /// Run, inspect and debug CUDA programs without a GPU
 #[derive(Parser)]
 #[command(name = "minicuda", version, after_help = EXIT_STATUS)]
-pub struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// How to print errors and warnings, on standard error
-    #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT", display_order = 100)]
-    message_format: Format,
+    /// How to print errors and warnings, on standard error [default: human]
+    #[arg(long, global = true, value_enum, value_name = "FORMAT", display_order = 100)]
+    message_format: Option<Format>,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Compile a program and run it
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Print a stage of the compiler
     Ir(ir::Ir),
+    /// Stand in for nvcc, with its command line
+    #[command(disable_help_flag = true)]
+    Cc(cc::Cc),
+    /// Lay out a folder that Makefiles and CMake take for a CUDA toolkit
+    Toolkit(toolkit::Toolkit),
 }
 
-impl Cli {
-    pub fn execute(self) -> Result<(), Reported> {
-        match self.command {
-            Command::Run(run) => run.execute(self.message_format),
-            Command::Ir(ir) => ir.execute(self.message_format),
+pub fn main() -> ExitCode {
+    minicuda_host::end_quietly_on_closed_pipe();
+    let Cli { command, message_format } = Cli::parse_from(arguments());
+    let result = match command {
+        Command::Run(run) => run.execute(message_format),
+        Command::Ir(ir) => ir.execute(message_format),
+        Command::Cc(cc) => cc.execute(message_format),
+        Command::Toolkit(toolkit) => toolkit.execute(message_format.unwrap_or_default()),
+    };
+    result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// The command line, with nvcc's ways of speaking put in our own.
+fn arguments() -> Vec<OsString> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words.first().is_some_and(|name| Path::new(name).file_stem().is_some_and(|name| name == "nvcc")) {
+        words.insert(1, "cc".into());
+    }
+    if words.get(1).is_some_and(|command| command == "cc") {
+        return words;
+    }
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        for (short, long) in [("-Xcompiler", "--compiler-options"), ("-std", "--std")] {
+            if let Some(rest) = word.to_str().and_then(|word| word.strip_prefix(short)) {
+                *word = format!("{long}{rest}").into();
+            }
         }
     }
+    words
 }
 
-/// Runs a part of the compiler with enough stack for the deepest nesting that it accepts.
-fn with_big_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
-    const STACK_SIZE: usize = 256 << 20;
-    std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, &work) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            // Ordinary programs do not need it.
-            Err(_) => work(),
-        }
+/// An error in how a command was asked for.
+fn usage(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("usage", Span::NOWHERE, message)
+}
+
+fn check_readable<'a>(mut files: impl Iterator<Item = &'a String>, format: Format) -> Result<(), Reported> {
+    files.try_for_each(|file| {
+        let error =
+            |why| Diagnostic::error("unreadable-file", Span::NOWHERE, format!("cannot read `{file}`: {why}"));
+        std::fs::File::open(file).map(drop).map_err(|why| format.fail(&error(why)))
     })
 }

@@ -1,22 +1,16 @@
 //! Options that several commands take, and what they turn into.
 
-use std::num::NonZeroU16;
-use std::time::SystemTime;
-
-use clap::{ArgAction, Args, ValueEnum};
-use minicuda::{CompileOptions, Device, DeviceOptions, Diagnostic, Engine, Module, Profile, Simd, Span};
+use clap::{ArgAction, Args};
 use minicuda_compiler::interface::Interface;
-use minicuda_compiler::{passes, preprocess};
-use minicuda_host::BuildOptions;
+use minicuda_host::report::{Format, Reported};
+use minicuda_host::settings::{Execution, Settings};
+use minicuda_host::{DeviceOptions, build, with_big_stack};
 
-use super::report::{Format, Reported};
-use super::with_big_stack;
+use crate::{CompileOptions, Module, Profile};
 
-/// What to compile, and how.
+/// How to compile device code.
 #[derive(Args)]
 pub struct Input {
-    /// A CUDA source file, or IR text in a .simt file
-    pub file: String,
     /// Search this folder for headers
     #[arg(short = 'I', value_name = "DIR")]
     include_dirs: Vec<String>,
@@ -29,112 +23,107 @@ pub struct Input {
     /// Fuse a multiplication and an addition, with one rounding, as nvcc does
     #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set)]
     fmad: bool,
-    /// The GPU to imitate
-    #[arg(long, value_name = "NAME|FILE.toml", default_value = "a100")]
-    device: String,
+    /// The GPU to imitate [default: a100]
+    #[arg(long, value_name = "NAME|FILE.toml")]
+    device: Option<String>,
 }
 
 impl Input {
-    pub fn profile(&self) -> Result<Profile, Box<Diagnostic>> {
-        let name = &self.device;
-        let profile = if name.ends_with(".toml") {
-            let text = minicuda::read_source(name).map_err(|error| Diagnostic { help: None, ..*error })?;
-            Profile::from_toml(&text).map_err(|error| format!("`{name}` is not a device profile: {error}"))
-        } else {
-            Profile::named(name).map_err(|error| error.to_string())
-        };
-        profile.map_err(|message| Diagnostic::error("device", Span::NOWHERE, message).into())
-    }
-
-    /// Compiles the device code and prints its diagnostics.
-    pub fn compile(&self, profile: &Profile, format: Format) -> Result<(Module, Interface), Reported> {
-        let options = self.compile_options(profile);
-        let compiled = with_big_stack(|| minicuda::compile_file(&self.file, &options));
-        format.report_all(&compiled.diagnostics, &compiled.sources)?;
-        Ok((compiled.module.ok_or(Reported)?, compiled.interface))
+    /// What the command line says, or else the environment.
+    pub fn settings(
+        &self,
+        execution: Execution,
+        format: Option<Format>,
+    ) -> Result<(Settings, Profile), Reported> {
+        resolve(&Settings { device: self.device.clone(), message_format: format, execution })
     }
 
     pub fn compile_options(&self, profile: &Profile) -> CompileOptions {
-        let preprocess = preprocess::Options {
-            include_dirs: self.include_dirs.clone(),
-            defines: self.defines.clone(),
-            cuda_arch: profile.cuda_arch(),
-            unix_time: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()),
-        };
-        CompileOptions {
-            preprocess,
-            passes: passes::Options { optimize: self.level > 0, fmad: self.fmad },
-            ..CompileOptions::default()
-        }
+        self.device_options().for_compiler(profile.cuda_arch())
     }
 
-    pub fn build_options(&self) -> BuildOptions {
-        BuildOptions {
+    pub fn device_options(&self) -> DeviceOptions {
+        DeviceOptions {
             include_dirs: self.include_dirs.clone(),
             defines: self.defines.clone(),
             optimize: self.level > 0,
+            fmad: self.fmad,
+            ..DeviceOptions::default()
         }
+    }
+
+    /// Is anything asked of the compiler?
+    pub fn is_given(&self) -> bool {
+        !(self.include_dirs.is_empty() && self.defines.is_empty() && self.level > 0 && self.fmad)
     }
 }
 
-/// How kernels are run.
+/// How to build host code.
 #[derive(Args)]
-#[command(next_help_heading = "Execution")]
-pub struct Execution {
-    /// What runs the kernels [default: jit]
-    #[arg(long, value_enum)]
-    engine: Option<EngineName>,
-    /// The JIT's back end [default: the best that this machine has]
-    #[arg(long, value_enum)]
-    simd: Option<SimdName>,
-    /// How many threads run blocks [default: one per core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroU16>,
-    /// Fail where the JIT would hand a kernel to the interpreter
-    #[arg(long)]
-    no_fallback: bool,
-    /// Say how host code is built and how each kernel is run
-    #[arg(long, short)]
-    pub verbose: bool,
+#[command(next_help_heading = "Host code")]
+pub struct Host {
+    /// Link this host library; CUDA's own need no mention
+    #[arg(short = 'l', value_name = "NAME")]
+    libraries: Vec<String>,
+    /// Search this folder for libraries
+    #[arg(short = 'L', value_name = "DIR")]
+    library_dirs: Vec<String>,
+    /// Options for the host compiler, separated by commas; also -Xcompiler
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    compiler_options: Vec<String>,
+    /// The version of C++, as in c++20; also -std
+    #[arg(long, value_name = "VERSION")]
+    std: Option<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum EngineName {
-    Jit,
-    Interp,
-}
+impl Host {
+    pub fn build_options(&self, input: &Input, profile: &Profile) -> build::Options {
+        let device = input.device_options();
+        let level = if device.optimize { "-O2" } else { "-O0" };
+        let folders = self.library_dirs.iter().flat_map(|dir| {
+            let dir = std::path::absolute(dir).unwrap_or_else(|_| dir.into());
+            [format!("-L{}", dir.display()), format!("-Wl,-rpath,{}", dir.display())]
+        });
+        let mut options = build::Options {
+            device,
+            cuda_arch: profile.cuda_arch(),
+            compiler: std::env::var("CXX").ok().filter(|command| !command.ends_with("nvcc")),
+            standard: self.std.clone(),
+            host_flags: vec![level.into()],
+            link_flags: folders.chain(self.libraries.iter().map(|name| format!("-l{name}"))).collect(),
+            echo: false,
+        };
+        self.compiler_options.iter().for_each(|list| super::cc::add_host_flags(&mut options, list));
+        options
+    }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum SimdName {
-    Avx512,
-    Avx2,
-    Portable,
-}
-
-impl From<SimdName> for Simd {
-    fn from(name: SimdName) -> Self {
-        match name {
-            SimdName::Avx512 => Simd::Avx512,
-            SimdName::Avx2 => Simd::Avx2,
-            SimdName::Portable => Simd::Portable,
-        }
+    pub fn is_given(&self) -> bool {
+        self.std.is_some()
+            || [&self.libraries, &self.library_dirs, &self.compiler_options]
+                .iter()
+                .any(|list| !list.is_empty())
     }
 }
 
-impl Execution {
-    pub fn device(&self, profile: Profile) -> Result<Device, Box<Diagnostic>> {
-        let threads = self.threads.map_or(0, |threads| threads.get().into());
-        let (no_fallback, verbose) = (self.no_fallback, self.verbose);
-        Device::new(profile, DeviceOptions { engine: self.engine(), threads, no_fallback, verbose })
-    }
+/// Completes the settings from the environment, and finds their device.
+pub fn resolve(given: &Settings) -> Result<(Settings, Profile), Reported> {
+    let settings = given.or_environment().map_err(|error| given.format().fail(&error))?;
+    let profile = settings.profile().map_err(|error| settings.format().fail(&error))?;
+    Ok((settings, profile))
+}
 
-    /// The device refuses an engine that this machine or build lacks.
-    fn engine(&self) -> Engine {
-        match (self.engine, self.simd, Engine::best()) {
-            (Some(EngineName::Interp), _, _) => Engine::Interp,
-            (_, Some(name), _) => Engine::Jit(name.into()),
-            (Some(EngineName::Jit), None, Engine::Interp) => Engine::Jit(Simd::Portable),
-            (_, None, best) => best,
-        }
-    }
+/// Compiles a file's device code and prints its diagnostics.
+pub fn compile(
+    file: &str,
+    options: &CompileOptions,
+    format: Format,
+) -> Result<(Module, Interface), Reported> {
+    let compiled = with_big_stack(|| crate::compile_file(file, options));
+    format.report_all(&compiled.diagnostics, &compiled.sources)?;
+    Ok((compiled.module.ok_or(Reported)?, compiled.interface))
+}
+
+/// Prints why a build failed.
+pub fn report_failure(format: Format, messages: &build::Messages) -> Reported {
+    format.report_all(&messages.diagnostics, &messages.sources).err().unwrap_or(Reported)
 }

@@ -1,21 +1,27 @@
-//! `minicuda run`: a whole program if the file has a `main`, and otherwise the launches that it is given.
+//! `minicuda run`: a whole program, an executable, or the launches of a file that has no `main`.
 
 use std::ffi::OsString;
+use std::io::Read;
 
 use clap::Args;
-use minicuda::launch::{self, Plan};
-use minicuda::{Device, Diagnostic, Module, Span};
-use minicuda_compiler::interface::Interface;
-use minicuda_host::WholeProgram;
+use minicuda_host::build::{self, Binary, Builder, Built, Language, Output, is_linker_input};
+use minicuda_host::report::{Format, Reported};
+use minicuda_host::settings::{Execution, Settings};
+use minicuda_host::{process, with_big_stack};
 
-use super::options::{Execution, Input};
-use super::report::{Format, Reported};
+use super::options::{Host, Input, compile, report_failure};
+use super::usage;
+use crate::launch::{self, Plan};
+use crate::{Diagnostic, Profile, Span};
 
 #[derive(Args)]
 pub struct Run {
+    /// Sources (.cu, .cpp, .c) and objects; or one executable from `minicuda cc`; or IR text in a .simt file
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<String>,
     #[command(flatten)]
     input: Input,
-    /// Launch a kernel instead of calling `main`, as in 'add<<<1, 4>>>(iota(4), 2)'
+    /// Launch a kernel or call a host function instead of `main`, as in 'add<<<1, 4>>>(iota(4), 2)'
     #[arg(long = "launch", value_name = "KERNEL<<<...>>>(...)")]
     launches: Vec<String>,
     /// After the launches, keep the buffer that was passed as parameter NAME
@@ -25,71 +31,111 @@ pub struct Run {
     #[arg(last = true)]
     args: Vec<OsString>,
     #[command(flatten)]
+    host: Host,
+    #[command(flatten)]
     execution: Execution,
 }
 
 impl Run {
-    pub fn execute(self, format: Format) -> Result<(), Reported> {
-        let profile = self.input.profile().map_err(|error| format.fail(&error))?;
-        let (module, interface) = self.input.compile(&profile, format)?;
-        let device = self.execution.device(profile).map_err(|error| format.fail(&error))?;
-        let calls_main = interface.has_main && self.launches.is_empty();
-        let unused = |message, help| {
-            Err(format.fail(&Diagnostic::error("usage", Span::NOWHERE, message).with_help(help)))
+    pub fn execute(self, format: Option<Format>) -> Result<(), Reported> {
+        let (settings, profile) = self.input.settings(self.execution.clone(), format)?;
+        let format = settings.format();
+        if !self.launches.is_empty() {
+            return self.run_launches(&settings, profile);
+        }
+        let program = match &self.files[..] {
+            [file] if is_executable(file) => self.accept_executable(format)?,
+            _ => match self.build(&settings, &profile)? {
+                Some(program) => program,
+                None => return self.run_launches(&settings, profile),
+            },
         };
-        if calls_main && !self.saves.is_empty() {
-            unused(
-                "`--save` needs a launch, but this file's `main` would run",
-                "name a kernel with `--launch`",
-            )
-        } else if !calls_main && !self.args.is_empty() {
-            unused(
-                "there is no `main` to take the arguments after `--`",
-                "a kernel's arguments go in `--launch`",
-            )
-        } else if calls_main {
-            self.run_main(module, interface, device, format)
-        } else {
-            self.run_launches(module, device, format)
+        if !self.saves.is_empty() {
+            let error = usage("`--save` needs a launch, but this file's `main` would run");
+            return Err(format.fail(&error.with_help("name a kernel with `--launch`")));
+        }
+        let args = [self.files[0].clone().into()].into_iter().chain(self.args).collect();
+        // SAFETY: running this program's native code is what the user asked for.
+        let Err(error) = unsafe { process::run(program, args, &settings) };
+        Err(format.fail(&error))
+    }
+
+    fn accept_executable(&self, format: Format) -> Result<Binary, Reported> {
+        let file = &self.files[0];
+        if self.input.is_given() || self.host.is_given() {
+            let error =
+                usage(format!("`{file}` is already compiled, so options for the compiler cannot apply"));
+            return Err(format.fail(&error.with_help("give them to `minicuda cc`, or run the source files")));
+        }
+        if !std::fs::read(file).is_ok_and(|bytes| memchr::memmem::find(&bytes, b"minicuda").is_some()) {
+            let warning = Diagnostic::warning(
+                "foreign-program",
+                Span::NOWHERE,
+                format!("`{file}` was not built by minicuda"),
+            );
+            format.fail(&warning.with_help("only code from `minicuda cc` runs on the virtual GPU"));
+        }
+        Ok(Binary::executable(file))
+    }
+
+    /// `None` if there is one file, and it has no `main`.
+    fn build(&self, settings: &Settings, profile: &Profile) -> Result<Option<Binary>, Reported> {
+        let (format, kind) = (settings.format(), Output::for_program());
+        let options = self.host.build_options(&self.input, profile);
+        let (Built { binary, warnings }, how) = match build::cached_program(&self.files, kind, &options) {
+            Some(built) => (built, "the host code came from the cache"),
+            None if !self.is_whole_program(profile, format)? => return Ok(None),
+            None => {
+                let built = Builder::new(options).and_then(|builder| builder.program(&self.files, kind));
+                (built.map_err(|messages| report_failure(format, &messages))?, "the host code was compiled")
+            }
+        };
+        format.report_all(&warnings.diagnostics, &warnings.sources)?;
+        if settings.execution.verbose {
+            format.report(&Diagnostic::note("host-build", Span::NOWHERE, how), &warnings.sources);
+        }
+        Ok(Some(binary))
+    }
+
+    fn is_whole_program(&self, profile: &Profile, format: Format) -> Result<bool, Reported> {
+        let is_host_only = |file: &str| {
+            is_linker_input(file) || matches!(Language::of(file), Some(Language::C | Language::Cpp))
+        };
+        match &self.files[..] {
+            [file] if file.ends_with(".simt") => Ok(false),
+            [file] if !is_host_only(file) => {
+                let options = self.input.compile_options(profile);
+                let read = |path: &str| std::fs::read(path);
+                Ok(crate::read_source(file).is_ok()
+                    && with_big_stack(|| {
+                        minicuda_compiler::compile_unit(file, &options, &read).interface.has_main
+                    }))
+            }
+            files => super::check_readable(files.iter(), format).map(|()| true),
         }
     }
 
-    fn run_launches(self, module: Module, mut device: Device, format: Format) -> Result<(), Reported> {
+    fn run_launches(self, settings: &Settings, profile: Profile) -> Result<(), Reported> {
+        let format = settings.format();
+        let [file] = &self.files[..] else {
+            return Err(
+                format.fail(&usage("`--launch` takes one file").with_help("`#include` the others in it"))
+            );
+        };
+        let (module, _) = compile(file, &self.input.compile_options(&profile), format)?;
+        if !self.args.is_empty() {
+            let error = usage("there is no `main` to take the arguments after `--`");
+            return Err(format.fail(&error.with_help("a kernel's arguments go in `--launch`")));
+        }
+        let mut device = settings.new_device(profile).map_err(|error| format.fail(&error))?;
         let plan = Plan { launches: self.launches, saves: self.saves };
         let report = launch::run(module, &plan, &mut device, &mut std::io::stdout());
         format.report_all(&report.diagnostics, &report.sources)
     }
+}
 
-    /// Once the program has started, it is the program that ends the process.
-    fn run_main(
-        self,
-        module: Module,
-        interface: Interface,
-        device: Device,
-        format: Format,
-    ) -> Result<(), Reported> {
-        let host =
-            match minicuda_host::build(&self.input.file, &module, &interface, &self.input.build_options()) {
-                Ok(host) => host,
-                Err(error) => {
-                    return format.report_all(&error.diagnostics, &error.sources).and(Err(Reported));
-                }
-            };
-        let sources = module.sources.clone();
-        if self.execution.verbose {
-            let message = if host.was_cached {
-                "the host code came from the cache"
-            } else {
-                "the host code was compiled"
-            };
-            format.report(&Diagnostic::note("host-build", Span::NOWHERE, message), &sources);
-        }
-        let args = [self.input.file.into()].into_iter().chain(self.args).collect();
-        let reporter = Box::new(move |diagnostic: &_, sources: &_| format.report(diagnostic, sources));
-        // SAFETY: running this program's native code is what the user asked for.
-        let Err(error) =
-            unsafe { minicuda_host::run(WholeProgram { host, module, interface }, device, args, reporter) };
-        format.report(&error, &sources);
-        Err(Reported)
-    }
+fn is_executable(file: &str) -> bool {
+    let mut magic = [0; 4];
+    let is_read = std::fs::File::open(file).and_then(|mut file| file.read_exact(&mut magic)).is_ok();
+    is_read && magic == *b"\x7fELF" && !is_linker_input(file) && Language::of(file).is_none()
 }

@@ -1,9 +1,9 @@
 //! Compiled host code, kept by content so that an unchanged program starts without the host compiler.
 //!
-//! The *key* covers what is known beforehand: sources, options, the compiler and minicuda itself. Which system
-//! headers a program reads is known only after preprocessing, so the key names a *manifest* that lists them
-//! and the object, each with its hash. An entry is used only if every hash still holds. Files appear by
-//! renaming, so concurrent runs never see half of one. Any failure here only means building again.
+//! The *key* covers what is known beforehand: names, options, the compiler and minicuda itself. Which headers a
+//! program reads is known only after preprocessing, so the key names a *manifest* that lists the inputs and the
+//! result, each with its hash. An entry is used only if every hash still holds. Files appear by renaming, so
+//! concurrent runs never see half of one. Any failure here only means building again.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -17,24 +17,32 @@ use crate::os;
 
 const KEEP_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 
-/// One program's place in the cache.
+/// The place of one object or program in the cache.
 pub(super) struct Cache {
     folder: PathBuf,
     manifest: PathBuf,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Manifest {
-    /// The object's hash, which is also its name.
-    object: String,
-    inputs: Vec<Stamp>,
+/// A file that was built, and what from.
+pub(super) struct Entry {
+    pub path: PathBuf,
+    pub inputs: Vec<Stamp>,
+    pub has_warnings: bool,
 }
 
-/// A file, and what it held.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    /// The result's hash, which is also its name.
+    result: String,
+    inputs: Vec<Stamp>,
+    has_warnings: bool,
+}
+
+/// A file, and what it held, if it existed.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Stamp {
     path: PathBuf,
-    hash: String,
+    hash: Option<String>,
 }
 
 impl Cache {
@@ -50,29 +58,35 @@ impl Cache {
             .then(|| Cache { manifest: folder.join(format!("{key}.json")), folder })
     }
 
-    pub fn find(&self) -> Option<PathBuf> {
-        let Manifest { object, inputs } = serde_json::from_slice(&fs::read(&self.manifest).ok()?).ok()?;
-        let object = Stamp { path: self.object_path(&object), hash: object };
-        (object.holds() && inputs.iter().all(Stamp::holds)).then_some(object.path)
+    pub fn find(&self) -> Option<Entry> {
+        let Manifest { result, inputs, has_warnings } =
+            serde_json::from_slice(&fs::read(&self.manifest).ok()?).ok()?;
+        let result = Stamp { path: self.folder.join(&result), hash: Some(result) };
+        (result.holds() && inputs.iter().all(Stamp::holds)).then_some(Entry {
+            path: result.path,
+            inputs,
+            has_warnings,
+        })
     }
 
-    pub fn store(&self, object: &Path, inputs: Vec<Stamp>) -> io::Result<PathBuf> {
+    /// Returns where the cache keeps its copy.
+    pub fn store(&self, entry: &Entry) -> io::Result<PathBuf> {
         self.remove_old_files();
-        let bytes = fs::read(object)?;
-        let hash = blake3::hash(&bytes).to_string();
-        let path = self.object_path(&hash);
+        let bytes = fs::read(&entry.path)?;
+        let result = blake3::hash(&bytes).to_string();
+        let path = self.folder.join(&result);
         self.write(&path, &bytes)?;
-        self.write(&self.manifest, &serde_json::to_vec(&Manifest { object: hash, inputs })?)?;
+        let manifest = Manifest { result, inputs: entry.inputs.clone(), has_warnings: entry.has_warnings };
+        self.write(&self.manifest, &serde_json::to_vec(&manifest)?)?;
         Ok(path)
-    }
-
-    fn object_path(&self, hash: &str) -> PathBuf {
-        self.folder.join(format!("{hash}.so"))
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         let mut file = NamedTempFile::new_in(&self.folder)?;
         file.write_all(bytes)?;
+        // A file that is open for writing cannot be run.
+        let file = file.into_temp_path();
+        os::make_executable(&file)?;
         file.persist(path)?;
         Ok(())
     }
@@ -90,12 +104,12 @@ impl Cache {
 }
 
 impl Stamp {
-    pub fn of(path: &Path) -> Option<Self> {
-        Some(Stamp { path: path.into(), hash: blake3::hash(&fs::read(path).ok()?).to_string() })
+    pub fn of(path: &Path) -> Self {
+        Stamp { path: path.into(), hash: fs::read(path).ok().map(|bytes| blake3::hash(&bytes).to_string()) }
     }
 
     fn holds(&self) -> bool {
-        Stamp::of(&self.path).as_ref() == Some(self)
+        Stamp::of(&self.path) == *self
     }
 }
 

@@ -8,40 +8,49 @@ use std::process::{Command, Output, Stdio};
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::source::Span;
 
-use super::cache;
 use super::workspace::Workspace;
-use crate::os;
+use super::{Language, Options, Result, cache};
+use crate::{DeviceOptions, os};
 
 const CANDIDATES: [&str; 3] = ["c++", "g++", "clang++"];
 
 /// Environment variables through which a compiler's behaviour can change.
-const SETTINGS: [&str; 6] =
-    ["CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH", "SDKROOT"];
+const SETTINGS: [&str; 7] = [
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "GCC_EXEC_PREFIX",
+    "COMPILER_PATH",
+    "SDKROOT",
+];
 
-#[derive(Clone, Copy)]
-pub(super) enum Mode {
-    Optimized,
-    Plain,
-    /// nvcc accepts a function that fails to return a value, and does not optimise it into a crash.
-    ForgiveReturns,
-}
+/// Line tables and whole call stacks let the runtime name the line that called it, or that crashed. With a
+/// tab stop of 1, columns in messages count characters.
+const FOR_REPORTS: [&str; 3] = ["-g1", "-fno-optimize-sibling-calls", "-ftabstop=1"];
 
 pub(super) struct Compiler {
     program: PathBuf,
-    /// The further words of `$CXX`, as in `ccache g++` or `g++ -fopenmp`.
+    /// The further words of its command, as in `ccache g++` or `g++ -fopenmp`.
     args: Vec<String>,
+    flags: Vec<String>,
+    standard: Option<String>,
+    echo: bool,
 }
 
 impl Compiler {
-    pub fn find() -> Result<Self, Box<Diagnostic>> {
-        let chosen = env::var("CXX").unwrap_or_default();
+    pub fn find(options: &Options) -> Result<Self> {
+        let chosen = options.compiler.as_deref().unwrap_or_default();
+        let (flags, standard, echo) = (options.host_flags.clone(), options.standard.clone(), options.echo);
         let mut words = chosen.split_whitespace();
         let (program, message) = match words.next() {
             // A path may have spaces in it.
-            Some(_) if os::is_executable(Path::new(&chosen)) && chosen.contains('/') => {
-                return Ok(Self { program: chosen.into(), args: Vec::new() });
+            Some(_) if os::is_executable(Path::new(chosen)) && chosen.contains('/') => {
+                return Ok(Self { program: chosen.into(), args: Vec::new(), flags, standard, echo });
             }
-            Some(name) => (locate(name), format!("cannot find `{name}`, the C++ compiler that $CXX names")),
+            Some(name) => {
+                (locate(name), format!("cannot find `{name}`, the C++ compiler that $CXX or `-ccbin` names"))
+            }
             None => (
                 CANDIDATES.into_iter().find_map(locate),
                 "cannot find a C++ compiler for the host code: none of `c++`, `g++` and `clang++` is on PATH"
@@ -52,9 +61,14 @@ impl Compiler {
             "install one ({}) or set CXX; a file without `main` needs none",
             os::HOW_TO_INSTALL_COMPILER
         );
-        let missing =
-            || Box::new(Diagnostic::error("no-host-compiler", Span::NOWHERE, message).with_help(help));
-        Ok(Self { program: program.ok_or_else(missing)?, args: words.map(String::from).collect() })
+        let missing = || Diagnostic::error("no-host-compiler", Span::NOWHERE, message).with_help(help);
+        Ok(Self {
+            program: program.ok_or_else(missing)?,
+            args: words.map(String::from).collect(),
+            flags,
+            standard,
+            echo,
+        })
     }
 
     /// Changes whenever the compiler might give other results. Asking for its version would take too long.
@@ -65,41 +79,116 @@ impl Compiler {
     }
 
     /// The preprocessed text is the output's `stdout`.
-    pub fn preprocess(&self, workspace: &Workspace, defines: &[String]) -> io::Result<Output> {
-        let mut command = self.command();
-        command.args(["-E", "-x", "c++", "-D__CUDACC__", "-D__NVCC__", "-D__MINICUDA__"]);
-        command.args(defines.iter().map(|define| format!("-D{define}")));
-        command.args(workspace.search_flags()).args(["-include", "minicuda_prelude.h"]);
-        command.arg(workspace.main_file()).output()
+    pub fn preprocess(
+        &self,
+        workspace: &Workspace,
+        language: Language,
+        options: &DeviceOptions,
+    ) -> io::Result<Output> {
+        let mut command = self.command_for(language, &[]);
+        command.args([
+            "-E",
+            "-x",
+            if language == Language::C { "c" } else { "c++" },
+            "-D__NVCC__",
+            "-D__MINICUDA__",
+        ]);
+        command
+            .args(options.defines.iter().map(|define| format!("-D{define}")))
+            .args(workspace.search_flags());
+        if language == Language::Cuda {
+            command.args(["-D__CUDACC__", "-include", "minicuda_prelude.h"]);
+        }
+        command.args(options.pre_includes.iter().flat_map(|header| ["-include", header]));
+        self.run(command.arg(workspace.main_file()))
     }
 
-    pub fn compile(&self, source: &Path, object: &Path, mode: Mode) -> io::Result<Output> {
-        let mut command = self.command();
-        command.args::<&[&str], _>(match mode {
-            Mode::Optimized => &["-O2"],
-            Mode::Plain => &["-O0"],
-            Mode::ForgiveReturns => &["-O0", "-fpermissive", "-Wno-return-type", "-Wno-return-mismatch"],
-        });
-        // Line tables and whole call stacks let the runtime name the line that called it, or that crashed.
-        command.args(["-g1", "-fno-optimize-sibling-calls"]);
+    /// Compiles preprocessed C or C++.
+    pub fn compile(&self, source: &Path, language: Language, object: &Path) -> io::Result<Output> {
+        let kind = if language == Language::C { "cpp-output" } else { "c++-cpp-output" };
+        self.run(
+            self.command_for(language, &FOR_REPORTS)
+                .args(["-c", "-x", kind])
+                .arg(source)
+                .arg("-o")
+                .arg(object),
+        )
+    }
+
+    /// nvcc accepts a function that fails to return a value, and does not optimise it into a crash. To
+    /// `forgive_returns` is to do the same.
+    pub fn compile_rewritten(
+        &self,
+        source: &Path,
+        assembly: &Path,
+        forgive_returns: bool,
+    ) -> io::Result<Output> {
+        let mut command = self.command_for(Language::Cuda, &FOR_REPORTS);
         // What nvcc forgives: type punning, and `dim3 grid{n, m}` with signed sizes.
-        command.args(["-fno-strict-aliasing", "-Wno-narrowing"]);
-        // Columns in messages then count characters.
-        command.arg("-ftabstop=1");
-        command.args(os::SHARED_OBJECT_FLAGS).arg(source).arg("-o").arg(object);
-        // A library counts only if it comes after the code that needs it.
-        command.args(self.args.iter().filter(|arg| arg.starts_with("-l"))).output()
+        command.args(["-fno-strict-aliasing", "-Wno-narrowing", "-fno-lto"]);
+        if forgive_returns {
+            command.args(["-O0", "-fpermissive", "-Wno-return-type", "-Wno-return-mismatch"]);
+        }
+        self.run(command.arg("-S").arg(source).arg("-o").arg(assembly))
+    }
+
+    pub fn assemble(&self, source: &Path, object: &Path) -> io::Result<Output> {
+        let mut command = self.command();
+        // The text has its own line tables, and the assembler needs only to know the target.
+        command.args(self.flags.iter().filter(|flag| flag.starts_with("-m") || flag.starts_with("-Wa,")));
+        self.run(command.arg("-c").arg(source).arg("-o").arg(object))
+    }
+
+    pub fn linker(&self) -> Command {
+        let mut command = self.command();
+        command.args(&self.flags);
+        command
+    }
+
+    /// A library counts only if it comes after the code that needs it, so these must be repeated there.
+    pub fn libraries(&self) -> impl Iterator<Item = &String> {
+        self.args.iter().chain(&self.flags).filter(|arg| arg.starts_with("-l"))
+    }
+
+    pub fn run(&self, command: &mut Command) -> io::Result<Output> {
+        if self.echo {
+            let words: Vec<_> = [command.get_program()]
+                .into_iter()
+                .chain(command.get_args())
+                .map(|word| word.to_string_lossy())
+                .collect();
+            eprintln!("#$ {}", shlex::try_join(words.iter().map(|word| &**word)).unwrap_or_default());
+        }
+        command.output()
+    }
+
+    /// The user's flags come after `defaults`, and so win.
+    fn command_for(&self, language: Language, defaults: &[&str]) -> Command {
+        let mut command = self.command();
+        command.args(["-fPIC", "-pipe"]).args(defaults);
+        let year = self
+            .standard
+            .as_deref()
+            .and_then(|standard| standard.split_once("++"))
+            .map_or("17", |(_, year)| year);
+        match language {
+            Language::C => command.args(&self.flags),
+            Language::Cpp => command.arg(format!("-std=gnu++{year}")).args(&self.flags),
+            Language::Cuda => {
+                // With its device code gone, a file is full of things that look unused. And our headers need C++17.
+                let is_wanted = |flag: &&String| {
+                    !["-Werror", "-pedantic-errors", "-std="].iter().any(|start| flag.starts_with(start))
+                };
+                let year = if year.starts_with('2') { year } else { "17" };
+                command.arg(format!("-std=gnu++{year}")).args(self.flags.iter().filter(is_wanted))
+            }
+        };
+        command
     }
 
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.args).args([
-            "-std=gnu++17",
-            "-fPIC",
-            "-pthread",
-            "-pipe",
-            "-fdiagnostics-color=never",
-        ]);
+        command.args(&self.args).args(["-pthread", "-fdiagnostics-color=never"]);
         // We read its messages, so they must be in English. Standard input belongs to the program.
         command.env("LC_ALL", "C").stdin(Stdio::null());
         command

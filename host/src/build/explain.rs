@@ -6,7 +6,7 @@ use minicuda_compiler::source::Span;
 
 use crate::rewrite::{DEVICE_BUILTINS, marker};
 
-const SEE_THE_MANUAL: &str = "docs/usage.md lists the parts of CUDA that minicuda has";
+const SEE_THE_MANUAL: &str = "docs/compatibility.md lists the parts of CUDA that minicuda has";
 
 /// How the names of CUDA's libraries and of their headers start.
 const LIBRARIES: [&str; 12] = [
@@ -45,13 +45,6 @@ pub(super) fn explain_error(text: &str, span: Span, in_launch: bool, interface: 
             format!("host code cannot call `{name}`, a `__device__` function"),
         )
         .with_help("mark it `__host__ __device__` to compile it for both, or call it from a kernel")
-    } else if text.contains(marker::TEMPLATE_LAUNCH) {
-        Diagnostic::error(
-            "unsupported",
-            span,
-            format!("launching the template kernel `{name}` is not supported"),
-        )
-        .with_help("write the kernel for the one type that you need")
     } else if let Some((_, difference)) = text.rsplit_once(marker::LAYOUT) {
         Diagnostic::error("layout-mismatch", span, difference.trim_end_matches('"')).with_help(
             "both sides must see one definition; look for `#ifdef __CUDA_ARCH__` or `#pragma pack`",
@@ -121,11 +114,11 @@ pub(super) fn explain_undefined(symbol: &str, span: Span) -> Diagnostic {
         return unsupported(symbol, span).with_help(SEE_THE_MANUAL);
     }
     let help = if symbol.starts_with("omp_") {
-        "OpenMP has to be asked for: set `CXX='g++ -fopenmp'`"
+        "OpenMP has to be asked for: add `-Xcompiler -fopenmp`"
     } else if symbol.contains('(') {
-        "check that its definition has the same parameter types; if that is in another source file, `#include` the file"
+        "check that its definition has the same parameter types; if that is in another source file, add the file to the command"
     } else {
-        "`#include` the source file that defines it, or name its library, as in `CXX='g++ -lz'`"
+        "add the source file that defines it to the command, or name its library, as in `-lz`"
     };
     Diagnostic::error("undefined-symbol", span, format!("`{symbol}` is declared and used, but never defined"))
         .with_help(help)

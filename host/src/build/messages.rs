@@ -40,10 +40,16 @@ pub(super) fn translate(
         }
     }
     if errors.is_empty() && !output.status.success() && !messages.iter().any(Message::lacks_return_value) {
-        let message = format!("the host compiler failed ({})\n{stderr}", output.status);
-        errors.push(Diagnostic::error("host-build", Span::NOWHERE, message.trim_end()));
+        errors.push(failure(output));
     }
     errors
+}
+
+/// For a failure that we cannot put in our own words.
+pub(super) fn failure(output: &Output) -> Diagnostic {
+    let message =
+        format!("the host compiler failed ({})\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    Diagnostic::error("host-build", Span::NOWHERE, message.trim_end())
 }
 
 pub(super) fn mentions_missing_return(output: &Output) -> bool {
@@ -141,7 +147,7 @@ impl<'a> Translator<'a> {
             Kind::Warning if message.text.contains(marker::KERNEL_CALL) && !in_launch => {
                 Some(explain_kernel_call(message.text, self.span(message.place?)))
             }
-            // The runtime's functions are left for the loader to find.
+            // In code that we load, the runtime's functions are left for the loader to find.
             Kind::UndefinedSymbol if !os::exports(message.text) => {
                 let span = message
                     .place

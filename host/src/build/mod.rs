@@ -1,141 +1,158 @@
-//! Builds a program's host side as a shared object: preprocess, rewrite, compile, and keep the result.
+//! From source files to objects, and from objects to executables and libraries, through the system's compiler.
+//!
+//! `source` compiles one file and `link` joins the results, which is all that the stand-in for nvcc needs.
+//! `program` does both for `minicuda run`, in parallel and with a `cache`.
 
 mod cache;
 mod compiler;
 mod explain;
+mod link;
 mod messages;
+mod program;
+mod records;
+mod source;
 mod workspace;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::interface::Interface;
-use minicuda_compiler::ir::Module;
-use minicuda_compiler::lex::decode;
 use minicuda_compiler::source::{Sources, Span};
 use tempfile::TempDir;
 
-use self::cache::{Cache, Stamp};
-use self::compiler::{Compiler, Mode};
-use self::workspace::Workspace;
-use crate::places::Places;
-use crate::rewrite::{Rewritten, Unit, rewrite};
+use self::compiler::Compiler;
+pub use self::link::Output;
+pub(crate) use self::link::{CUDA_LIBRARIES, runtime_library};
+pub use self::program::{Built, cached_program};
+pub use self::source::Compiled;
+pub(crate) use self::workspace::install_headers;
+use crate::DeviceOptions;
 
-/// How to build host code. The folders and macros should be those that the device code was compiled with.
 #[derive(Clone, Debug, Default)]
-pub struct BuildOptions {
-    pub include_dirs: Vec<String>,
-    /// Each as it would follow `-D`.
-    pub defines: Vec<String>,
-    pub optimize: bool,
+pub struct Options {
+    pub device: DeviceOptions,
+    /// The `__CUDA_ARCH__` that device code is checked for.
+    pub cuda_arch: u32,
+    /// The host compiler's command, if the user chose one.
+    pub compiler: Option<String>,
+    /// As in `c++17`.
+    pub standard: Option<String>,
+    /// For the host compiler, whether it compiles or links.
+    pub host_flags: Vec<String>,
+    /// For the end of the link command: `-L`, `-l`, `-Wl,`.
+    pub link_flags: Vec<String>,
+    /// Print each command, as `nvcc -v` does.
+    pub echo: bool,
 }
 
-/// A program's compiled host code.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Language {
+    Cuda,
+    Cpp,
+    C,
+}
+
+impl Language {
+    /// Goes by the file's extension.
+    pub fn of(path: &str) -> Option<Self> {
+        match Path::new(path).extension()?.to_str()? {
+            "cu" => Some(Self::Cuda),
+            "cpp" | "cc" | "cxx" | "c++" | "C" => Some(Self::Cpp),
+            "c" => Some(Self::C),
+            _ => None,
+        }
+    }
+}
+
+/// Is this the name of something for the linker: an object, an archive or a shared library?
+pub fn is_linker_input(path: &str) -> bool {
+    [".o", ".obj", ".a", ".lib", ".so", ".dylib"].iter().any(|end| path.ends_with(end))
+        || path.contains(".so.")
+}
+
+/// A linked program.
 #[derive(Debug)]
-pub struct HostObject {
+pub struct Binary {
     pub(crate) path: PathBuf,
+    /// Otherwise it is a shared object, for this process to load.
+    pub(crate) is_executable: bool,
     /// The folder that holds it, if the cache could not.
     pub(crate) temporary: Option<TempDir>,
-    /// It came from the cache, and the host compiler did not run.
-    pub was_cached: bool,
 }
 
-/// Why host code did not build.
-#[derive(Debug)]
-pub struct BuildError {
+impl Binary {
+    pub fn executable(path: impl Into<PathBuf>) -> Self {
+        Binary { path: path.into(), is_executable: true, temporary: None }
+    }
+}
+
+/// What a step has to say. As an `Err`, at least one is an error.
+#[derive(Debug, Default)]
+pub struct Messages {
     pub diagnostics: Vec<Diagnostic>,
     /// The files that the diagnostics point into.
     pub sources: Sources,
 }
 
-/// Builds the host side of the file at `path`, whose device side compiled to `module` and `interface`.
-pub fn build(
-    path: &str,
-    module: &Module,
-    interface: &Interface,
-    options: &BuildOptions,
-) -> Result<HostObject, BuildError> {
-    let mut job =
-        Job { path, module, interface, options, places: Places { sources: module.sources.clone() } };
-    job.run().map_err(|diagnostics| BuildError { diagnostics, sources: job.places.sources })
-}
-
-struct Job<'a> {
-    path: &'a str,
-    module: &'a Module,
-    interface: &'a Interface,
-    options: &'a BuildOptions,
-    places: Places,
-}
-
-impl Job<'_> {
-    fn run(&mut self) -> Result<HostObject, Vec<Diagnostic>> {
-        let compiler = Compiler::find().map_err(|missing| vec![*missing])?;
-        let cache = Cache::open(&self.cache_key(&compiler));
-        if let Some(path) = cache.as_ref().and_then(Cache::find) {
-            return Ok(HostObject { path, temporary: None, was_cached: true });
-        }
-
-        let workspace =
-            Workspace::new(self.path, &self.interface.files, &self.options.include_dirs).map_err(failed)?;
-        let preprocessed = compiler.preprocess(&workspace, &self.options.defines).map_err(failed)?;
-        if !preprocessed.status.success() {
-            return Err(messages::translate(&preprocessed, None, self.interface, &mut self.places));
-        }
-        let text = decode(&preprocessed.stdout);
-        let unit = Unit::new(&text);
-        let inputs = unit.files().map(Path::new).filter(|file| !workspace.contains(file));
-        let inputs = inputs.filter_map(Stamp::of).collect();
-
-        let rewritten = rewrite(unit, self.interface, self.module, &mut self.places)?;
-        let object = self.compile(&compiler, &workspace, &rewritten)?;
-        Ok(match cache.and_then(|cache| cache.store(&object, inputs).ok()) {
-            Some(path) => HostObject { path, temporary: None, was_cached: false },
-            None => HostObject { path: object, temporary: Some(workspace.into_folder()), was_cached: false },
-        })
+impl Messages {
+    /// `Err` if any is an error.
+    fn into_result(self) -> Result<Self> {
+        if self.diagnostics.iter().any(Diagnostic::is_error) { Err(self) } else { Ok(self) }
     }
+}
 
-    fn compile(
-        &mut self,
-        compiler: &Compiler,
-        workspace: &Workspace,
-        code: &Rewritten,
-    ) -> Result<PathBuf, Vec<Diagnostic>> {
-        let (source, object) = (workspace.path("host.ii"), workspace.path("host.so"));
-        std::fs::write(&source, &code.text).map_err(failed)?;
-        let mut attempt = |mode| {
-            let output = compiler.compile(&source, &object, mode).map_err(failed)?;
-            let errors = messages::translate(&output, Some(code), self.interface, &mut self.places);
-            if errors.is_empty() { Ok(output) } else { Err(errors) }
+impl From<Diagnostic> for Messages {
+    fn from(error: Diagnostic) -> Self {
+        Messages { diagnostics: vec![error], sources: Sources::new() }
+    }
+}
+
+impl From<io::Error> for Messages {
+    fn from(error: io::Error) -> Self {
+        let help = "the C++ compiler must be runnable, and the temporary folder ($TMPDIR) writable";
+        let message = format!("cannot build the host code: {error}");
+        Diagnostic::error("host-build", Span::NOWHERE, message).with_help(help).into()
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Messages>;
+
+/// The host compiler, with the options of one build.
+pub struct Builder {
+    options: Options,
+    compiler: Compiler,
+}
+
+impl Builder {
+    pub fn new(mut options: Options) -> Result<Self> {
+        // Makefiles name a toolkit's folder, whose headers must not replace ours.
+        let is_toolkit = |dir: &Path| {
+            ["crt/host_defines.h", "minicuda_prelude.h"].iter().any(|own| dir.join(own).exists())
         };
-        let output = attempt(if self.options.optimize { Mode::Optimized } else { Mode::Plain })?;
-        if messages::mentions_missing_return(&output) {
-            attempt(Mode::ForgiveReturns)?;
-        }
-        Ok(object)
-    }
-
-    /// Everything that decides the object's contents and is known without running the host compiler.
-    fn cache_key(&self, compiler: &Compiler) -> blake3::Hash {
-        let minicuda = std::env::current_exe().ok().and_then(|path| cache::identity(&path));
-        let Job { path, module, interface, options, .. } = self;
-        let globals: Vec<_> = module.globals.values().map(|global| (global.kind, global.size)).collect();
-        let settings =
-            (env!("CARGO_PKG_VERSION"), minicuda, compiler.identity(), path, options, interface, globals);
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(format!("{settings:?}").as_bytes());
-        for file in module.sources.values().filter(|file| !file.builtin) {
-            hasher.update(format!("{file:?}").as_bytes());
-        }
-        hasher.finalize()
+        options.device.include_dirs.retain(|dir| !is_toolkit(Path::new(dir)));
+        Ok(Builder { compiler: Compiler::find(&options)?, options })
     }
 }
 
-fn failed(error: io::Error) -> Vec<Diagnostic> {
-    let help = "the C++ compiler must be runnable, and the temporary folder ($TMPDIR) writable";
-    vec![
-        Diagnostic::error("host-build", Span::NOWHERE, format!("cannot build the host code: {error}"))
-            .with_help(help),
-    ]
+/// Does `work` for each item on as many threads as there are cores, and keeps the results in order.
+pub fn in_parallel<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    use std::sync::OnceLock;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    let (next, results) = (AtomicUsize::new(0), items.iter().map(|_| OnceLock::new()).collect::<Vec<_>>());
+    let worker = || {
+        while let index = next.fetch_add(1, Ordering::Relaxed)
+            && index < items.len()
+        {
+            results[index].get_or_init(|| work(&items[index]));
+        }
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        for _ in 1..cores.min(items.len()) {
+            scope.spawn(worker);
+        }
+        worker();
+    });
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
 }

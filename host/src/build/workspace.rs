@@ -20,24 +20,21 @@ pub(super) struct Workspace {
 }
 
 impl Workspace {
-    /// `files` are the user's files that `main_file` is known to read, starting with itself.
-    pub fn new(main_file: &str, files: &[String], include_dirs: &[String]) -> io::Result<Self> {
+    /// `files` are the main file, and then those of the user's that it is known to read.
+    pub fn new(files: &[&str], include_dirs: &[String]) -> io::Result<Self> {
+        let main_file = files[0];
         let folder = tempfile::Builder::new().prefix("minicuda-").tempdir()?;
         // Otherwise it would be read as an option.
         let main_file = Path::new(if main_file.starts_with('-') { "." } else { "" }).join(main_file);
         let mut workspace = Workspace { folder, main_file, search_flags: Vec::new() };
 
-        for header in minicuda_stdlib::HEADERS.iter().filter(|header| !header.path.starts_with("device/")) {
-            write(&workspace.path(header.path), header.text)?;
-        }
+        install_headers(workspace.folder.path())?;
         let contents = files.iter().map(fs::read).collect::<io::Result<Vec<_>>>()?;
         let mirrored = !contents.iter().all(|bytes| is_clean(bytes));
         if mirrored {
             workspace.mirror_files(files, &contents)?;
         }
-        // Makefiles name the real toolkit's folder, whose headers must not replace ours.
-        let is_wanted = |dir: &&Path| dir.is_dir() && !dir.join("crt/host_defines.h").exists();
-        for dir in include_dirs.iter().map(Path::new).filter(is_wanted) {
+        for dir in include_dirs.iter().map(Path::new).filter(|dir| dir.is_dir()) {
             if mirrored {
                 workspace.search("-I", &workspace.mirror_folder(dir)?);
             }
@@ -48,7 +45,7 @@ impl Workspace {
         Ok(workspace)
     }
 
-    fn mirror_files(&mut self, files: &[String], contents: &[Vec<u8>]) -> io::Result<()> {
+    fn mirror_files(&mut self, files: &[&str], contents: &[Vec<u8>]) -> io::Result<()> {
         for (name, bytes) in files.iter().zip(contents) {
             let path = Path::new(".").join(name);
             let (Some(folder), Some(file)) = (path.parent(), path.file_name()) else { continue };
@@ -89,10 +86,12 @@ impl Workspace {
     pub fn contains(&self, path: &Path) -> bool {
         path.starts_with(self.folder.path())
     }
+}
 
-    pub fn into_folder(self) -> TempDir {
-        self.folder
-    }
+/// Writes out the headers that the host compiler reads.
+pub(crate) fn install_headers(folder: &Path) -> io::Result<()> {
+    let mut headers = minicuda_stdlib::HEADERS.iter().filter(|header| !header.path.starts_with("device/"));
+    headers.try_for_each(|header| write(&folder.join(header.path), header.text))
 }
 
 /// Would any compiler read it as we do? They all know CRLF and UTF-8's byte-order mark.

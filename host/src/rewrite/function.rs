@@ -20,8 +20,15 @@ pub(super) fn remove_device_code(
     let is_free = in_namespace && unit.before(name) != "::" && unit.text(name) != "operator";
     // `= default`, `= 0` or an empty body: no device code, and a device variable's shadow may need it.
     let is_trivial = unit.text(function.body) == "=" || (defined && unit.text(function.body + 1) == "}");
+    let is_outside_constructor =
+        unit.before(name) == "::" && unit.text(name.wrapping_sub(2)) == unit.text(name);
+    // Other destructors call this one without the program asking, so it cannot be an error to.
+    let is_destructor = unit.before(name) == "~";
     if declaration.has(unit, "constexpr") {
         // It may size an array that the host can see, and a constant expression needs no GPU.
+    } else if is_outside_constructor && defined {
+        // It would call the constructors of its members and bases.
+        unit.erase(whole);
     } else if let Some(colon) = function.initializers {
         // Member initialisers are device code too, but a constructor may be invalid without them.
         if in_namespace {
@@ -30,11 +37,17 @@ pub(super) fn remove_device_code(
             unit.erase(colon..=*whole.end());
             unit.replace(colon, ";");
         }
-    } else if is_free && unit.is_library_function(unit.text(name)) && unit.text(function.body) != "=" {
+    } else if is_free
+        && !unit.is_in_system_file(name)
+        && unit.is_library_function(unit.text(name))
+        && unit.text(function.body) != "="
+    {
         // A device `ceil` or `abs` of the user's own would redefine the host's.
         unit.erase(whole);
     } else if !is_trivial {
-        unit.replace(declaration.specifier, diagnose_calls("error", marker::DEVICE_CALL));
+        if !is_destructor {
+            unit.replace(declaration.specifier, diagnose_calls("error", marker::DEVICE_CALL));
+        }
         if defined {
             unit.replace_body(function.body, "__builtin_trap();");
         }

@@ -8,26 +8,48 @@ use minicuda_compiler::lex::TokenKind;
 
 use super::declaration::{Declaration, Function, TAKE_PARENTHESES, angle_depth_change};
 use super::function::diagnose_calls;
-use super::{Rewriter, Unit, layout, marker, quote, unqualified};
+use super::{Rewriter, Unit, layout, marker, quote, record, unqualified};
+
+/// How the declaration of a record starts.
+pub(super) const RECORD: &str = "__attribute__((__used__)) static";
 
 const SAME_ON_BOTH_SIDES: &str =
     "host and device code must see the same kernels; keep the definition outside `#if`s that tell them apart";
 
 impl Rewriter<'_, '_> {
     pub(super) fn rewrite_kernel(&mut self, declaration: &Declaration, function: &Function) {
-        let is_template = declaration.has(&self.unit, "template");
-        let attribute = match is_template {
-            true => diagnose_calls("error", marker::TEMPLATE_LAUNCH),
-            false => diagnose_calls("warning", marker::KERNEL_CALL),
-        };
-        self.unit.replace(declaration.specifier, attribute);
+        let head = &declaration.head;
+        let template = head.clone().find(|&at| self.unit.text(at) == "template");
+        let is_instantiation = template.is_some_and(|at| self.unit.text(at + 1) != "<");
+        if !is_instantiation {
+            self.unit.replace(declaration.specifier, diagnose_calls("warning", marker::KERNEL_CALL));
+        }
         let Some(name) = function.name.filter(|_| function.is_defined(&self.unit)) else { return };
-        let body = match is_template {
-            // No kernel has this number, so a launch through a pointer is refused when it happens.
-            true => Some(self.outside_source(function.body, "__minicuda_launch(nullptr, nullptr);")),
-            false => self.stub_body(name, function),
+        let body = match template {
+            Some(_) => Some(self.template_stub_body(function)),
+            None => self.stub_body(name, function),
         };
         self.unit.replace_body(function.body, &body.unwrap_or_default());
+    }
+
+    /// Each instance of the stub has a record of its own, from which the build learns that it exists.
+    fn template_stub_body(&mut self, function: &Function) -> String {
+        let (mut sizes, mut args) = (String::new(), String::new());
+        for (number, tokens) in split_params(&self.unit, function.params).into_iter().enumerate() {
+            let name = find_name(&self.unit, tokens.clone());
+            let before = name.map_or_else(|before| before, |name| name - 1);
+            let pack = if self.unit.text(before) == "..." { "..." } else { "" };
+            let arg =
+                name.map_or_else(|_| format!("__minicuda_arg{number}"), |name| self.unit.text(name).into());
+            name_param(&mut self.unit, tokens, &arg);
+            sizes += &format!("sizeof({arg}){pack}, ");
+            args += &format!(", {arg}{pack}");
+        }
+        let (name, end) = (record::INSTANCE, record::END_OF_SIZES);
+        let code = format!(
+            "{RECORD} unsigned long {name}[] = {{{sizes}{end}}}; ::__minicuda_hand_over({name}{args});"
+        );
+        self.outside_source(function.body, &code)
     }
 
     fn stub_body(&mut self, name: usize, function: &Function) -> Option<String> {
@@ -51,13 +73,18 @@ impl Rewriter<'_, '_> {
             args.push(arg);
         }
         let types: Vec<_> = args.iter().map(|arg| format!("decltype({arg})")).collect();
-        let (name, types, args) = (self.unit.text(name), types.join(", "), args.join(", "));
-        let launch = format!("::__minicuda_kernel<{index}, void({types})>::launch<{name}>({args});");
+        let (name, types) = (self.unit.text(name), types.join(", "));
+        let args: String = args.iter().map(|arg| format!(", {arg}")).collect();
+        // The pointer's type picks the stub among its overloads.
+        let record = format!("{}{index}_", record::KERNEL);
+        let launch = format!(
+            "{RECORD} void (*const {record})({types}) = {name}; ::__minicuda_hand_over((const void *){record}{args});"
+        );
         Some(checks + &self.outside_source(function.body, &launch))
     }
 
     /// Code to insert at a token, but on none of the user's lines: a failed launch is blamed on the stub's caller.
-    fn outside_source(&self, at: usize, code: &str) -> String {
+    pub(super) fn outside_source(&self, at: usize, code: &str) -> String {
         let (file, line) = self.unit.place(at);
         format!("\n# 1 \"<kernel stub>\"\n{code}\n# {line} {}\n", quote(file))
     }
@@ -118,6 +145,7 @@ fn find_name(unit: &Unit, tokens: Range<usize>) -> Result<usize, usize> {
         let token = unit.text(at);
         angles += angle_depth_change(token);
         match token {
+            "(" if angles > 0 => at = unit.partner(at),
             _ if angles > 0 => {}
             _ if TAKE_PARENTHESES.contains(&token) => {
                 has_type |= !matches!(token, "__attribute__" | "alignas");
@@ -128,7 +156,7 @@ fn find_name(unit: &Unit, tokens: Range<usize>) -> Result<usize, usize> {
             "(" | ")" | "[" => break,
             "::" => has_type = false,
             "const" | "volatile" | "__restrict__" | "__restrict" | "register" => {}
-            "struct" | "class" | "union" | "enum" | "typename" => {}
+            "struct" | "class" | "union" | "enum" | "typename" | "template" => {}
             "void" | "bool" | "char" | "short" | "int" | "long" | "signed" | "unsigned" | "float"
             | "double" => {
                 has_type = true;

@@ -1,9 +1,9 @@
 //! From CUDA to plain C++: what the host compiler is given in place of the user's file.
 //!
 //! ```text
-//! __global__ void fill(int *out) { ... }     void fill(int *arg0) { launch kernel 0 with (arg0) }
+//! __global__ void fill(int *out) { ... }     void fill(int *arg0) { launch(&fill, arg0) }
 //! __device__ int twice(int x) { ... }        int twice(int x) { trap }
-//! __constant__ float taps[8];                float taps[8]; register variable 0 at &taps
+//! __constant__ float taps[8];                float taps[8]; record: variable 0 is at &taps
 //! fill<<<4, 256>>>(data);                    (configure(4, 256), fill(data));
 //! ```
 //!
@@ -26,7 +26,7 @@ use minicuda_compiler::interface::Interface;
 use minicuda_compiler::ir::Module;
 
 use self::declaration::Declaration;
-pub(crate) use self::unit::{Unit, quote};
+pub(crate) use self::unit::{Unit, files_named_in, quote};
 use crate::places::Places;
 
 /// Rewritten code makes the host compiler do some checks for us. Its message then contains one of these.
@@ -37,15 +37,29 @@ pub(crate) mod marker {
     pub const KERNEL_CALL: &str = "minicuda:kernel-call";
     /// The function that takes what is between `<<<` and `>>>`.
     pub const CONFIGURE: &str = "__minicuda_configure";
-    pub const TEMPLATE_LAUNCH: &str = "minicuda:template-launch";
     /// A failed `static_assert`. What differs between host and device follows the marker.
     pub const LAYOUT: &str = "minicuda:layout ";
 }
 
+/// The names that rewritten code leaves in the assembly text, for `build::records` to find.
+pub(crate) mod record {
+    /// These two are followed by a number and `_`.
+    pub const KERNEL: &str = "__minicuda_kernel_";
+    pub const VARIABLE: &str = "__minicuda_variable_";
+    pub const INSTANCE: &str = "__minicuda_instance";
+    /// Follows the sizes in an instance's record. No parameter is so large.
+    pub const END_OF_SIZES: u64 = 1 << 30;
+    /// Declared in `minicuda_prelude.h`.
+    pub const TABLE: &str = "__minicuda_table";
+}
+
 pub(crate) const DEVICE_BUILTINS: [&str; 5] = ["threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"];
 
+#[derive(Default)]
 pub(crate) struct Rewritten {
     pub text: String,
+    /// Device code to compile after the file.
+    pub epilogue: String,
     /// The file and line of every line that is part of a launch.
     pub launch_lines: HashSet<(String, u32)>,
 }
@@ -54,12 +68,16 @@ pub(crate) fn rewrite(
     unit: Unit,
     interface: &Interface,
     module: &Module,
+    separate: bool,
     places: &mut Places,
 ) -> Result<Rewritten, Vec<Diagnostic>> {
     let mut rewriter = Rewriter {
         unit,
         interface,
         module,
+        separate,
+        declared_extern: HashSet::new(),
+        epilogue: String::new(),
         places,
         defined_kernels: HashSet::new(),
         defined_variables: HashSet::new(),
@@ -71,13 +89,22 @@ pub(crate) fn rewrite(
     if !rewriter.errors.is_empty() {
         return Err(rewriter.errors);
     }
-    Ok(Rewritten { text: rewriter.unit.edited_text() + &checks, launch_lines: rewriter.launch_lines })
+    Ok(Rewritten {
+        text: rewriter.unit.edited_text() + &checks,
+        epilogue: rewriter.epilogue,
+        launch_lines: rewriter.launch_lines,
+    })
 }
 
 struct Rewriter<'a, 'text> {
     unit: Unit<'text>,
     interface: &'a Interface,
     module: &'a Module,
+    /// May other files use this one's device variables?
+    separate: bool,
+    /// The device variables that have had an `extern` declaration.
+    declared_extern: HashSet<&'text str>,
+    epilogue: String,
     places: &'a mut Places,
     /// Indices into the interface's lists, of the entries that have met their host definitions.
     defined_kernels: HashSet<usize>,
@@ -99,6 +126,10 @@ impl Rewriter<'_, '_> {
                 "<<" if self.unit.text(at + 1) == "<" => self.rewrite_launch(at),
                 // The standard library uses this word as an attribute, so it cannot be a macro.
                 "__noinline__" if !matches!(self.unit.text(at + 1), ")" | ",") => self.unit.erase(at..=at),
+                // Texture and surface references are device variables with no keyword.
+                "texture" | "surface" if self.unit.text(at + 1) == "<" && braces.last() != Some(&false) => {
+                    self.record_references(at);
+                }
                 word if declaration::SPECIFIERS.contains(&word) => {
                     self.rewrite_declaration(at, braces.last().copied().unwrap_or(true));
                 }

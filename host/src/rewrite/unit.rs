@@ -21,6 +21,7 @@ pub(crate) struct Unit<'text> {
 
 #[derive(Default)]
 struct Edit {
+    prepended: String,
     replacement: Option<String>,
     appended: String,
 }
@@ -106,13 +107,12 @@ impl<'text> Unit<'text> {
         }
     }
 
-    /// The names in the line markers, which include a few such as `<built-in>` that are not files.
-    pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.files.iter().map(|file| file.name.as_str())
-    }
-
     pub fn is_system_file(&self, name: &str) -> bool {
         self.files.iter().any(|file| file.is_system && file.name == name)
+    }
+
+    pub fn is_in_system_file(&self, at: usize) -> bool {
+        self.files[self.tokens[at].file].is_system
     }
 
     pub fn is_library_function(&self, name: &str) -> bool {
@@ -172,13 +172,19 @@ impl<'text> Unit<'text> {
     }
 
     pub fn replace(&mut self, at: usize, text: impl Into<String>) {
-        self.edits.insert(at, Edit { replacement: Some(text.into()), appended: String::new() });
+        let edit = self.edits.entry(at).or_default();
+        (edit.replacement, edit.appended) = (Some(text.into()), String::new());
     }
 
     pub fn erase(&mut self, tokens: RangeInclusive<usize>) {
         for at in tokens {
             self.replace(at, "\n".repeat(self.text(at).matches('\n').count()));
         }
+    }
+
+    /// Puts text in front of a token, whatever becomes of the token.
+    pub fn prepend(&mut self, at: usize, text: &str) {
+        self.edits.entry(at).or_default().prepended += text;
     }
 
     pub fn append(&mut self, at: usize, text: &str) {
@@ -196,12 +202,22 @@ impl<'text> Unit<'text> {
         for (&at, edit) in &self.edits {
             let range = &self.tokens[at].range;
             text += &self.source[copied..range.start];
+            text += &edit.prepended;
             text += edit.replacement.as_deref().unwrap_or(self.text(at));
             text += &edit.appended;
             copied = range.end;
         }
         text + &self.source[copied..]
     }
+}
+
+/// The names in the line markers of preprocessed text, which include a few such as `<built-in>` that are not files.
+pub(crate) fn files_named_in(text: &[u8]) -> impl Iterator<Item = String> {
+    let mut seen = HashSet::new();
+    let markers =
+        text.split(|&byte| byte == b'\n').filter_map(|line| str::from_utf8(line.strip_prefix(b"# ")?).ok());
+    let literals = markers.filter_map(|marker| Some(&marker[marker.find('"')?..=marker.rfind('"')?]));
+    literals.filter(move |&literal| seen.insert(literal)).filter_map(unquote)
 }
 
 /// Reads a file name from a line marker, where quotes and backslashes are escaped and odd bytes are in octal.

@@ -10,9 +10,19 @@
 extern "C" {
 void __minicuda_configure(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0);
 void __minicuda_launch(const void *stub, void **args);
-bool __minicuda_register_kernel(unsigned kernel, const void *stub);
-bool __minicuda_register_variable(unsigned variable, const void *shadow);
 void *__minicuda_managed_address(const void *shadow);
+void *__minicuda_alias(const void *shadow, void *address);
+void __minicuda_register(const void *binary, const void *table);
+// The C++ ABI gives each executable and library one of these.
+extern void *__dso_handle __attribute__((visibility("hidden")));
+}
+
+// The build adds this table to the file's assembly text. It holds the device code, and lists stubs and shadows.
+extern const char __minicuda_table[] asm("__minicuda_table");
+
+// Runs before ordinary static constructors, which may launch kernels.
+__attribute__((constructor(101))) static void __minicuda_register_file() {
+    __minicuda_register(&__dso_handle, __minicuda_table);
 }
 
 // A __host__ __device__ function may mention these. Nothing defines them, so host code cannot run it.
@@ -22,13 +32,14 @@ extern const dim3 blockDim, gridDim;
 extern const int warpSize;
 }
 
-// The body of kernel number `kernel`'s stub. Naming its type picks the stub among its overloads.
-template <unsigned kernel, class Stub> struct __minicuda_kernel {
-    template <Stub *stub> static inline const bool registered = __minicuda_register_kernel(kernel, (const void *)stub);
+// The body of a kernel's stub.
+template <class... Params> void __minicuda_hand_over(const void *stub, Params &...params) {
+    void *args[] = {(void *)__builtin_addressof(params)..., nullptr};
+    __minicuda_launch(stub, args);
+}
 
-    template <Stub *stub, class... Params> static void launch(Params &...params) {
-        (void)&registered<stub>;
-        void *args[] = {(void *)__builtin_addressof(params)..., nullptr};
-        __minicuda_launch((const void *)stub, args);
-    }
-};
+// The __managed__ variable that has this shadow.
+template <class T> T &__minicuda_managed(T &shadow) {
+    const void *name = (const void *)__builtin_addressof(shadow);
+    return *(T *)__minicuda_alias(name, __minicuda_managed_address(name));
+}

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use ariadne::{Color, Config, Fmt, Label, Report, ReportKind};
 use clap::ValueEnum;
-use minicuda::{Diagnostic, Severity, Sources, Span};
+use minicuda_compiler::diagnostic::{Diagnostic, Severity};
+use minicuda_compiler::source::{Sources, Span};
 
 /// A command failed, and has already said why.
 pub struct Reported;

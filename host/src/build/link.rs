@@ -1,0 +1,117 @@
+//! Links objects against the runtime, and checks that their device code will link too.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::interface::Interface;
+use minicuda_compiler::source::{Sources, Span};
+
+use super::source::check;
+use super::{Builder, Language, Messages, Result};
+use crate::bundle::{Bundle, link_bundles};
+use crate::os;
+use crate::places::Places;
+
+/// The toolkit's libraries, which all stand for our one runtime. Makefiles name many that their programs never
+/// use, so those that we lack are here too: it is their headers that are refused.
+pub(crate) const CUDA_LIBRARIES: &[&str] = &[
+    "cudart",
+    "cudart_static",
+    "cudadevrt",
+    "culibos",
+    "cuda",
+    "cublas",
+    "cublas_static",
+    "cublasLt",
+    "cublasLt_static",
+    "cublas_device",
+    "curand",
+    "curand_static",
+    "nvToolsExt",
+    "cufft",
+    "cusparse",
+    "cusolver",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Output {
+    Executable,
+    SharedLibrary,
+    /// A shared object that finds the runtime in the process that loads it.
+    Loadable,
+}
+
+impl Output {
+    /// What a whole program is on this system.
+    pub fn for_program() -> Self {
+        if os::IS_OWN_LIBRARY { Output::Executable } else { Output::Loadable }
+    }
+}
+
+impl Builder {
+    /// `toolkit` is the folder of libraries to find the runtime through, which is how CMake learns of it.
+    pub fn link(&self, objects: &[PathBuf], kind: Output, path: &Path, toolkit: Option<&Path>) -> Result<()> {
+        let mut command = self.compiler.linker();
+        command.args(toolkit.map(|folder| format!("-L{}", folder.display())));
+        command.args(objects).arg("-o").arg(path).args(self.compiler.libraries());
+        let is_ours =
+            |flag: &&String| flag.strip_prefix("-l").is_some_and(|name| CUDA_LIBRARIES.contains(&name));
+        command.args(self.options.link_flags.iter().filter(|flag| !is_ours(flag)));
+        match (kind, toolkit) {
+            (Output::Loadable, _) => command.args(os::LOADABLE_FLAGS),
+            (_, Some(_)) => command.arg("-lcudart_static"),
+            (_, None) => command.arg(runtime_library().map_err(|error| *error)?),
+        };
+        command.args((kind == Output::SharedLibrary).then_some("-shared")).args(os::CXX_LIBRARIES);
+        let output = self.compiler.run(&mut command)?;
+        let linked = check(&output, None, &Interface::default(), &mut Places { sources: Sources::new() })
+            .and_then(|()| self.check_device_link(&[path.into()]));
+        if linked.is_err() {
+            // `make` would take it for finished. There may be none.
+            let _ = fs::remove_file(path);
+        }
+        linked
+    }
+
+    /// nvcc's separate step for device code. Ours links as the program starts, so the object has nothing in it.
+    pub fn link_device_code(&self, objects: &[PathBuf], path: &Path) -> Result<()> {
+        let archives = self.named_libraries().filter(|library| library.is_file());
+        self.check_device_link(&objects.iter().cloned().chain(archives).collect::<Vec<_>>())?;
+        let empty = tempfile::Builder::new().suffix(".cpp").tempfile()?;
+        self.compile(&empty.path().to_string_lossy(), Language::Cpp, path).map(drop)
+    }
+
+    /// The archives that `-l` might mean, in the folders given with `-L`.
+    pub(super) fn named_libraries(&self) -> impl Iterator<Item = PathBuf> {
+        let values =
+            |option| self.options.link_flags.iter().filter_map(move |flag| flag.strip_prefix(option));
+        values("-L")
+            .flat_map(move |dir| values("-l").map(move |name| Path::new(dir).join(format!("lib{name}.a"))))
+    }
+
+    fn check_device_link(&self, files: &[PathBuf]) -> Result<()> {
+        let mut bundles =
+            Bundle::find_all(&files.iter().map(fs::read).collect::<std::io::Result<Vec<_>>>()?.concat());
+        bundles.retain(|bundle| bundle.options.separate);
+        let mut messages = device_messages(&bundles, self.options.cuda_arch);
+        messages.diagnostics.retain(Diagnostic::is_error);
+        messages.into_result().map(drop)
+    }
+}
+
+/// What the device compiler and linker say of these files together.
+pub(super) fn device_messages(bundles: &[Bundle], cuda_arch: u32) -> Messages {
+    let linked = link_bundles(&bundles.iter().collect::<Vec<_>>(), cuda_arch, &Sources::new(), false);
+    Messages { diagnostics: linked.diagnostics, sources: linked.sources }
+}
+
+/// This executable. It has no other name as a library, so programs find it by this path, with no search.
+pub(crate) fn runtime_library() -> std::result::Result<PathBuf, Box<Diagnostic>> {
+    let error = |message: String| Diagnostic::error("unsupported", Span::NOWHERE, message);
+    if !os::IS_OWN_LIBRARY {
+        let message = "programs that run by themselves can be linked only on Linux with glibc".into();
+        return Err(error(message).with_help("give the source files or objects to `minicuda run`").into());
+    }
+    std::env::current_exe().map_err(|why| error(format!("cannot find the minicuda executable: {why}")).into())
+}

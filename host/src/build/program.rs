@@ -1,0 +1,112 @@
+//! Builds a whole program for `minicuda run`. The cache holds each object, and the linked result.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::cache::{self, Cache, Entry, Stamp};
+use super::link::device_messages;
+use super::{Binary, Builder, Language, Messages, Options, Output, Result, in_parallel, is_linker_input};
+use crate::bundle::Bundle;
+
+pub struct Built {
+    pub binary: Binary,
+    pub warnings: Messages,
+}
+
+/// The program that an earlier [`Builder::program`] made of these files, if nothing has changed since.
+pub fn cached_program(files: &[String], kind: Output, options: &Options) -> Option<Built> {
+    let builder = Builder::new(options.clone()).ok()?;
+    let entry = builder.cache(&(files, kind))?.find()?;
+    Some(builder.finish(entry, kind, None))
+}
+
+impl Builder {
+    /// `files` are sources, and inputs for the linker. A file of no known kind is taken for CUDA.
+    pub fn program(mut self, files: &[String], kind: Output) -> Result<Built> {
+        let cache = self.cache(&(files, kind));
+        self.options.device.separate |= self.needs_separate_compilation(files);
+        let folder = tempfile::Builder::new().prefix("minicuda-").tempdir()?;
+        let numbered: Vec<_> = files.iter().enumerate().collect();
+        let objects = in_parallel(&numbered, |(number, file)| {
+            self.object(file, &folder.path().join(format!("{number}.o")))
+        });
+        let objects = objects.into_iter().collect::<Result<Vec<_>>>()?;
+
+        let path = folder.path().join("program");
+        self.link(&objects.iter().map(|object| object.path.clone()).collect::<Vec<_>>(), kind, &path, None)?;
+        let has_warnings = objects.iter().any(|object| object.has_warnings);
+        let libraries = self.named_libraries().map(|library| Stamp::of(&library));
+        let mut inputs: Vec<_> =
+            objects.into_iter().flat_map(|object| object.inputs).chain(libraries).collect();
+        inputs.sort();
+        inputs.dedup();
+        let entry = Entry { path, inputs, has_warnings };
+        Ok(match cache.and_then(|cache| cache.store(&entry).ok()) {
+            Some(path) => self.finish(Entry { path, ..entry }, kind, None),
+            None => self.finish(entry, kind, Some(folder)),
+        })
+    }
+
+    /// Does a file use device code that another defines? If none does, each keeps its names to itself, as without
+    /// `-rdc`: two may then have a `__constant__` variable of the same name.
+    fn needs_separate_compilation(&self, files: &[String]) -> bool {
+        let is_incomplete = |file: &String| {
+            let bundle = Bundle::gather(file, &self.options.device, self.options.cuda_arch).bundle;
+            device_messages(&[bundle], self.options.cuda_arch)
+                .diagnostics
+                .iter()
+                .any(|error| error.code == "undefined")
+        };
+        let with_device_code =
+            files.iter().filter(|file| matches!(language(file), None | Some(Language::Cuda)));
+        with_device_code.count() > 1
+            && files.iter().filter(|file| language(file) == Some(Language::Cuda)).any(is_incomplete)
+    }
+
+    /// A file as the linker takes it. If it has to be compiled, that is to `scratch`.
+    fn object(&self, file: &str, scratch: &Path) -> Result<Entry> {
+        let Some(language) = language(file) else {
+            let path = std::path::absolute(file)?;
+            return Ok(Entry { inputs: vec![Stamp::of(&path)], path, has_warnings: false });
+        };
+        let cache = self.cache(&file);
+        if let Some(entry) = cache.as_ref().and_then(Cache::find) {
+            return Ok(entry);
+        }
+        // Taken first, so that an edit during the build is noticed by the next one.
+        let source = Stamp::of(Path::new(file));
+        let compiled = self.compile(file, language, scratch)?;
+        let inputs =
+            compiled.inputs.iter().chain(&compiled.absent).map(|path| Stamp::of(path)).chain([source]);
+        let has_warnings = !compiled.warnings.diagnostics.is_empty();
+        let entry = Entry { path: scratch.into(), inputs: inputs.collect(), has_warnings };
+        // Without the cache, the next run only builds again.
+        let _ = cache.map(|cache| cache.store(&entry));
+        Ok(entry)
+    }
+
+    /// Warnings must not come and go with the cache, so they are found again from the program's bundles.
+    fn finish(
+        &self,
+        Entry { path, has_warnings, .. }: Entry,
+        kind: Output,
+        temporary: Option<tempfile::TempDir>,
+    ) -> Built {
+        let bytes = if has_warnings { fs::read(&path).unwrap_or_default() } else { Vec::new() };
+        let mut warnings = device_messages(&Bundle::find_all(&bytes), self.options.cuda_arch);
+        warnings.diagnostics.retain(|diagnostic| !diagnostic.is_error());
+        Built { binary: Binary { path, is_executable: kind == Output::Executable, temporary }, warnings }
+    }
+
+    /// The key is everything that decides the result, apart from what files hold.
+    fn cache(&self, what: &dyn std::fmt::Debug) -> Option<Cache> {
+        let minicuda = env::current_exe().ok().and_then(|path| cache::identity(&path));
+        let folder: Option<PathBuf> = env::current_dir().ok();
+        let key = format!("{:?}", (minicuda, self.compiler.identity(), folder, &self.options, what));
+        Cache::open(&blake3::hash(key.as_bytes()))
+    }
+}
+
+fn language(file: &str) -> Option<Language> {
+    (!is_linker_input(file)).then(|| Language::of(file).unwrap_or(Language::Cuda))
+}

@@ -1,20 +1,30 @@
-//! Choosing, describing, waiting for and resetting the device. There is one, and its number is 0.
+//! Choosing, configuring, waiting for and resetting the device. There is one, and its number is 0.
 
-use minicuda_compiler::ir::Space;
+use std::collections::BTreeMap;
+
 use minicuda_vgpu::AllocationKind;
 
-use super::properties::Properties;
-use super::{Address, Code, Out, Result, Runtime, call, put, query};
+use super::stream::after_waiting;
+use super::{Address, Code, Context, Out, Result, call, gpu, put, query, queue, require, state};
 
-/// The limits that a program can set, and that constrain nothing here.
-pub(super) struct Limits {
-    stack: usize,
-    heap: usize,
+const PRINTF_FIFO_SIZE: i32 = 1;
+const MALLOC_HEAP_SIZE: i32 = 2;
+
+/// What a program can set and read back, but which changes nothing here.
+pub(super) struct Settings {
+    flags: u32,
+    cache_preference: i32,
+    /// By `cudaLimit`. Stacks and queues of child launches grow as they need to, and caches are not modelled.
+    limits: BTreeMap<i32, u64>,
+    /// By the kernel's stub.
+    pub carveouts: BTreeMap<Address, i32>,
 }
 
-impl Default for Limits {
+impl Default for Settings {
     fn default() -> Self {
-        Self { stack: 1024, heap: 8 << 20 }
+        let (stack, sync_depth, pending_launches, l2_fetch, persisting_l2) = (0, 3, 4, 5, 6);
+        let limits = [(stack, 1024), (sync_depth, 2), (pending_launches, 2048), (l2_fetch, 64), (persisting_l2, 0)];
+        Self { flags: 0, cache_preference: 0, limits: limits.into(), carveouts: BTreeMap::new() }
     }
 }
 
@@ -22,180 +32,173 @@ pub(super) fn check_device(device: i32) -> Result {
     if device == 0 { Ok(()) } else { Err(Code::INVALID_DEVICE) }
 }
 
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaGetDeviceCount(count: Out<i32>) -> Code {
-    query(|_| put(count, 1))
+/// Waits for all the work of every stream, on behalf of the function named.
+pub(super) fn synchronize(function: &str) -> Result {
+    state().context.forbid_any_capture(function)?;
+    queue::wait_for_everything();
+    after_waiting()
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaGetDevice(device: Out<i32>) -> Code {
-    query(|_| put(device, 0))
+extern "C" fn cudaGetDeviceCount(count: Out<i32>) -> Code {
+    query(|| put(count, 1))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaSetDevice(device: i32) -> Code {
-    query(|_| check_device(device))
+extern "C" fn cudaGetDevice(device: Out<i32>) -> Code {
+    query(|| put(device, 0))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaChooseDevice(device: Out<i32>, _wanted: Address) -> Code {
+extern "C" fn cudaSetDevice(device: i32) -> Code {
+    query(|| check_device(device))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaChooseDevice(device: Out<i32>, _wanted: Address) -> Code {
     cudaGetDevice(device)
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaGetDeviceProperties(properties: Out<Properties>, device: i32) -> Code {
-    query(|runtime| {
-        check_device(device)?;
-        put(properties, Properties::of(runtime.device.profile()))
-    })
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaDeviceGetAttribute(value: Out<u32>, attribute: i32, device: i32) -> Code {
-    query(|runtime| {
-        check_device(device)?;
-        put(value, Properties::of(runtime.device.profile()).attribute(attribute).ok_or(Code::INVALID_VALUE)?)
-    })
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaDeviceCanAccessPeer(can: Out<i32>, device: i32, peer: i32) -> Code {
-    query(|_| check_device(device).and(check_device(peer)).and_then(|()| put(can, 0)))
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaRuntimeGetVersion(version: Out<i32>) -> Code {
+extern "C" fn cudaRuntimeGetVersion(version: Out<i32>) -> Code {
     let header = minicuda_stdlib::header("common/version.h").expect("it is embedded");
     let number =
         header.text.lines().find_map(|line| line.strip_prefix("#define CUDART_VERSION ")?.parse().ok());
-    query(|_| put(version, number.expect("the header defines it")))
+    query(|| put(version, number.expect("the header defines it")))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaDriverGetVersion(version: Out<i32>) -> Code {
+extern "C" fn cudaDriverGetVersion(version: Out<i32>) -> Code {
     cudaRuntimeGetVersion(version)
 }
 
-const STACK_SIZE: i32 = 0;
-const PRINTF_FIFO_SIZE: i32 = 1;
-const MALLOC_HEAP_SIZE: i32 = 2;
-
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaDeviceSetLimit(limit: i32, value: usize) -> Code {
-    call(|runtime| {
+extern "C" fn cudaDeviceSetLimit(limit: i32, value: u64) -> Code {
+    call(|| {
+        synchronize("`cudaDeviceSetLimit`")?;
         match limit {
-            STACK_SIZE => runtime.limits.stack = value,
-            PRINTF_FIFO_SIZE => runtime.device.set_printf_limit(value),
-            MALLOC_HEAP_SIZE => runtime.limits.heap = value,
-            _ => return Err(Code::UNSUPPORTED_LIMIT),
+            PRINTF_FIFO_SIZE => gpu::lock().set_printf_limit(value as usize),
+            MALLOC_HEAP_SIZE => require(gpu::lock().set_heap_limit(value))?,
+            _ => *state().context.settings.limits.get_mut(&limit).ok_or(Code::UNSUPPORTED_LIMIT)? = value,
         }
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaDeviceGetLimit(value: Out<usize>, limit: i32) -> Code {
-    call(|runtime| match limit {
-        STACK_SIZE => put(value, runtime.limits.stack),
-        PRINTF_FIFO_SIZE => put(value, runtime.device.printf_limit()),
-        MALLOC_HEAP_SIZE => put(value, runtime.limits.heap),
-        _ => Err(Code::UNSUPPORTED_LIMIT),
+extern "C" fn cudaDeviceGetLimit(value: Out<u64>, limit: i32) -> Code {
+    call(|| match limit {
+        PRINTF_FIFO_SIZE => put(value, gpu::lock().printf_limit() as u64),
+        MALLOC_HEAP_SIZE => put(value, gpu::lock().heap_limit()),
+        _ => put(value, *state().context.settings.limits.get(&limit).ok_or(Code::UNSUPPORTED_LIMIT)?),
     })
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaDeviceSynchronize() -> Code {
-    call(|runtime| {
-        runtime.flush_output();
+extern "C" fn cudaDeviceSynchronize() -> Code {
+    call(|| synchronize("`cudaDeviceSynchronize`"))
+}
+
+/// Variables stay where they are, since host code holds references to the managed ones.
+#[unsafe(no_mangle)]
+extern "C" fn cudaDeviceReset() -> Code {
+    call(|| {
+        queue::wait_for_everything();
+        after_waiting()?;
+        let mut device = gpu::lock();
+        device.reset();
+        let memory = device.memory_mut();
+        let buffers = memory.allocations().filter(|found| !matches!(found.kind, AllocationKind::Variable { .. }));
+        for address in buffers.map(|buffer| buffer.address).collect::<Vec<_>>() {
+            memory.free(address).expect("it is the start of a live buffer");
+        }
+        let mut state = state();
+        state.context = Context::default();
+        state.context.buffers.note_variables(memory);
+        state.programs.values().for_each(|program| device.reinitialize(&program.read()));
         Ok(())
     })
 }
 
+// The names from before CUDA 4.
+
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaThreadSynchronize() -> Code {
+extern "C" fn cudaThreadSynchronize() -> Code {
     cudaDeviceSynchronize()
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaDeviceReset() -> Code {
-    call(|runtime| {
-        runtime.flush_output();
-        runtime.streams.clear();
-        runtime.events.clear();
-        runtime.free_everything();
-        runtime.reset_variables()
-    })
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaThreadExit() -> Code {
+extern "C" fn cudaThreadExit() -> Code {
     cudaDeviceReset()
 }
 
-impl Runtime {
-    fn free_everything(&mut self) {
-        let memory = self.device.memory_mut();
-        let buffers =
-            memory.allocations().filter(|found| !matches!(found.kind, AllocationKind::Variable { .. }));
-        for address in buffers.map(|buffer| buffer.address).collect::<Vec<_>>() {
-            memory.free(address).expect("it is the start of a live buffer");
-        }
-    }
+// A device is not its own peer, and there is no other.
 
-    /// Variables stay where they are, since host code holds references to the managed ones.
-    fn reset_variables(&mut self) -> Result {
-        for program in self.programs.values() {
-            let address_of = |global| program.address_of(global).ok_or(Code::INVALID_SYMBOL);
-            for (id, global) in
-                program.module().globals.iter().filter(|(_, global)| global.space != Space::Shared)
-            {
-                let bytes = self.device.memory_mut().bytes_mut(address_of(id)?, global.size);
-                let bytes = bytes.expect("each variable has an allocation of its size");
-                bytes.fill(0);
-                bytes[..global.init.len()].copy_from_slice(&global.init);
-                for relocation in &global.relocations {
-                    let Some(pointer) = bytes[relocation.offset as usize..].first_chunk_mut() else {
-                        continue;
-                    };
-                    *pointer = u64::from_le_bytes(*pointer)
-                        .wrapping_add(address_of(relocation.target)?)
-                        .to_le_bytes();
-                }
-            }
-        }
-        Ok(())
-    }
+#[unsafe(no_mangle)]
+extern "C" fn cudaDeviceCanAccessPeer(can: Out<i32>, device: i32, peer: i32) -> Code {
+    query(|| check_device(device).and(check_device(peer)).and_then(|()| put(can, 0)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaDeviceEnablePeerAccess(_peer: i32, _flags: u32) -> Code {
+    call(|| Err(Code::INVALID_DEVICE))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaDeviceDisablePeerAccess(peer: i32) -> Code {
+    call(|| check_device(peer).and(Err(Code::PEER_ACCESS_NOT_ENABLED)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaDeviceGetP2PAttribute(_value: Out<i32>, _attribute: i32, _from: i32, _to: i32) -> Code {
+    query(|| Err(Code::INVALID_DEVICE))
 }
 
 // The rest are only hints on hardware too.
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaSetDeviceFlags(_flags: u32) -> Code {
-    call(|_| Ok(()))
+extern "C" fn cudaSetDeviceFlags(flags: u32) -> Code {
+    call(|| require(flags <= 0xff).map(|()| state().context.settings.flags = flags))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaDeviceSetCacheConfig(_preference: i32) -> Code {
-    call(|_| Ok(()))
+extern "C" fn cudaGetDeviceFlags(flags: Out<u32>) -> Code {
+    const MAP_HOST: u32 = 8;
+    call(|| put(flags, state().context.settings.flags | MAP_HOST))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaDeviceSetSharedMemConfig(_bank_size: i32) -> Code {
-    call(|_| Ok(()))
+extern "C" fn cudaDeviceSetCacheConfig(preference: i32) -> Code {
+    call(|| require((0..4).contains(&preference)).map(|()| state().context.settings.cache_preference = preference))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaDeviceGetSharedMemConfig(bank_size: Out<i32>) -> Code {
+extern "C" fn cudaDeviceGetCacheConfig(preference: Out<i32>) -> Code {
+    call(|| put(preference, state().context.settings.cache_preference))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaDeviceSetSharedMemConfig(_bank_size: i32) -> Code {
+    call(|| Ok(()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaDeviceGetSharedMemConfig(bank_size: Out<i32>) -> Code {
     const FOUR_BYTES: i32 = 1;
-    call(|_| put(bank_size, FOUR_BYTES))
+    call(|| put(bank_size, FOUR_BYTES))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaProfilerStart() -> Code {
-    call(|_| Ok(()))
+extern "C" fn cudaCtxResetPersistingL2Cache() -> Code {
+    call(|| Ok(()))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaProfilerStop() -> Code {
-    call(|_| Ok(()))
+extern "C" fn cudaProfilerStart() -> Code {
+    call(|| Ok(()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaProfilerStop() -> Code {
+    call(|| Ok(()))
 }

@@ -2,175 +2,217 @@
 //!
 //! `kernel<<<...>>>(args)` arrives in two calls: one pushes the configuration, and the kernel's stub then pops
 //! it. It takes a stack, since evaluating the arguments may launch other kernels in between.
+//!
+//! A launch is checked against the device's limits at once, and runs later. So its fault is for later calls to
+//! return, and it remembers where it came from.
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::ir::FuncId;
 use minicuda_compiler::source::Span;
-use minicuda_vgpu::{Dim3, FaultKind, LaunchConfig, LaunchError, Limit};
+use minicuda_vgpu::{Device, Dim3, FaultKind, LaunchConfig, LaunchError, Limit};
 
-use super::stream::Handle;
-use super::{Address, Code, Result, Runtime, call, error};
+use super::kernel::Kernel;
+use super::{Address, Code, Result, Stream, Work, call, error, given, gpu, require, stream, texture, unsupported};
 use crate::process;
-use crate::registry::{self, Entry};
+
+/// A pointer to each argument's value.
+pub(super) type Arguments = *const *const u8;
+
+/// The innermost return addresses at a launch. They become a source line only if the kernel faults.
+type CallSite = [usize; 12];
+
+pub(super) struct Launch {
+    pub kernel: Kernel,
+    pub config: LaunchConfig,
+    /// Laid out as the kernel's parameters are.
+    pub arguments: Vec<u8>,
+    is_cooperative: bool,
+    site: CallSite,
+}
+
+/// `cudaLaunchConfig_t`.
+#[repr(C)]
+struct ExtendedConfig {
+    grid: Dim3,
+    block: Dim3,
+    shared_bytes: u64,
+    stream: Stream,
+    attributes: *const Attribute,
+    attribute_count: u32,
+}
+
+/// `cudaLaunchAttribute`.
+#[repr(C)]
+struct Attribute {
+    id: i32,
+    padding: i32,
+    value: [u32; 16],
+}
 
 thread_local! {
     /// Static destructors may launch kernels after thread-local ones have run, so this is never dropped.
-    static CONFIGURED: ManuallyDrop<RefCell<Vec<(LaunchConfig, Handle)>>> = ManuallyDrop::default();
+    static CONFIGURED: ManuallyDrop<RefCell<Vec<(LaunchConfig, Stream)>>> = ManuallyDrop::default();
 }
 
-/// A pointer to each argument's value.
-type Arguments = *const *const u8;
-
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn __minicuda_configure(grid: Dim3, block: Dim3, shared_bytes: u64, stream: Handle) {
+extern "C" fn __minicuda_configure(grid: Dim3, block: Dim3, shared_bytes: u64, stream: Stream) {
     CONFIGURED.with(|stack| stack.borrow_mut().push((LaunchConfig { grid, block, shared_bytes }, stream)));
 }
 
 /// # Safety
-/// `arguments` must match the kernel's parameters.
+/// `arguments` must match the kernel's parameters, here and in the other functions that launch.
 #[unsafe(no_mangle)]
-pub(super) unsafe extern "C" fn __minicuda_launch(stub: Address, arguments: Arguments) {
+unsafe extern "C" fn __minicuda_launch(stub: Address, arguments: Arguments) {
     let configured = CONFIGURED.with(|stack| stack.borrow_mut().pop());
-    call(|runtime| {
-        let kernel = kernel_at(stub)?;
+    call(|| {
+        let kernel = Kernel::at(stub)?;
         let Some((config, stream)) = configured else {
-            let name = kernel.module.functions[kernel.id].source_name();
-            let message = format!("`{name}` is a kernel, but was called without `<<<blocks, threads>>>`");
-            return Err(refuse(Code::MISSING_CONFIGURATION, "bad-launch", &message));
+            let message = format!("`{}` is a kernel, but was called without `<<<blocks, threads>>>`", kernel.name());
+            error::count_failure();
+            process::report(&Diagnostic::error("bad-launch", process::calling_line(), message));
+            return Err(Code::MISSING_CONFIGURATION);
         };
         // SAFETY: the stub passes its own parameters, whose sizes were checked when it was compiled.
-        let result = unsafe { runtime.launch(&kernel, &config, stream, arguments) };
-        result.inspect_err(|_| error::count_rejection())
+        let launch = unsafe { Launch::new(kernel, config, arguments, false) };
+        launch.and_then(|launch| launch.issue(stream)).inspect_err(|_| error::count_rejection())
     });
 }
 
-/// # Safety
-/// `arguments` must match the kernel's parameters.
 #[unsafe(no_mangle)]
-pub(super) unsafe extern "C" fn cudaLaunchKernel(
+unsafe extern "C" fn cudaLaunchKernel(
     stub: Address,
     grid: Dim3,
     block: Dim3,
     arguments: Arguments,
     shared_bytes: u64,
-    stream: Handle,
+    stream: Stream,
 ) -> Code {
     let config = LaunchConfig { grid, block, shared_bytes };
     // SAFETY: the caller promises it.
-    call(|runtime| unsafe { runtime.launch(&kernel_at(stub)?, &config, stream, arguments) })
+    call(|| unsafe { Launch::new(Kernel::at(stub)?, config, arguments, false) }?.issue(stream))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaFuncSetCacheConfig(stub: Address, _preference: i32) -> Code {
-    call(|_| kernel_at(stub).map(drop))
+unsafe extern "C" fn cudaLaunchCooperativeKernel(
+    stub: Address,
+    grid: Dim3,
+    block: Dim3,
+    arguments: Arguments,
+    shared_bytes: u64,
+    stream: Stream,
+) -> Code {
+    let config = LaunchConfig { grid, block, shared_bytes };
+    // SAFETY: the caller promises it.
+    call(|| unsafe { Launch::new(Kernel::at(stub)?, config, arguments, true) }?.issue(stream))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaFuncSetAttribute(stub: Address, attribute: i32, value: i32) -> Code {
-    const MAX_DYNAMIC_SHARED_MEMORY_SIZE: i32 = 8;
-    const PREFERRED_SHARED_MEMORY_CARVEOUT: i32 = 9;
-    call(|runtime| {
-        let kernel = kernel_at(stub)?;
-        let accepted = match attribute {
-            MAX_DYNAMIC_SHARED_MEMORY_SIZE => {
-                runtime.load(&kernel)?.allow_dynamic_shared(kernel.id, value as u64)
+unsafe extern "C" fn cudaLaunchKernelExC(config: Option<&ExtendedConfig>, stub: Address, arguments: Arguments) -> Code {
+    const COOPERATIVE: i32 = 2;
+    const CLUSTER_DIMENSION: i32 = 4;
+    call(|| {
+        let &ExtendedConfig { grid, block, shared_bytes, stream, attributes, attribute_count } = given(config)?;
+        let mut is_cooperative = false;
+        for index in 0..attribute_count as usize {
+            // SAFETY: the program says how many there are.
+            let attribute = given(unsafe { attributes.wrapping_add(index).as_ref() })?;
+            match attribute.id {
+                COOPERATIVE => is_cooperative = attribute.value[0] != 0,
+                CLUSTER_DIMENSION if attribute.value[..3] != [1; 3] => {
+                    return Err(unsupported("launching clusters of blocks", "use one block per cluster"));
+                }
+                // The others that the header names are hints.
+                _ => {}
             }
-            PREFERRED_SHARED_MEMORY_CARVEOUT => (-1..=100).contains(&value),
-            _ => false,
-        };
-        if accepted { Ok(()) } else { Err(Code::INVALID_VALUE) }
+        }
+        let config = LaunchConfig { grid, block, shared_bytes };
+        // SAFETY: the caller promises it.
+        unsafe { Launch::new(Kernel::at(stub)?, config, arguments, is_cooperative) }?.issue(stream)
     })
 }
 
-fn kernel_at(stub: Address) -> Result<Entry<FuncId>> {
-    registry::kernel(stub).ok_or(Code::INVALID_DEVICE_FUNCTION)
-}
-
-impl Runtime {
-    /// Fails if the kernel could not start. As on hardware, its fault is for later calls to return.
+impl Launch {
+    /// Checks a launch, and takes a copy of its arguments.
     ///
     /// # Safety
     /// `arguments` must match the kernel's parameters.
-    unsafe fn launch(
-        &mut self,
-        kernel: &Entry<FuncId>,
-        config: &LaunchConfig,
-        stream: Handle,
-        arguments: Arguments,
-    ) -> Result {
-        self.flush_output();
-        self.load(kernel)?;
-        let func = &kernel.module.functions[kernel.id];
-        self.check_stream(stream).inspect_err(|_| {
-            let message = format!("`{}` was not launched: its stream does not exist", func.source_name());
-            let error = Diagnostic::error("launch-config", process::calling_line(), message);
-            process::report(
-                &error.with_help("the fourth value in `<<<>>>` must come from `cudaStreamCreate`"),
-            );
+    pub unsafe fn new(kernel: Kernel, config: LaunchConfig, arguments: Arguments, is_cooperative: bool) -> Result<Arc<Self>> {
+        let checked = kernel.program.read().check_launch(gpu::profile(), kernel.id, &config, is_cooperative);
+        checked.map_err(|error| {
+            let span = Some(process::calling_line()).filter(|&span| span != Span::NOWHERE);
+            let diagnostic = error.diagnostic();
+            process::report(&Diagnostic { span: span.unwrap_or(diagnostic.span), ..diagnostic.clone() });
+            error_code(&error)
         })?;
-        if arguments.is_null() && !func.params.is_empty() {
-            return Err(Code::INVALID_VALUE);
-        }
+        let func = kernel.function();
+        require(!arguments.is_null() || func.params.is_empty())?;
         let (offsets, size) = func.param_offsets();
         let mut bytes = vec![0; size as usize];
         for (index, (param, offset)) in func.params.iter().zip(offsets).enumerate() {
             // SAFETY: there is a pointer for each parameter, to a value of its size.
-            let value =
-                unsafe { std::slice::from_raw_parts(*arguments.add(index), param.kind.size() as usize) };
+            let value = unsafe { std::slice::from_raw_parts(*arguments.add(index), param.kind.size() as usize) };
             bytes[offset as usize..][..value.len()].copy_from_slice(value);
         }
-        self.device
-            .launch(&self.programs[&kernel.program], kernel.id, config, &bytes)
-            .or_else(|error| self.launch_failed(error))
+        Ok(Arc::new(Self { kernel, config, arguments: bytes, is_cooperative, site: call_site() }))
     }
 
-    fn launch_failed(&mut self, error: LaunchError) -> Result {
-        let (code, diagnostic) = match error {
-            LaunchError::Rejected(limit, diagnostic) => {
-                let span = Some(process::calling_line()).filter(|&span| span != Span::NOWHERE);
-                process::report(&Diagnostic { span: span.unwrap_or(diagnostic.span), ..*diagnostic });
-                return Err(rejection_code(limit));
+    fn issue(self: Arc<Self>, stream: Stream) -> Result {
+        texture::refresh_references()?;
+        stream::issue(stream, Work::Kernel(self.clone())).inspect_err(|&code| {
+            if code == Code::INVALID_RESOURCE_HANDLE {
+                let message = format!("`{}` was not launched: its stream does not exist", self.kernel.name());
+                let error = Diagnostic::error("launch-config", process::calling_line(), message);
+                process::report(&error.with_help("the fourth value in `<<<>>>` must come from `cudaStreamCreate`"));
             }
-            LaunchError::Declined(diagnostic) => (Code::NOT_SUPPORTED, diagnostic),
-            LaunchError::Fault(fault, diagnostic) => (fault_code(&fault.kind), diagnostic),
-        };
-        self.fault = Some(code);
-        error::count_failure();
-        self.flush_output();
-        self.report_device_diagnostics();
-        process::report(&match process::calling_line() {
-            Span::NOWHERE => *diagnostic,
-            span => diagnostic.with_related(span, "launched here"),
-        });
-        Ok(())
+        })
+    }
+
+    pub fn execute(&self, device: &mut Device) -> Result {
+        let launch = if self.is_cooperative { Device::launch_cooperative } else { Device::launch };
+        let result = launch(device, &self.kernel.program.read(), self.kernel.id, &self.config, &self.arguments);
+        gpu::hold_output(device);
+        result.map_err(|error| {
+            gpu::flush_output();
+            device.take_diagnostics().iter().for_each(process::report);
+            let diagnostic = error.diagnostic().clone();
+            process::report(&match process::line_among(&self.site) {
+                Span::NOWHERE => diagnostic,
+                span => diagnostic.with_related(span, "launched here"),
+            });
+            error_code(&error)
+        })
     }
 }
 
-/// Reports a mistake that nvcc would have caught, or that it would have compiled and we cannot.
-fn refuse(code: Code, kind: &'static str, message: &str) -> Code {
-    error::count_failure();
-    process::report(&Diagnostic::error(kind, process::calling_line(), message));
-    code
+fn call_site() -> CallSite {
+    let mut site = CallSite::default();
+    let mut slots = site.iter_mut();
+    backtrace::trace(|frame| slots.next().map(|slot| *slot = frame.ip() as usize).is_some());
+    site
 }
 
-fn rejection_code(limit: Limit) -> Code {
-    match limit {
-        Limit::Shape => Code::INVALID_CONFIGURATION,
-        Limit::LaunchBounds => Code::LAUNCH_OUT_OF_RESOURCES,
-        _ => Code::INVALID_VALUE,
-    }
-}
-
-fn fault_code(fault: &FaultKind) -> Code {
-    match fault {
-        FaultKind::IllegalAddress { .. } => Code::ILLEGAL_ADDRESS,
-        FaultKind::Misaligned { .. } => Code::MISALIGNED_ADDRESS,
-        FaultKind::WrongSpace { .. } => Code::INVALID_ADDRESS_SPACE,
-        FaultKind::Assert(_) => Code::ASSERT,
-        FaultKind::StackOverflow => Code::HARDWARE_STACK_ERROR,
-        _ => Code::LAUNCH_FAILURE,
+fn error_code(error: &LaunchError) -> Code {
+    match error {
+        LaunchError::Rejected(limit, _) => match limit {
+            Limit::Shape => Code::INVALID_CONFIGURATION,
+            Limit::LaunchBounds => Code::LAUNCH_OUT_OF_RESOURCES,
+            Limit::ResidentBlocks => Code::COOPERATIVE_LAUNCH_TOO_LARGE,
+            Limit::PendingLaunches => Code::LAUNCH_PENDING_COUNT_EXCEEDED,
+            Limit::Memory => Code::MEMORY_ALLOCATION,
+            _ => Code::INVALID_VALUE,
+        },
+        LaunchError::Declined(_) => Code::NOT_SUPPORTED,
+        LaunchError::Fault(fault, _) => match fault.kind {
+            FaultKind::IllegalAddress { .. } => Code::ILLEGAL_ADDRESS,
+            FaultKind::Misaligned { .. } => Code::MISALIGNED_ADDRESS,
+            FaultKind::WrongSpace { .. } => Code::INVALID_ADDRESS_SPACE,
+            FaultKind::Assert(_) => Code::ASSERT,
+            FaultKind::StackOverflow => Code::HARDWARE_STACK_ERROR,
+            FaultKind::BadCall { .. } => Code::INVALID_PC,
+            _ => Code::LAUNCH_FAILURE,
+        },
     }
 }

@@ -1,102 +1,148 @@
 //! The CUDA runtime API: the C functions that host code calls, on top of one virtual device.
 //!
-//! Every call takes one lock and finishes its work before it returns. Running everything at once, in the
-//! order of the calls, is one of the schedules that streams and events allow.
+//! A call checks its arguments, describes what is to be done as [`work::Work`], and issues that to a [`stream`].
+//! The work then waits in the [`queue`], or becomes a node of a [`graph`] if the stream is being captured.
+//!
+//! There are two locks. [`state`] guards the bookkeeping and is only ever held for a moment. [`gpu::lock`] guards
+//! the device and is held while a kernel runs, which may be until the host sets a flag. So whoever needs both
+//! takes the device's first.
 //!
 //! The functions' declarations are in `stdlib/include/host/cuda_runtime_api.h`, and their behaviour is CUDA's.
 //! Where CUDA returns an error that most programs never look at, we print a diagnostic as well.
 
 #![allow(non_snake_case, reason = "the names are CUDA's")]
 
+mod background;
+mod callback;
 mod copy;
 mod device;
 mod error;
+mod event;
+mod gpu;
+mod graph;
+mod handle;
+mod kernel;
 mod launch;
 mod memory;
 mod properties;
+mod queue;
 mod stream;
 mod symbol;
+mod texture;
+mod work;
 
-use std::collections::{HashMap, HashSet};
 use std::mem::MaybeUninit;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::source::Span;
-use minicuda_vgpu::{Device, Program};
+use minicuda_vgpu::Memory;
 
-use self::error::{Code, Result};
-use crate::registry::Entry;
-use crate::{os, process};
+pub(crate) use self::error::Code;
+use self::error::Result;
+use self::handle::{Handle, Handles};
+pub(crate) use self::stream::{Stream, synchronize};
+use self::work::Work;
+use crate::process;
 
 /// A pointer from the program. It is only a number until it has been checked.
 type Address = u64;
 /// Where the program wants a result, unless it passed null.
 type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
 
-struct Runtime {
-    device: Device,
-    /// The programs that have been used, by their numbers in the registry.
-    programs: HashMap<usize, Program>,
-    streams: HashSet<stream::Handle>,
-    events: HashMap<stream::Handle, stream::Event>,
-    handles_made: u64,
-    limits: device::Limits,
-    /// How a kernel failed. From then on, every call that needs the device fails in the same way.
-    fault: Option<Code>,
+#[derive(Default)]
+struct State {
+    queue: queue::Queue,
+    programs: gpu::Programs,
+    /// What kernels have printed since the host last waited.
+    output: Vec<u8>,
+    context: Context,
 }
 
-/// Made by the first call. `None` if the device could not be.
-static RUNTIME: OnceLock<Option<Mutex<Runtime>>> = OnceLock::new();
+/// Everything that `cudaDeviceReset` destroys.
+#[derive(Default)]
+struct Context {
+    streams: stream::Streams,
+    events: Handles<event::Event>,
+    buffers: memory::Buffers,
+    pools: memory::Pools,
+    graphs: Handles<graph::Graph>,
+    executables: Handles<graph::Executable>,
+    captures: graph::Captures,
+    textures: texture::Textures,
+    settings: device::Settings,
+}
 
-fn start() -> Option<Mutex<Runtime>> {
-    Some(Mutex::new(Runtime {
-        device: process::new_device()?,
-        programs: HashMap::new(),
-        streams: HashSet::new(),
-        events: HashMap::new(),
-        handles_made: 0,
-        limits: device::Limits::default(),
-        fault: None,
-    }))
+fn state() -> MutexGuard<'static, State> {
+    static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Queues a host library's work on a stream, or captures it into a graph. Its failure is like a kernel's fault.
+pub(crate) fn submit(stream: Stream, work: impl Fn(&mut Memory) -> Result + Send + Sync + 'static) -> Result {
+    check_device_works()?;
+    stream::issue(stream, Work::Library(Arc::new(work)))
+}
+
+/// Are these bytes all in one allocation that kernels can reach?
+pub(crate) fn is_device_range(address: u64, len: u64) -> bool {
+    gpu::start().is_ok() && memory::check_range(address, len).is_ok()
 }
 
 /// The last words as the program exits. Returns whether a launch failed in a way that must fail the program.
 pub(crate) fn finish() -> bool {
-    // If another thread is in a kernel, the process should not wait for it.
-    if let Some(Ok(mut runtime)) = RUNTIME.get().and_then(Option::as_ref).map(Mutex::try_lock) {
-        if runtime.flush_output() {
+    // A host function that calls `exit` would be waiting for itself.
+    if gpu::has_started() && !callback::is_running_here() {
+        queue::wait_for_everything();
+        if gpu::flush_output() {
             let message =
                 "the program ended without waiting for a kernel, so a real GPU would have lost its output";
             let help = "call `cudaDeviceSynchronize()` before `main` returns";
             process::report(&Diagnostic::note("lost-output", Span::NOWHERE, message).with_help(help));
         }
-        runtime.device.memory_mut().check_all_slack();
-        runtime.report_device_diagnostics();
+        gpu::lock().memory_mut().check_all_slack();
     }
     error::has_unhandled_failure()
 }
 
 /// The frame of a call that needs a working device.
-fn call(work: impl FnOnce(&mut Runtime) -> Result) -> Code {
-    query(|runtime| runtime.fault.map_or_else(|| work(runtime), Err))
+fn call(work: impl FnOnce() -> Result) -> Code {
+    error::record(check_device_works().and_then(|()| work()))
 }
 
 /// The frame of a call that works even after a kernel has failed.
-fn query(work: impl FnOnce(&mut Runtime) -> Result) -> Code {
-    error::record(with_runtime(work).unwrap_or(Err(Code::INITIALIZATION_ERROR)))
+fn query(work: impl FnOnce() -> Result) -> Code {
+    error::record(gpu::start().and_then(|()| work()))
 }
 
-fn with_runtime<T>(work: impl FnOnce(&mut Runtime) -> T) -> Option<T> {
-    let mut runtime = RUNTIME.get_or_init(start).as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
-    let result = work(&mut runtime);
-    runtime.report_device_diagnostics();
-    Some(result)
+fn check_device_works() -> Result {
+    gpu::start()?;
+    if callback::is_running_here() {
+        let message = "a stream's host function may not call CUDA".into();
+        return Err(warn(Code::NOT_PERMITTED, "bad-call", message, "signal another thread to make the call"));
+    }
+    error::check_fault()
 }
 
 fn put<T>(out: Out<T>, value: T) -> Result {
-    out.ok_or(Code::INVALID_VALUE)?.write(value);
+    given(out)?.write(value);
     Ok(())
+}
+
+/// For a result that the program need not ask for.
+fn put_if_wanted<T>(out: Out<T>, value: T) {
+    if let Some(out) = out {
+        out.write(value);
+    }
+}
+
+/// A pointer that must not be null.
+fn given<T>(pointer: Option<T>) -> Result<T> {
+    pointer.ok_or(Code::INVALID_VALUE)
+}
+
+fn require(is_valid: bool) -> Result {
+    if is_valid { Ok(()) } else { Err(Code::INVALID_VALUE) }
 }
 
 /// Prints a warning at the line that called the runtime, and gives back `code` for the program.
@@ -105,29 +151,10 @@ fn warn(code: Code, kind: &'static str, message: String, help: &str) -> Code {
     code
 }
 
-impl Runtime {
-    /// The program that holds a kernel or variable. It is loaded when it is first needed.
-    fn load<Id>(&mut self, entry: &Entry<Id>) -> Result<&mut Program> {
-        if !self.programs.contains_key(&entry.program) {
-            let program = self.device.load(entry.module.clone()).map_err(|error| {
-                error::count_failure();
-                process::report(&error);
-                Code::INITIALIZATION_ERROR
-            })?;
-            self.programs.insert(entry.program, program);
-        }
-        self.programs.get_mut(&entry.program).ok_or(Code::INITIALIZATION_ERROR)
-    }
-
-    /// Prints what kernels have printed, and says whether there was any. As on hardware, that happens when the
-    /// host waits for the device or starts another launch.
-    fn flush_output(&mut self) -> bool {
-        let output = self.device.take_output();
-        os::write_c_stdout(&output);
-        !output.is_empty()
-    }
-
-    fn report_device_diagnostics(&mut self) {
-        self.device.take_diagnostics().iter().for_each(process::report);
-    }
+/// Reports valid CUDA that minicuda cannot do, which fails the program.
+fn unsupported(what: &str, help: &str) -> Code {
+    error::count_failure();
+    let message = format!("{what} is not supported");
+    process::report(&Diagnostic::error("unsupported", process::calling_line(), message).with_help(help));
+    Code::NOT_SUPPORTED
 }

@@ -1,130 +1,241 @@
-//! Streams and events.
+//! Streams: what each piece of work must come after.
 //!
-//! Work is done when it is issued, so a stream is always idle and an event is just the time of its recording.
+//! Work follows the last work of its own stream. The legacy default stream and the *blocking* streams (all but
+//! those made with `cudaStreamNonBlocking`) also follow each other.
 
-use std::time::Instant;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Code, Out, Result, Runtime, call, put};
+use super::queue::{self, OpId};
+use super::{Code, Handle, Handles, Out, Result, State, Work, call, error, gpu, put, put_if_wanted, require, state};
 
-/// A `cudaStream_t` or `cudaEvent_t`: a number that is never reused, so a stale one is noticed.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub(super) struct Handle(u64);
+/// `cudaStream_t`.
+pub(crate) type Stream = Handle;
 
-/// The null, legacy and per-thread streams always exist.
-const BUILT_IN_STREAMS: u64 = 3;
-const DISABLE_TIMING: u32 = 2;
+pub(super) const LEGACY: Stream = Handle(1);
+const PER_THREAD: Stream = Handle(2);
+const NON_BLOCKING: u32 = 1;
+const GREATEST_PRIORITY: i32 = -5;
+const PRIORITY_ATTRIBUTE: i32 = 8;
 
-pub(super) struct Event {
-    is_timed: bool,
-    recorded: Option<Instant>,
+/// `cudaStreamAttrValue`, a union.
+type AttributeValue = [i32; 16];
+
+#[derive(Default)]
+pub(super) struct StreamState {
+    flags: u32,
+    /// As on hardware this is only a hint, and so are the other attributes.
+    priority: i32,
+    attributes: BTreeMap<i32, AttributeValue>,
+    last: OpId,
+}
+
+pub(super) struct Streams {
+    live: Handles<StreamState>,
+    /// The last work of each blocking stream, destroyed or not, since the legacy stream's own.
+    ahead_of_legacy: BTreeMap<Stream, OpId>,
+}
+
+static DEFAULT_IS_PER_THREAD: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static THIS_THREADS_STREAM: Cell<Stream> = const { Cell::new(Handle::NULL) };
+}
+
+impl Default for Streams {
+    fn default() -> Self {
+        Self { live: Handles([(LEGACY, StreamState::default())].into()), ahead_of_legacy: BTreeMap::new() }
+    }
+}
+
+impl Streams {
+    /// Checks a stream from the program, and spells out which one is meant by a default.
+    pub fn resolve(&mut self, stream: Stream) -> Result<Stream> {
+        match stream {
+            Handle::NULL if !DEFAULT_IS_PER_THREAD.load(Ordering::Relaxed) => Ok(LEGACY),
+            Handle::NULL | PER_THREAD => {
+                if self.live.get(THIS_THREADS_STREAM.get()).is_err() {
+                    THIS_THREADS_STREAM.set(self.live.add(StreamState::default()));
+                }
+                Ok(THIS_THREADS_STREAM.get())
+            }
+            _ => self.live.get(stream).map(|_| stream),
+        }
+    }
+
+    pub fn is_blocking(&self, stream: Stream) -> bool {
+        self.live.0.get(&stream).is_some_and(|stream| stream.flags & NON_BLOCKING == 0)
+    }
+
+    fn get(&mut self, stream: Stream) -> Result<&mut StreamState> {
+        let stream = self.resolve(stream)?;
+        self.live.get(stream)
+    }
+
+    /// The work that must be done for a resolved stream to be idle.
+    fn outstanding(&self, stream: Stream) -> Vec<OpId> {
+        let others = self.ahead_of_legacy.values().filter(|_| stream == LEGACY);
+        others.copied().chain([self.live.0[&stream].last]).collect()
+    }
+}
+
+impl State {
+    /// Queues work at the end of a resolved stream that is not being captured, and after `also` too.
+    pub(super) fn append(&mut self, stream: Stream, also: &[OpId], work: Work) -> OpId {
+        let streams = &mut self.context.streams;
+        let mut after = streams.outstanding(stream);
+        after.extend(also);
+        if streams.is_blocking(stream) {
+            after.push(streams.live.0[&LEGACY].last);
+        }
+        let id = self.queue.push(stream, after, work);
+        if stream == LEGACY {
+            streams.ahead_of_legacy.clear();
+        } else if streams.is_blocking(stream) {
+            streams.ahead_of_legacy.insert(stream, id);
+        }
+        streams.live.0.entry(stream).and_modify(|stream| stream.last = id);
+        id
+    }
+}
+
+/// Queues work on a stream, or adds it to the graph that the stream is being captured into.
+pub(super) fn issue(stream: Stream, work: Work) -> Result {
+    let mut state = state();
+    let stream = state.context.streams.resolve(stream)?;
+    if state.context.is_capturing(stream)? {
+        return state.context.capture_work(stream, work);
+    }
+    let id = state.append(stream, &[], work);
+    queue::keep_short(state, id);
+    Ok(())
+}
+
+/// Queues work, and waits until it is done.
+pub(super) fn issue_and_wait(stream: Stream, work: Work) -> Result {
+    let mut state = state();
+    let stream = state.context.forbid_capture_of(stream, "a call that waits")?;
+    let id = state.append(stream, &[], work);
+    queue::wait_for(state, &[id]);
+    after_waiting()
+}
+
+pub(crate) fn synchronize(stream: Stream) -> Result {
+    let mut state = state();
+    let stream = state.context.forbid_capture_of(stream, "waiting for the stream")?;
+    let outstanding = state.context.streams.outstanding(stream);
+    queue::wait_for(state, &outstanding);
+    after_waiting()
+}
+
+/// The host has seen work end, so now it gets that work's output and fault.
+pub(super) fn after_waiting() -> Result {
+    gpu::flush_output();
+    error::check_fault()
+}
+
+/// Called as a program starts, if it was compiled with `--default-stream per-thread`.
+#[unsafe(no_mangle)]
+extern "C" fn __minicuda_use_per_thread_streams() {
+    DEFAULT_IS_PER_THREAD.store(true, Ordering::Relaxed);
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaStreamCreate(stream: Out<Handle>) -> Code {
-    cudaStreamCreateWithFlags(stream, 0)
+extern "C" fn cudaStreamCreate(stream: Out<Stream>) -> Code {
+    cudaStreamCreateWithPriority(stream, 0, 0)
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaStreamCreateWithFlags(stream: Out<Handle>, _flags: u32) -> Code {
-    call(|runtime| {
-        let handle = runtime.new_handle(stream)?;
-        runtime.streams.insert(handle);
+extern "C" fn cudaStreamCreateWithFlags(stream: Out<Stream>, flags: u32) -> Code {
+    cudaStreamCreateWithPriority(stream, flags, 0)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaStreamCreateWithPriority(stream: Out<Stream>, flags: u32, priority: i32) -> Code {
+    call(|| {
+        require(flags <= NON_BLOCKING)?;
+        let priority = priority.clamp(GREATEST_PRIORITY, 0);
+        state().context.streams.live.create(stream, StreamState { flags, priority, ..Default::default() })
+    })
+}
+
+/// Work that is already queued still runs.
+#[unsafe(no_mangle)]
+extern "C" fn cudaStreamDestroy(stream: Stream) -> Code {
+    call(|| {
+        if stream == LEGACY {
+            return Err(Code::INVALID_RESOURCE_HANDLE);
+        }
+        let context = &mut state().context;
+        context.streams.live.remove(stream)?;
+        context.abandon_capture(stream);
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaStreamDestroy(stream: Handle) -> Code {
-    call(|runtime| runtime.streams.take(&stream).map(drop).ok_or(Code::INVALID_RESOURCE_HANDLE))
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaStreamQuery(stream: Handle) -> Code {
-    call(|runtime| runtime.check_stream(stream))
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaStreamSynchronize(stream: Handle) -> Code {
-    call(|runtime| {
-        runtime.flush_output();
-        runtime.check_stream(stream)
+extern "C" fn cudaStreamQuery(stream: Stream) -> Code {
+    call(|| {
+        let mut state = state();
+        let stream = state.context.forbid_capture_of(stream, "`cudaStreamQuery`")?;
+        let is_idle = state.context.streams.outstanding(stream).into_iter().all(|id| state.queue.is_done(id));
+        drop(state);
+        if is_idle { after_waiting() } else { Err(Code::NOT_READY) }
     })
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaStreamWaitEvent(stream: Handle, event: Handle, _flags: u32) -> Code {
-    call(|runtime| runtime.check_stream(stream).and(runtime.event(event).map(drop)))
+extern "C" fn cudaStreamSynchronize(stream: Stream) -> Code {
+    call(|| synchronize(stream))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaEventCreate(event: Out<Handle>) -> Code {
-    cudaEventCreateWithFlags(event, 0)
+extern "C" fn cudaStreamGetFlags(stream: Stream, flags: Out<u32>) -> Code {
+    call(|| put(flags, state().context.streams.get(stream)?.flags))
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaEventCreateWithFlags(event: Out<Handle>, flags: u32) -> Code {
-    call(|runtime| {
-        let handle = runtime.new_handle(event)?;
-        runtime.events.insert(handle, Event { is_timed: flags & DISABLE_TIMING == 0, recorded: None });
+extern "C" fn cudaStreamGetPriority(stream: Stream, priority: Out<i32>) -> Code {
+    call(|| put(priority, state().context.streams.get(stream)?.priority))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaStreamGetId(stream: Stream, id: Out<u64>) -> Code {
+    call(|| put(id, state().context.streams.resolve(stream)?.0))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaDeviceGetStreamPriorityRange(least: Out<i32>, greatest: Out<i32>) -> Code {
+    call(|| {
+        put_if_wanted(least, 0);
+        put_if_wanted(greatest, GREATEST_PRIORITY);
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaEventDestroy(event: Handle) -> Code {
-    call(|runtime| runtime.events.remove(&event).map(drop).ok_or(Code::INVALID_RESOURCE_HANDLE))
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaEventRecord(event: Handle, stream: Handle) -> Code {
-    call(|runtime| {
-        runtime.check_stream(stream)?;
-        runtime.event(event)?.recorded = Some(Instant::now());
+extern "C" fn cudaStreamSetAttribute(stream: Stream, attribute: i32, value: Option<&AttributeValue>) -> Code {
+    call(|| {
+        let (value, mut state) = (*super::given(value)?, state());
+        let stream = state.context.streams.get(stream)?;
+        if attribute == PRIORITY_ATTRIBUTE {
+            stream.priority = value[0].clamp(GREATEST_PRIORITY, 0);
+        }
+        stream.attributes.insert(attribute, value);
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaEventQuery(event: Handle) -> Code {
-    call(|runtime| runtime.event(event).map(drop))
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaEventSynchronize(event: Handle) -> Code {
-    call(|runtime| {
-        runtime.flush_output();
-        runtime.event(event).map(drop)
+extern "C" fn cudaStreamGetAttribute(stream: Stream, attribute: i32, out: Out<AttributeValue>) -> Code {
+    call(|| {
+        let mut state = state();
+        let stream = state.context.streams.get(stream)?;
+        let mut value = stream.attributes.get(&attribute).copied().unwrap_or_default();
+        if attribute == PRIORITY_ATTRIBUTE {
+            value[0] = stream.priority;
+        }
+        put(out, value)
     })
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn cudaEventElapsedTime(milliseconds: Out<f32>, start: Handle, end: Handle) -> Code {
-    call(|runtime| {
-        let mut time_of = |handle| {
-            let event = runtime.event(handle)?;
-            event.recorded.filter(|_| event.is_timed).ok_or(Code::INVALID_RESOURCE_HANDLE)
-        };
-        let (start, end) = (time_of(start)?, time_of(end)?);
-        // One of the two differences is zero.
-        let seconds = (end - start).as_secs_f64() - (start - end).as_secs_f64();
-        put(milliseconds, (seconds * 1000.0) as f32)
-    })
-}
-
-impl Runtime {
-    pub(super) fn check_stream(&self, stream: Handle) -> Result {
-        let exists = stream.0 < BUILT_IN_STREAMS || self.streams.contains(&stream);
-        if exists { Ok(()) } else { Err(Code::INVALID_RESOURCE_HANDLE) }
-    }
-
-    fn event(&mut self, event: Handle) -> Result<&mut Event> {
-        self.events.get_mut(&event).ok_or(Code::INVALID_RESOURCE_HANDLE)
-    }
-
-    fn new_handle(&mut self, out: Out<Handle>) -> Result<Handle> {
-        let handle = Handle(BUILT_IN_STREAMS + self.handles_made);
-        self.handles_made += 1;
-        put(out, handle).map(|()| handle)
-    }
 }

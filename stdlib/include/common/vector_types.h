@@ -3,16 +3,25 @@
 // Both compilers read this file. The host side defines `__host__`, `__device__` and `__align__` first.
 #pragma once
 
+#ifdef __cplusplus
+#define __MINICUDA_MAKE(type, parameters, ...) inline __host__ __device__ type make_##type parameters { return {__VA_ARGS__}; }
+#else
+#define __MINICUDA_MAKE(type, parameters, ...) \
+    typedef struct type type;                  \
+    static inline type make_##type parameters { return (type){__VA_ARGS__}; }
+typedef struct dim3 dim3;
+#endif
+
 // Two and four elements are aligned so that one instruction can load them; three are not.
 #define __MINICUDA_VECTORS(name, T, align2, align4)                                                \
     struct name##1 { T x; };                                                                       \
     struct __align__(align2) name##2 { T x, y; };                                                  \
     struct name##3 { T x, y, z; };                                                                 \
     struct __align__(align4) name##4 { T x, y, z, w; };                                            \
-    inline __host__ __device__ name##1 make_##name##1(T x) { return {x}; }                         \
-    inline __host__ __device__ name##2 make_##name##2(T x, T y) { return {x, y}; }                 \
-    inline __host__ __device__ name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }         \
-    inline __host__ __device__ name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+    __MINICUDA_MAKE(name##1, (T x), x)                                                             \
+    __MINICUDA_MAKE(name##2, (T x, T y), x, y)                                                     \
+    __MINICUDA_MAKE(name##3, (T x, T y, T z), x, y, z)                                             \
+    __MINICUDA_MAKE(name##4, (T x, T y, T z, T w), x, y, z, w)
 
 __MINICUDA_VECTORS(char, signed char, 2, 4)
 __MINICUDA_VECTORS(uchar, unsigned char, 2, 4)
@@ -27,6 +36,7 @@ __MINICUDA_VECTORS(ulonglong, unsigned long long, 16, 16)
 __MINICUDA_VECTORS(float, float, 8, 16)
 __MINICUDA_VECTORS(double, double, 16, 16)
 #undef __MINICUDA_VECTORS
+#undef __MINICUDA_MAKE
 
 struct dim3 {
     unsigned x, y, z;

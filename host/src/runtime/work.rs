@@ -1,0 +1,50 @@
+//! The things that a stream or a graph can be asked to do, as data.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use minicuda_vgpu::Memory;
+
+use super::callback::HostCall;
+use super::copy::{Fill, Transfer};
+use super::launch::Launch;
+use super::memory::{self, Lease};
+use super::{Address, Result, error, gpu};
+
+/// When an event was reached, once it has been.
+pub(super) type Moment = Arc<OnceLock<Instant>>;
+
+#[derive(Clone)]
+pub(super) enum Work {
+    /// Only orders other work, as waiting for an event does.
+    Nothing,
+    Record(Moment),
+    Host(HostCall),
+    Kernel(Arc<Launch>),
+    Copy(Transfer),
+    Fill(Fill),
+    /// Brings a graph's own memory to life.
+    Allocate(Arc<Lease>),
+    Free(Address),
+    Library(Arc<dyn Fn(&mut Memory) -> Result + Send + Sync>),
+}
+
+impl Work {
+    /// Does work that needs the device. After a fault, as on hardware, all of it is dropped.
+    pub fn execute(&self) {
+        if error::check_fault().is_err() {
+            return;
+        }
+        let mut device = gpu::lock();
+        let result = match self {
+            Work::Kernel(launch) => launch.execute(&mut device),
+            Work::Copy(transfer) => transfer.execute(device.memory_mut()),
+            Work::Fill(fill) => fill.execute(device.memory_mut()),
+            Work::Allocate(lease) => lease.begin(),
+            Work::Free(address) => memory::release(device.memory_mut(), *address).map_err(error::freed_too_soon),
+            Work::Library(work) => work(device.memory_mut()),
+            Work::Nothing | Work::Record(_) | Work::Host(_) => unreachable!("the queue does these itself"),
+        };
+        result.unwrap_or_else(error::set_fault);
+    }
+}

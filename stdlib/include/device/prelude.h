@@ -19,6 +19,7 @@
 #include "atomic.h"
 #include "warp.h"
 #include "runtime.h"
+#include "texture.h"
 #include "std.h"
 
 #undef MNEMONIC

@@ -28,7 +28,7 @@ int main() {
     struct { cudaDeviceProp p; int guard; } device = {{}, 77};
     memset(&device.p, 0xff, sizeof device.p);
     OK(cudaGetDeviceProperties(&device.p, 0));
-    EXPECT(strstr(device.p.name, "A100") && device.p.maxTexture2DLayered[2] == 0 && device.guard == 77);
+    EXPECT(strstr(device.p.name, "A100") && device.p.maxTexture2DLayered[2] == 2048 && device.guard == 77);
     EXPECT(device.p.major == 8 && attribute(cudaDevAttrComputeCapabilityMajor) == 8);
     EXPECT(device.p.maxThreadsDim[2] == 64 && attribute(cudaDevAttrMaxBlockDimZ) == 64);
     EXPECT(device.p.sharedMemPerBlock == 49152 && attribute(cudaDevAttrMultiProcessorCount) == 108);

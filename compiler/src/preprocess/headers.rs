@@ -20,7 +20,6 @@ const MISSING_LIBRARIES: &[(&str, &str)] = &[
     ("NVML", "nvml.h"),
     ("NVRTC", "nvrtc.h nvJitLink.h"),
     ("NVSHMEM", "nvshmem*"),
-    ("NVTX", "nvToolsExt* nvtx3/*"),
     ("Thrust", "thrust/*"),
     ("CUB", "cub/*"),
     ("CUTLASS", "cutlass/* cute/*"),

@@ -34,7 +34,12 @@ extern "C" fn cudaLaunchHostFunc(stream: Stream, function: Option<HostFunction>,
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaStreamAddCallback(stream: Stream, callback: Option<Callback>, data: Address, flags: u32) -> Code {
+extern "C" fn cudaStreamAddCallback(
+    stream: Stream,
+    callback: Option<Callback>,
+    data: Address,
+    flags: u32,
+) -> Code {
     call(|| {
         require(flags == 0)?;
         state().context.forbid_capture_of(stream, "`cudaStreamAddCallback`")?;

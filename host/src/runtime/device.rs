@@ -23,7 +23,8 @@ pub(super) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (stack, sync_depth, pending_launches, l2_fetch, persisting_l2) = (0, 3, 4, 5, 6);
-        let limits = [(stack, 1024), (sync_depth, 2), (pending_launches, 2048), (l2_fetch, 64), (persisting_l2, 0)];
+        let limits =
+            [(stack, 1024), (sync_depth, 2), (pending_launches, 2048), (l2_fetch, 64), (persisting_l2, 0)];
         Self { flags: 0, cache_preference: 0, limits: limits.into(), carveouts: BTreeMap::new() }
     }
 }
@@ -108,7 +109,8 @@ extern "C" fn cudaDeviceReset() -> Code {
         let mut device = gpu::lock();
         device.reset();
         let memory = device.memory_mut();
-        let buffers = memory.allocations().filter(|found| !matches!(found.kind, AllocationKind::Variable { .. }));
+        let buffers =
+            memory.allocations().filter(|found| !matches!(found.kind, AllocationKind::Variable { .. }));
         for address in buffers.map(|buffer| buffer.address).collect::<Vec<_>>() {
             memory.free(address).expect("it is the start of a live buffer");
         }
@@ -169,7 +171,9 @@ extern "C" fn cudaGetDeviceFlags(flags: Out<u32>) -> Code {
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaDeviceSetCacheConfig(preference: i32) -> Code {
-    call(|| require((0..4).contains(&preference)).map(|()| state().context.settings.cache_preference = preference))
+    call(|| {
+        require((0..4).contains(&preference)).map(|()| state().context.settings.cache_preference = preference)
+    })
 }
 
 #[unsafe(no_mangle)]

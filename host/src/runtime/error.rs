@@ -5,8 +5,8 @@
 
 use std::cell::Cell;
 use std::ffi::{CString, c_char};
-use std::sync::{LazyLock, OnceLock};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, OnceLock};
 
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::source::Span;

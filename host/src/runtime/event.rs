@@ -41,7 +41,11 @@ impl Context {
     /// The event, for a use that makes no sense if it only marks a place in a graph.
     fn uncaptured_event(&mut self, event: Handle) -> Result<&mut Event> {
         if let Mark::Captured(point) = self.events.get(event)?.mark.clone() {
-            return Err(self.spoil_capture(point.graph, Code::CAPTURED_EVENT, "the host's use of a captured event"));
+            return Err(self.spoil_capture(
+                point.graph,
+                Code::CAPTURED_EVENT,
+                "the host's use of a captured event",
+            ));
         }
         self.events.get(event)
     }
@@ -59,7 +63,10 @@ extern "C" fn cudaEventCreateWithFlags(event: Out<Handle>, flags: u32) -> Code {
         if flags & INTERPROCESS != 0 {
             return Err(unsupported("`cudaEventInterprocess`", "each process has a virtual GPU of its own"));
         }
-        state().context.events.create(event, Event { is_timed: flags & DISABLE_TIMING == 0, mark: Mark::Unrecorded })
+        state()
+            .context
+            .events
+            .create(event, Event { is_timed: flags & DISABLE_TIMING == 0, mark: Mark::Unrecorded })
     })
 }
 
@@ -147,7 +154,8 @@ extern "C" fn cudaEventElapsedTime(milliseconds: Out<f32>, start: Handle, end: H
             _ => Err(Code::INVALID_RESOURCE_HANDLE),
         };
         let (Some(start), Some(end)) = (moment_of(start)?, moment_of(end)?) else {
-            let message = "there is no elapsed time yet, because the device has not reached both events".into();
+            let message =
+                "there is no elapsed time yet, because the device has not reached both events".into();
             let help = "call `cudaEventSynchronize` on the later event first";
             return Err(super::warn(Code::NOT_READY, "bad-call", message, help));
         };

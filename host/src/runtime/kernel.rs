@@ -66,7 +66,9 @@ impl Kernel {
             // Queued launches were accepted under the old limit.
             queue::wait_for_everything();
         }
-        require(bytes == allowed || self.program.change(|program| program.allow_dynamic_shared(self.id, bytes)))
+        require(
+            bytes == allowed || self.program.change(|program| program.allow_dynamic_shared(self.id, bytes)),
+        )
     }
 }
 
@@ -123,7 +125,12 @@ extern "C" fn cudaFuncSetSharedMemConfig(stub: Address, _bank_size: i32) -> Code
 
 /// The search for the best block size is a template in `cuda_runtime.h`, on top of this.
 #[unsafe(no_mangle)]
-extern "C" fn cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks: Out<u32>, stub: Address, threads: i32, shared: u64) -> Code {
+extern "C" fn cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+    blocks: Out<u32>,
+    stub: Address,
+    threads: i32,
+    shared: u64,
+) -> Code {
     call(|| {
         let kernel = Kernel::at(stub)?;
         require(threads > 0)?;
@@ -144,7 +151,12 @@ extern "C" fn cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaOccupancyAvailableDynamicSMemPerBlock(bytes: Out<u64>, stub: Address, blocks: i32, threads: i32) -> Code {
+extern "C" fn cudaOccupancyAvailableDynamicSMemPerBlock(
+    bytes: Out<u64>,
+    stub: Address,
+    blocks: i32,
+    threads: i32,
+) -> Code {
     call(|| {
         let kernel = Kernel::at(stub)?;
         let fits = |shared| kernel.resident_blocks(threads as u32, shared) >= blocks as u32;

@@ -15,7 +15,9 @@ use minicuda_compiler::source::Span;
 use minicuda_vgpu::{Device, Dim3, FaultKind, LaunchConfig, LaunchError, Limit};
 
 use super::kernel::Kernel;
-use super::{Address, Code, Result, Stream, Work, call, error, given, gpu, require, stream, texture, unsupported};
+use super::{
+    Address, Code, Result, Stream, Work, call, error, given, gpu, require, stream, texture, unsupported,
+};
 use crate::process;
 
 /// A pointer to each argument's value.
@@ -70,7 +72,8 @@ unsafe extern "C" fn __minicuda_launch(stub: Address, arguments: Arguments) {
     call(|| {
         let kernel = Kernel::at(stub)?;
         let Some((config, stream)) = configured else {
-            let message = format!("`{}` is a kernel, but was called without `<<<blocks, threads>>>`", kernel.name());
+            let message =
+                format!("`{}` is a kernel, but was called without `<<<blocks, threads>>>`", kernel.name());
             error::count_failure();
             process::report(&Diagnostic::error("bad-launch", process::calling_line(), message));
             return Err(Code::MISSING_CONFIGURATION);
@@ -110,11 +113,16 @@ unsafe extern "C" fn cudaLaunchCooperativeKernel(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cudaLaunchKernelExC(config: Option<&ExtendedConfig>, stub: Address, arguments: Arguments) -> Code {
+unsafe extern "C" fn cudaLaunchKernelExC(
+    config: Option<&ExtendedConfig>,
+    stub: Address,
+    arguments: Arguments,
+) -> Code {
     const COOPERATIVE: i32 = 2;
     const CLUSTER_DIMENSION: i32 = 4;
     call(|| {
-        let &ExtendedConfig { grid, block, shared_bytes, stream, attributes, attribute_count } = given(config)?;
+        let &ExtendedConfig { grid, block, shared_bytes, stream, attributes, attribute_count } =
+            given(config)?;
         let mut is_cooperative = false;
         for index in 0..attribute_count as usize {
             // SAFETY: the program says how many there are.
@@ -139,7 +147,12 @@ impl Launch {
     ///
     /// # Safety
     /// `arguments` must match the kernel's parameters.
-    pub unsafe fn new(kernel: Kernel, config: LaunchConfig, arguments: Arguments, is_cooperative: bool) -> Result<Arc<Self>> {
+    pub unsafe fn new(
+        kernel: Kernel,
+        config: LaunchConfig,
+        arguments: Arguments,
+        is_cooperative: bool,
+    ) -> Result<Arc<Self>> {
         let checked = kernel.program.read().check_launch(gpu::profile(), kernel.id, &config, is_cooperative);
         checked.map_err(|error| {
             let span = Some(process::calling_line()).filter(|&span| span != Span::NOWHERE);
@@ -153,7 +166,8 @@ impl Launch {
         let mut bytes = vec![0; size as usize];
         for (index, (param, offset)) in func.params.iter().zip(offsets).enumerate() {
             // SAFETY: there is a pointer for each parameter, to a value of its size.
-            let value = unsafe { std::slice::from_raw_parts(*arguments.add(index), param.kind.size() as usize) };
+            let value =
+                unsafe { std::slice::from_raw_parts(*arguments.add(index), param.kind.size() as usize) };
             bytes[offset as usize..][..value.len()].copy_from_slice(value);
         }
         Ok(Arc::new(Self { kernel, config, arguments: bytes, is_cooperative, site: call_site() }))
@@ -165,14 +179,17 @@ impl Launch {
             if code == Code::INVALID_RESOURCE_HANDLE {
                 let message = format!("`{}` was not launched: its stream does not exist", self.kernel.name());
                 let error = Diagnostic::error("launch-config", process::calling_line(), message);
-                process::report(&error.with_help("the fourth value in `<<<>>>` must come from `cudaStreamCreate`"));
+                process::report(
+                    &error.with_help("the fourth value in `<<<>>>` must come from `cudaStreamCreate`"),
+                );
             }
         })
     }
 
     pub fn execute(&self, device: &mut Device) -> Result {
         let launch = if self.is_cooperative { Device::launch_cooperative } else { Device::launch };
-        let result = launch(device, &self.kernel.program.read(), self.kernel.id, &self.config, &self.arguments);
+        let result =
+            launch(device, &self.kernel.program.read(), self.kernel.id, &self.config, &self.arguments);
         gpu::hold_output(device);
         result.map_err(|error| {
             gpu::flush_output();

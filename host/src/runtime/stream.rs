@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::queue::{self, OpId};
-use super::{Code, Handle, Handles, Out, Result, State, Work, call, error, gpu, put, put_if_wanted, require, state};
+use super::{
+    Code, Handle, Handles, Out, Result, State, Work, call, error, gpu, put, put_if_wanted, require, state,
+};
 
 /// `cudaStream_t`.
 pub(crate) type Stream = Handle;

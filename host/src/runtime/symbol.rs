@@ -11,22 +11,48 @@ extern "C" fn __minicuda_managed_address(shadow: Address) -> Address {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpyToSymbol(symbol: Address, from: Address, len: u64, offset: u64, direction: Direction) -> Code {
+extern "C" fn cudaMemcpyToSymbol(
+    symbol: Address,
+    from: Address,
+    len: u64,
+    offset: u64,
+    direction: Direction,
+) -> Code {
     call(|| copy_to(symbol, from, len, offset, direction)?.issue(Timing::Blocking))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpyFromSymbol(to: Address, symbol: Address, len: u64, offset: u64, direction: Direction) -> Code {
+extern "C" fn cudaMemcpyFromSymbol(
+    to: Address,
+    symbol: Address,
+    len: u64,
+    offset: u64,
+    direction: Direction,
+) -> Code {
     call(|| copy_from(to, symbol, len, offset, direction)?.issue(Timing::Blocking))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpyToSymbolAsync(symbol: Address, from: Address, len: u64, offset: u64, direction: Direction, stream: Stream) -> Code {
+extern "C" fn cudaMemcpyToSymbolAsync(
+    symbol: Address,
+    from: Address,
+    len: u64,
+    offset: u64,
+    direction: Direction,
+    stream: Stream,
+) -> Code {
     call(|| copy_to(symbol, from, len, offset, direction)?.issue(Timing::Async(stream)))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpyFromSymbolAsync(to: Address, symbol: Address, len: u64, offset: u64, direction: Direction, stream: Stream) -> Code {
+extern "C" fn cudaMemcpyFromSymbolAsync(
+    to: Address,
+    symbol: Address,
+    len: u64,
+    offset: u64,
+    direction: Direction,
+    stream: Stream,
+) -> Code {
     call(|| copy_from(to, symbol, len, offset, direction)?.issue(Timing::Async(stream)))
 }
 
@@ -40,7 +66,13 @@ extern "C" fn cudaGetSymbolSize(size: Out<u64>, symbol: Address) -> Code {
     call(|| put(size, find(symbol)?.1))
 }
 
-pub(super) fn copy_to(symbol: Address, from: Address, len: u64, offset: u64, direction: Direction) -> Result<Transfer> {
+pub(super) fn copy_to(
+    symbol: Address,
+    from: Address,
+    len: u64,
+    offset: u64,
+    direction: Direction,
+) -> Result<Transfer> {
     Transfer::linear(address_in(symbol, offset)?, from, len, direction.to_device()?)
 }
 

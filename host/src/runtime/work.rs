@@ -41,7 +41,9 @@ impl Work {
             Work::Copy(transfer) => transfer.execute(device.memory_mut()),
             Work::Fill(fill) => fill.execute(device.memory_mut()),
             Work::Allocate(lease) => lease.begin(),
-            Work::Free(address) => memory::release(device.memory_mut(), *address).map_err(error::freed_too_soon),
+            Work::Free(address) => {
+                memory::release(device.memory_mut(), *address).map_err(error::freed_too_soon)
+            }
             Work::Library(work) => work(device.memory_mut()),
             Work::Nothing | Work::Record(_) | Work::Host(_) => unreachable!("the queue does these itself"),
         };

@@ -23,14 +23,21 @@ impl Fill {
             0 => None,
             span => check_side("destination", to.start, span, Some(true))?,
         };
-        Ok(Self { to, extent, value, element_size, host_can_see: matches!(kind, Some(Kind::Managed | Kind::Pinned)) })
+        Ok(Self {
+            to,
+            extent,
+            value,
+            element_size,
+            host_can_see: matches!(kind, Some(Kind::Managed | Kind::Pinned)),
+        })
     }
 
     pub fn execute(&self, memory: &mut Memory) -> Result {
         if self.extent.count() == 0 {
             return Ok(());
         }
-        let bytes = memory.bytes_mut(self.to.start, self.to.span(self.extent)?).map_err(error::freed_too_soon)?;
+        let bytes =
+            memory.bytes_mut(self.to.start, self.to.span(self.extent)?).map_err(error::freed_too_soon)?;
         for offset in self.to.row_offsets(self.extent) {
             let row = &mut bytes[offset..][..self.extent.width as usize];
             match self.element_size {
@@ -71,7 +78,14 @@ extern "C" fn cudaMemset2D(to: Address, pitch: u64, byte: i32, width: u64, heigh
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemset2DAsync(to: Address, pitch: u64, byte: i32, width: u64, height: u64, stream: Stream) -> Code {
+extern "C" fn cudaMemset2DAsync(
+    to: Address,
+    pitch: u64,
+    byte: i32,
+    width: u64,
+    height: u64,
+    stream: Stream,
+) -> Code {
     set(Region::plane(to, pitch), Extent::plane(width, height), byte, Timing::Async(stream))
 }
 

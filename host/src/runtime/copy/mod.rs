@@ -82,7 +82,13 @@ extern "C" fn cudaMemcpy(to: Address, from: Address, len: u64, direction: Direct
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpyAsync(to: Address, from: Address, len: u64, direction: Direction, stream: Stream) -> Code {
+extern "C" fn cudaMemcpyAsync(
+    to: Address,
+    from: Address,
+    len: u64,
+    direction: Direction,
+    stream: Stream,
+) -> Code {
     call(|| Transfer::linear(to, from, len, direction)?.issue(Timing::Async(stream)))
 }
 
@@ -92,7 +98,14 @@ extern "C" fn cudaMemcpyPeer(to: Address, to_device: i32, from: Address, from_de
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpyPeerAsync(to: Address, to_device: i32, from: Address, from_device: i32, len: u64, stream: Stream) -> Code {
+extern "C" fn cudaMemcpyPeerAsync(
+    to: Address,
+    to_device: i32,
+    from: Address,
+    from_device: i32,
+    len: u64,
+    stream: Stream,
+) -> Code {
     call(|| between_peers(to, to_device, from, from_device, len)?.issue(Timing::Async(stream)))
 }
 

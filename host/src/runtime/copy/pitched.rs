@@ -50,9 +50,17 @@ impl Parameters3D {
     pub fn of(transfer: &Transfer) -> Self {
         let side = |region: Region| {
             let (width, height) = (transfer.extent.width, region.rows.max(transfer.extent.height));
-            Side { pointer: PitchedPointer { address: region.start, pitch: region.pitch, width, height }, ..Side::default() }
+            Side {
+                pointer: PitchedPointer { address: region.start, pitch: region.pitch, width, height },
+                ..Side::default()
+            }
         };
-        Self { from: side(transfer.from), to: side(transfer.to), extent: transfer.extent, direction: transfer.direction }
+        Self {
+            from: side(transfer.from),
+            to: side(transfer.to),
+            extent: transfer.extent,
+            direction: transfer.direction,
+        }
     }
 
     pub fn transfer(&self) -> Result<Transfer> {
@@ -85,13 +93,30 @@ impl Side {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpy2D(to: Address, to_pitch: u64, from: Address, from_pitch: u64, width: u64, height: u64, direction: Direction) -> Code {
+extern "C" fn cudaMemcpy2D(
+    to: Address,
+    to_pitch: u64,
+    from: Address,
+    from_pitch: u64,
+    width: u64,
+    height: u64,
+    direction: Direction,
+) -> Code {
     let (to, from) = (Region::plane(to, to_pitch), Region::plane(from, from_pitch));
     call(|| Transfer::new(to, from, Extent::plane(width, height), direction)?.issue(Timing::Blocking))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpy2DAsync(to: Address, to_pitch: u64, from: Address, from_pitch: u64, width: u64, height: u64, direction: Direction, stream: Stream) -> Code {
+extern "C" fn cudaMemcpy2DAsync(
+    to: Address,
+    to_pitch: u64,
+    from: Address,
+    from_pitch: u64,
+    width: u64,
+    height: u64,
+    direction: Direction,
+    stream: Stream,
+) -> Code {
     let (to, from) = (Region::plane(to, to_pitch), Region::plane(from, from_pitch));
     call(|| Transfer::new(to, from, Extent::plane(width, height), direction)?.issue(Timing::Async(stream)))
 }

@@ -94,7 +94,9 @@ impl Transfer {
         match self.kinds {
             [to, None] if !is_on_host(to) && source_bytes <= STAGING_BYTES => {
                 // SAFETY: the range is mapped, and is the program's to offer.
-                let bytes = unsafe { std::slice::from_raw_parts(self.from.start as *const u8, source_bytes as usize) };
+                let bytes = unsafe {
+                    std::slice::from_raw_parts(self.from.start as *const u8, source_bytes as usize)
+                };
                 self.staged = Some(bytes.into());
                 stream::issue(stream, Work::Copy(self))
             }
@@ -129,8 +131,14 @@ impl Transfer {
 }
 
 /// Finds the kind of one side of a copy, which is `None` for pageable memory, or explains what is wrong with it.
-pub(super) fn check_side(side: &str, address: Address, len: u64, said_on_device: Option<bool>) -> Result<Option<Kind>> {
-    let problem = |what: &str, help| warn(Code::INVALID_VALUE, "bad-copy", format!("the {side} {what}"), help);
+pub(super) fn check_side(
+    side: &str,
+    address: Address,
+    len: u64,
+    said_on_device: Option<bool>,
+) -> Result<Option<Kind>> {
+    let problem =
+        |what: &str, help| warn(Code::INVALID_VALUE, "bad-copy", format!("the {side} {what}"), help);
     if gpu::has_address(address) {
         let kind = memory::check_range(address, len).map_err(bad_range)?;
         // Hardware goes by the address here, and so the copy works.
@@ -139,7 +147,10 @@ pub(super) fn check_side(side: &str, address: Address, len: u64, said_on_device:
         }
         Ok(Some(kind))
     } else if address == 0 {
-        Err(problem("is a null pointer, so nothing was written", "allocate it first, and check that this succeeded"))
+        Err(problem(
+            "is a null pointer, so nothing was written",
+            "allocate it first, and check that this succeeded",
+        ))
     } else if said_on_device == Some(true) && registry::variable(address).is_some() {
         let help = "use `cudaMemcpyToSymbol` and `cudaMemcpyFromSymbol`, or `cudaGetSymbolAddress`";
         Err(problem("is a device variable's address as the host sees it, so nothing was written", help))

@@ -9,7 +9,9 @@ use std::thread::{self, ThreadId};
 
 use super::{Action, Graph, read_handles};
 use crate::runtime::stream::LEGACY;
-use crate::runtime::{Code, Context, Handle, Out, Result, Stream, Work, call, given, put, put_if_wanted, require, state, warn};
+use crate::runtime::{
+    Code, Context, Handle, Out, Result, Stream, Work, call, given, put, put_if_wanted, require, state, warn,
+};
 
 // `cudaStreamCaptureMode`: whose captures a call like `cudaMalloc` spoils.
 const GLOBAL: i32 = 0;
@@ -54,7 +56,10 @@ impl Captures {
     /// Ends a capture, and gives the last nodes of all its streams.
     fn end(&mut self, graph: Handle) -> Vec<Handle> {
         self.active.remove(&graph);
-        self.streams.extract_if(.., |_, point| point.graph == graph).flat_map(|(_, point)| point.nodes).collect()
+        self.streams
+            .extract_if(.., |_, point| point.graph == graph)
+            .flat_map(|(_, point)| point.nodes)
+            .collect()
     }
 }
 
@@ -70,7 +75,8 @@ impl Context {
     /// Does work for this resolved stream go to a graph? Fails if the stream can take none at all.
     pub(crate) fn is_capturing(&mut self, stream: Stream) -> Result<bool> {
         if stream == LEGACY
-            && let Some((_, point)) = self.captures.streams.iter().find(|(other, _)| self.streams.is_blocking(**other))
+            && let Some((_, point)) =
+                self.captures.streams.iter().find(|(other, _)| self.streams.is_blocking(**other))
         {
             return Err(self.spoil_capture(point.graph, Code::CAPTURE_IMPLICIT, "using the default stream"));
         }
@@ -106,7 +112,11 @@ impl Context {
         let own = self.captures.streams.entry(stream).or_insert_with(|| point.clone());
         if own.graph != point.graph {
             let graph = own.graph;
-            return Err(self.spoil_capture(graph, Code::CAPTURE_MERGE, "waiting for an event of another capture"));
+            return Err(self.spoil_capture(
+                graph,
+                Code::CAPTURE_MERGE,
+                "waiting for an event of another capture",
+            ));
         }
         own.add(point.nodes);
         Ok(())
@@ -116,7 +126,11 @@ impl Context {
     pub(crate) fn forbid_capture_of(&mut self, stream: Stream, deed: &str) -> Result<Stream> {
         let stream = self.streams.resolve(stream)?;
         if self.is_capturing(stream)? {
-            return Err(self.spoil_capture(self.captures.point(stream).graph, Code::CAPTURE_UNSUPPORTED, deed));
+            return Err(self.spoil_capture(
+                self.captures.point(stream).graph,
+                Code::CAPTURE_UNSUPPORTED,
+                deed,
+            ));
         }
         Ok(stream)
     }
@@ -137,8 +151,14 @@ impl Context {
     pub(crate) fn spoil_capture(&mut self, graph: Handle, code: Code, deed: &str) -> Code {
         let Some(capture) = self.captures.active.get_mut(&graph) else { return code };
         capture.is_spoilt = true;
-        let message = format!("{deed} is not allowed while a stream is being captured, so the capture has failed");
-        warn(code, "bad-capture", message, "between beginning and ending a capture, use only `Async` calls and launches on its streams")
+        let message =
+            format!("{deed} is not allowed while a stream is being captured, so the capture has failed");
+        warn(
+            code,
+            "bad-capture",
+            message,
+            "between beginning and ending a capture, use only `Async` calls and launches on its streams",
+        )
     }
 
     /// The stream has been destroyed, and so has a capture that began on it.
@@ -154,18 +174,28 @@ impl Context {
         let origin = self.streams.resolve(stream)?;
         if origin == LEGACY {
             let message = "the default stream cannot be captured".into();
-            return Err(warn(Code::CAPTURE_UNSUPPORTED, "bad-capture", message, "make one with `cudaStreamCreate`"));
-        } else if self.captures.streams.contains_key(&origin) || self.captures.active.contains_key(&point.graph) {
+            return Err(warn(
+                Code::CAPTURE_UNSUPPORTED,
+                "bad-capture",
+                message,
+                "make one with `cudaStreamCreate`",
+            ));
+        } else if self.captures.streams.contains_key(&origin)
+            || self.captures.active.contains_key(&point.graph)
+        {
             return Err(Code::ILLEGAL_STATE);
         }
-        self.captures.active.insert(point.graph, Capture { origin, mode, thread: thread::current().id(), is_spoilt: false });
+        self.captures
+            .active
+            .insert(point.graph, Capture { origin, mode, thread: thread::current().id(), is_spoilt: false });
         self.captures.streams.insert(origin, point);
         Ok(())
     }
 
     fn end_capture(&mut self, stream: Stream) -> Result<Handle> {
         let stream = self.streams.resolve(stream)?;
-        let CapturePoint { graph, nodes } = self.captures.streams.get(&stream).ok_or(Code::ILLEGAL_STATE)?.clone();
+        let CapturePoint { graph, nodes } =
+            self.captures.streams.get(&stream).ok_or(Code::ILLEGAL_STATE)?.clone();
         let Capture { origin, mode, thread, is_spoilt } = self.captures.active[&graph];
         if origin != stream {
             return Err(self.spoil_capture(graph, Code::CAPTURE_UNMATCHED, "ending on another stream"));
@@ -210,13 +240,24 @@ extern "C" fn cudaStreamBeginCapture(stream: Stream, mode: i32) -> Code {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cudaStreamBeginCaptureToGraph(stream: Stream, graph: Handle, after: *const Handle, edge_data: usize, count: usize, mode: i32) -> Code {
+unsafe extern "C" fn cudaStreamBeginCaptureToGraph(
+    stream: Stream,
+    graph: Handle,
+    after: *const Handle,
+    edge_data: usize,
+    count: usize,
+    mode: i32,
+) -> Code {
     call(|| {
         require(edge_data == 0)?;
         let context = &mut state().context;
         context.graph(graph)?;
         // SAFETY: the caller promises the count.
-        context.begin_capture(stream, CapturePoint { graph, nodes: unsafe { read_handles(after, count) }? }, mode)
+        context.begin_capture(
+            stream,
+            CapturePoint { graph, nodes: unsafe { read_handles(after, count) }? },
+            mode,
+        )
     })
 }
 
@@ -235,7 +276,14 @@ extern "C" fn cudaStreamIsCapturing(stream: Stream, status: Out<i32>) -> Code {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaStreamGetCaptureInfo(stream: Stream, status: Out<i32>, id: Out<Handle>, graph: Out<Handle>, after: Out<*const Handle>, count: Out<usize>) -> Code {
+extern "C" fn cudaStreamGetCaptureInfo(
+    stream: Stream,
+    status: Out<i32>,
+    id: Out<Handle>,
+    graph: Out<Handle>,
+    after: Out<*const Handle>,
+    count: Out<usize>,
+) -> Code {
     call(|| {
         let context = &mut state().context;
         let stream = context.streams.resolve(stream)?;
@@ -250,7 +298,12 @@ extern "C" fn cudaStreamGetCaptureInfo(stream: Stream, status: Out<i32>, id: Out
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cudaStreamUpdateCaptureDependencies(stream: Stream, after: *const Handle, count: usize, replace: u32) -> Code {
+unsafe extern "C" fn cudaStreamUpdateCaptureDependencies(
+    stream: Stream,
+    after: *const Handle,
+    count: usize,
+    replace: u32,
+) -> Code {
     call(|| {
         // SAFETY: the caller promises the count.
         let (nodes, context) = (unsafe { read_handles(after, count) }?, &mut state().context);

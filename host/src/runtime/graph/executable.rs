@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Action, Graph};
 use crate::runtime::queue::{self, OpId};
-use crate::runtime::{Code, Context, Handle, Out, Result, State, Stream, Work, call, given, put, put_if_wanted, require, state, unsupported, warn};
+use crate::runtime::{
+    Code, Context, Handle, Out, Result, State, Stream, Work, call, given, put, put_if_wanted, require, state,
+    unsupported, warn,
+};
 
 /// A snapshot of a graph, with its children spliced in, and each step later than those that it comes after.
 #[derive(Default)]
@@ -34,10 +37,12 @@ struct UpdateResult {
 impl Graph {
     /// The nodes, each after its dependencies and otherwise as they were made.
     fn sorted(&self) -> Result<Vec<Handle>> {
-        let mut blockers: BTreeMap<_, _> = self.0.iter().map(|(&handle, node)| (handle, node.after.len())).collect();
+        let mut blockers: BTreeMap<_, _> =
+            self.0.iter().map(|(&handle, node)| (handle, node.after.len())).collect();
         let mut dependents = BTreeMap::<_, Vec<_>>::new();
         self.edges().for_each(|(from, to)| dependents.entry(from).or_default().push(to));
-        let mut ready: BTreeSet<_> = blockers.iter().filter(|(_, count)| **count == 0).map(|(&node, _)| node).collect();
+        let mut ready: BTreeSet<_> =
+            blockers.iter().filter(|(_, count)| **count == 0).map(|(&node, _)| node).collect();
         let mut order = Vec::new();
         while let Some(node) = ready.pop_first() {
             order.push(node);
@@ -49,7 +54,12 @@ impl Graph {
         }
         if order.len() < self.0.len() {
             let message = "the graph's dependencies form a cycle".into();
-            return Err(warn(Code::INVALID_VALUE, "bad-call", message, "an edge goes from the earlier node to the later"));
+            return Err(warn(
+                Code::INVALID_VALUE,
+                "bad-call",
+                message,
+                "an edge goes from the earlier node to the later",
+            ));
         }
         Ok(order)
     }
@@ -98,7 +108,8 @@ impl State {
         let start = self.append(stream, &[last_launch], Work::Nothing);
         let mut operations = Vec::with_capacity(steps.len());
         for step in steps {
-            let mut after: Vec<OpId> = step.after.iter().map(|&earlier| operations[earlier]).chain([start]).collect();
+            let mut after: Vec<OpId> =
+                step.after.iter().map(|&earlier| operations[earlier]).chain([start]).collect();
             let (queue, events) = (&mut self.queue, &mut self.context.events);
             operations.push(match step.action {
                 Action::Work(work) if step.is_enabled => queue.push(stream, after, work),
@@ -176,7 +187,9 @@ extern "C" fn cudaGraphExecUpdate(executable: Handle, graph: Handle, outcome: Ou
         let context = &mut state().context;
         let (new, old) = (context.steps_of(graph)?, &mut context.executable(executable)?.steps);
         let difference = |(old, new): (&Step, &Step)| match old.after == new.after {
-            true => (old.action.node_type() != new.action.node_type()).then_some((NODE_TYPE_CHANGED, new.node)),
+            true => {
+                (old.action.node_type() != new.action.node_type()).then_some((NODE_TYPE_CHANGED, new.node))
+            }
             false => Some((TOPOLOGY_CHANGED, new.node)),
         };
         let (result, node) = match old.len() == new.len() {
@@ -197,7 +210,8 @@ extern "C" fn cudaGraphNodeSetEnabled(executable: Handle, node: Handle, is_enabl
     call(|| {
         let mut state = state();
         let step = state.context.step(executable, node)?;
-        let can_be_disabled = matches!(step.action, Action::Work(Work::Kernel(_) | Work::Copy(_) | Work::Fill(_)));
+        let can_be_disabled =
+            matches!(step.action, Action::Work(Work::Kernel(_) | Work::Copy(_) | Work::Fill(_)));
         require(can_be_disabled).map(|()| step.is_enabled = is_enabled != 0)
     })
 }

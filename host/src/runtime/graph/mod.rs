@@ -121,13 +121,19 @@ unsafe fn read_handles(handles: *const Handle, count: usize) -> Result<Vec<Handl
 ///
 /// # Safety
 /// `array` must be null, or have room for `count` handles.
-unsafe fn write_handles(array: *mut Handle, count: Option<&mut usize>, handles: impl Iterator<Item = Handle>) -> Result {
+unsafe fn write_handles(
+    array: *mut Handle,
+    count: Option<&mut usize>,
+    handles: impl Iterator<Item = Handle>,
+) -> Result {
     let (count, handles) = (given(count)?, handles.collect::<Vec<_>>());
     if array.is_null() {
         *count = handles.len();
     } else {
         // SAFETY: the caller promises the room.
-        (0..*count).for_each(|index| unsafe { array.add(index).write(handles.get(index).copied().unwrap_or_default()) });
+        (0..*count).for_each(|index| unsafe {
+            array.add(index).write(handles.get(index).copied().unwrap_or_default())
+        });
         *count = handles.len().min(*count);
     }
     Ok(())
@@ -155,7 +161,12 @@ extern "C" fn cudaGraphClone(clone: Out<Handle>, graph: Handle) -> Code {
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaGraphNodeFindInClone(twin: Out<Handle>, original: Handle, clone: Handle) -> Code {
-    call(|| put(twin, *given(state().context.graph(clone)?.0.iter().find(|(_, node)| node.original == original))?.0))
+    call(|| {
+        put(
+            twin,
+            *given(state().context.graph(clone)?.0.iter().find(|(_, node)| node.original == original))?.0,
+        )
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -183,7 +194,11 @@ unsafe extern "C" fn cudaGraphGetNodes(graph: Handle, nodes: *mut Handle, count:
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cudaGraphGetRootNodes(graph: Handle, nodes: *mut Handle, count: Option<&mut usize>) -> Code {
+unsafe extern "C" fn cudaGraphGetRootNodes(
+    graph: Handle,
+    nodes: *mut Handle,
+    count: Option<&mut usize>,
+) -> Code {
     call(|| {
         let mut state = state();
         let roots = state.context.graph(graph)?.0.iter().filter(|(_, node)| node.after.is_empty());
@@ -193,7 +208,12 @@ unsafe extern "C" fn cudaGraphGetRootNodes(graph: Handle, nodes: *mut Handle, co
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cudaGraphGetEdges(graph: Handle, from: *mut Handle, to: *mut Handle, count: Option<&mut usize>) -> Code {
+unsafe extern "C" fn cudaGraphGetEdges(
+    graph: Handle,
+    from: *mut Handle,
+    to: *mut Handle,
+    count: Option<&mut usize>,
+) -> Code {
     call(|| {
         let mut state = state();
         let (graph, mut room) = (state.context.graph(graph)?, count.as_deref().copied());
@@ -206,13 +226,21 @@ unsafe extern "C" fn cudaGraphGetEdges(graph: Handle, from: *mut Handle, to: *mu
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cudaGraphNodeGetDependencies(node: Handle, nodes: *mut Handle, count: Option<&mut usize>) -> Code {
+unsafe extern "C" fn cudaGraphNodeGetDependencies(
+    node: Handle,
+    nodes: *mut Handle,
+    count: Option<&mut usize>,
+) -> Code {
     // SAFETY: the caller promises the room.
     call(|| unsafe { write_handles(nodes, count, state().context.node(node)?.after.iter().copied()) })
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cudaGraphNodeGetDependentNodes(node: Handle, nodes: *mut Handle, count: Option<&mut usize>) -> Code {
+unsafe extern "C" fn cudaGraphNodeGetDependentNodes(
+    node: Handle,
+    nodes: *mut Handle,
+    count: Option<&mut usize>,
+) -> Code {
     call(|| {
         let mut state = state();
         let edges = state.context.graph_with(node)?.edges();
@@ -222,13 +250,23 @@ unsafe extern "C" fn cudaGraphNodeGetDependentNodes(node: Handle, nodes: *mut Ha
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cudaGraphAddDependencies(graph: Handle, from: *const Handle, to: *const Handle, count: usize) -> Code {
+unsafe extern "C" fn cudaGraphAddDependencies(
+    graph: Handle,
+    from: *const Handle,
+    to: *const Handle,
+    count: usize,
+) -> Code {
     // SAFETY: the caller promises the count.
     call(|| unsafe { set_edges(graph, read_handles(from, count)?, read_handles(to, count)?, true) })
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cudaGraphRemoveDependencies(graph: Handle, from: *const Handle, to: *const Handle, count: usize) -> Code {
+unsafe extern "C" fn cudaGraphRemoveDependencies(
+    graph: Handle,
+    from: *const Handle,
+    to: *const Handle,
+    count: usize,
+) -> Code {
     // SAFETY: the caller promises the count.
     call(|| unsafe { set_edges(graph, read_handles(from, count)?, read_handles(to, count)?, false) })
 }

@@ -47,9 +47,13 @@ pub(super) struct HostParameters {
 impl Parameters for KernelParameters {
     fn action(&self) -> Result<Action> {
         if self.extra != 0 {
-            return Err(unsupported("passing a kernel's arguments in `extra`", "pass them in `kernelParams`"));
+            return Err(unsupported(
+                "passing a kernel's arguments in `extra`",
+                "pass them in `kernelParams`",
+            ));
         }
-        let config = LaunchConfig { grid: self.grid, block: self.block, shared_bytes: self.shared_bytes.into() };
+        let config =
+            LaunchConfig { grid: self.grid, block: self.block, shared_bytes: self.shared_bytes.into() };
         // SAFETY: only the program makes this struct, and it promises that the arguments match.
         let launch = unsafe { Launch::new(Kernel::at(self.stub)?, config, self.arguments, false) }?;
         Ok(Action::Work(Work::Kernel(launch)))
@@ -59,10 +63,18 @@ impl Parameters for KernelParameters {
         let Action::Work(Work::Kernel(launch)) = &node.action else { return None };
         let (offsets, _) = launch.kernel.function().param_offsets();
         node.argument_pointers.clear();
-        node.argument_pointers.extend(offsets.into_iter().map(|at| launch.arguments.as_ptr() as u64 + u64::from(at)));
+        node.argument_pointers
+            .extend(offsets.into_iter().map(|at| launch.arguments.as_ptr() as u64 + u64::from(at)));
         let LaunchConfig { grid, block, shared_bytes } = launch.config;
         let arguments = node.argument_pointers.as_ptr().cast();
-        Some(Self { stub: launch.kernel.stub, grid, block, shared_bytes: shared_bytes as u32, arguments, extra: 0 })
+        Some(Self {
+            stub: launch.kernel.stub,
+            grid,
+            block,
+            shared_bytes: shared_bytes as u32,
+            arguments,
+            extra: 0,
+        })
     }
 }
 
@@ -82,11 +94,18 @@ impl Parameters for FillParameters {
         require(matches!(self.element_size, 1 | 2 | 4))?;
         let extent = Extent::plane(self.width.saturating_mul(self.element_size.into()), self.height);
         let pitch = if self.height == 1 { extent.width } else { self.pitch };
-        Ok(Action::Work(Work::Fill(Fill::new(Region::plane(self.to, pitch), extent, self.value, self.element_size)?)))
+        Ok(Action::Work(Work::Fill(Fill::new(
+            Region::plane(self.to, pitch),
+            extent,
+            self.value,
+            self.element_size,
+        )?)))
     }
 
     fn of_node(node: &mut Node) -> Option<Self> {
-        let Action::Work(Work::Fill(Fill { to, extent, value, element_size, .. })) = node.action else { return None };
+        let Action::Work(Work::Fill(Fill { to, extent, value, element_size, .. })) = node.action else {
+            return None;
+        };
         let width = extent.width / u64::from(element_size);
         Some(Self { to: to.start, pitch: to.pitch, value, element_size, width, height: extent.height })
     }

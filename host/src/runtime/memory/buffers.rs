@@ -34,7 +34,14 @@ pub(crate) struct Buffers(BTreeMap<Address, Buffer>);
 
 impl Buffers {
     pub fn insert(&mut self, start: Address, size: u64, kind: Kind) -> &mut Buffer {
-        self.0.entry(start).or_insert(Buffer { start, size, kind, flags: 0, pool: Handle::NULL, advice: Vec::new() })
+        self.0.entry(start).or_insert(Buffer {
+            start,
+            size,
+            kind,
+            flags: 0,
+            pool: Handle::NULL,
+            advice: Vec::new(),
+        })
     }
 
     pub fn remove(&mut self, start: Address) {
@@ -45,7 +52,11 @@ impl Buffers {
     pub fn note_variables(&mut self, memory: &Memory) {
         for allocation in memory.allocations() {
             if let AllocationKind::Variable { managed } = allocation.kind {
-                self.insert(allocation.address, allocation.size, if managed { Kind::Managed } else { Kind::Device });
+                self.insert(
+                    allocation.address,
+                    allocation.size,
+                    if managed { Kind::Managed } else { Kind::Device },
+                );
             }
         }
     }

@@ -43,7 +43,9 @@ extern "C" fn cudaStreamAttachMemAsync(stream: Stream, pointer: Address, size: u
         let context = &mut state().context;
         context.streams.resolve(stream)?;
         let buffer = given(context.buffers.starting_at(pointer, Kind::Managed))?;
-        require(matches!(flags, ATTACH_GLOBAL | ATTACH_HOST | ATTACH_SINGLE) && [0, buffer.size].contains(&size))
+        require(
+            matches!(flags, ATTACH_GLOBAL | ATTACH_HOST | ATTACH_SINGLE) && [0, buffer.size].contains(&size),
+        )
     })
 }
 
@@ -75,16 +77,26 @@ extern "C" fn cudaMemAdvise(pointer: Address, len: u64, advice: i32, device: i32
 /// # Safety
 /// `data` must have room for `size` bytes.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cudaMemRangeGetAttribute(data: *mut i32, size: usize, attribute: i32, pointer: Address, len: u64) -> Code {
+unsafe extern "C" fn cudaMemRangeGetAttribute(
+    data: *mut i32,
+    size: usize,
+    attribute: i32,
+    pointer: Address,
+    len: u64,
+) -> Code {
     const ACCESSED_BY: i32 = 3;
     call(|| {
-        require(!data.is_null() && (size == 4 || attribute == ACCESSED_BY && size > 0 && size.is_multiple_of(4)))?;
+        require(
+            !data.is_null() && (size == 4 || attribute == ACCESSED_BY && size > 0 && size.is_multiple_of(4)),
+        )?;
         let values = with_advice(pointer, len, |advice| {
             let value = |subject| common_value(advice, pointer..pointer + len, subject);
             Ok(match attribute {
                 1 => vec![(value(Subject::ReadMostly) != NO_DEVICE).into()],
                 2 => vec![value(Subject::PreferredLocation)],
-                ACCESSED_BY => [0, CPU].into_iter().filter(|&by| value(Subject::AccessedBy(by)) == by).collect(),
+                ACCESSED_BY => {
+                    [0, CPU].into_iter().filter(|&by| value(Subject::AccessedBy(by)) == by).collect()
+                }
                 4 => vec![value(Subject::LastPrefetch)],
                 _ => return Err(Code::INVALID_VALUE),
             })
@@ -104,7 +116,9 @@ fn location(device: i32) -> Result<i32> {
 fn advise(pointer: Address, len: u64, subject: Subject, value: i32) -> Result {
     with_advice(pointer, len, |advice| {
         let range = pointer..pointer + len;
-        advice.retain(|old| old.subject != subject || old.range.start < range.start || old.range.end > range.end);
+        advice.retain(|old| {
+            old.subject != subject || old.range.start < range.start || old.range.end > range.end
+        });
         advice.push(Advice { range, subject, value });
         Ok(())
     })
@@ -119,8 +133,10 @@ fn with_advice<T>(pointer: Address, len: u64, work: impl FnOnce(&mut Vec<Advice>
 /// What has been said of every byte of the range alike, or else `NO_DEVICE`.
 fn common_value(advice: &[Advice], range: Range<Address>, subject: Subject) -> i32 {
     let hints = || advice.iter().filter(|hint| hint.subject == subject);
-    let value_at = |address| hints().rfind(|hint| hint.range.contains(&address)).map_or(NO_DEVICE, |hint| hint.value);
-    let mut edges = hints().flat_map(|hint| [hint.range.start, hint.range.end]).filter(|edge| range.contains(edge));
+    let value_at =
+        |address| hints().rfind(|hint| hint.range.contains(&address)).map_or(NO_DEVICE, |hint| hint.value);
+    let mut edges =
+        hints().flat_map(|hint| [hint.range.start, hint.range.end]).filter(|edge| range.contains(edge));
     let first = value_at(range.start);
     if edges.all(|edge| value_at(edge) == first) { first } else { NO_DEVICE }
 }

@@ -81,7 +81,17 @@ extern "C" fn cudaPointerGetAttributes(attributes: Out<PointerAttributes>, point
         };
         let device = if memory_type == UNREGISTERED { NO_DEVICE } else { 0 };
         let (old_memory_type, is_managed) = (memory_type.min(DEVICE), (memory_type == MANAGED).into());
-        put(attributes, PointerAttributes { memory_type, device, device_pointer, host_pointer, old_memory_type, is_managed })
+        put(
+            attributes,
+            PointerAttributes {
+                memory_type,
+                device,
+                device_pointer,
+                host_pointer,
+                old_memory_type,
+                is_managed,
+            },
+        )
     })
 }
 

@@ -12,7 +12,8 @@ use minicuda_vgpu::{Memory, MemoryError};
 use super::{Kind, allocate, bad_free};
 use crate::runtime::device::check_device;
 use crate::runtime::{
-    Address, Code, Handle, Handles, Out, Result, Stream, Work, call, given, gpu, put, require, state, stream, unsupported,
+    Address, Code, Handle, Handles, Out, Result, Stream, Work, call, given, gpu, put, require, state, stream,
+    unsupported,
 };
 
 // `cudaMemPoolAttr`: first three `int` switches for reuse, and then sizes.
@@ -115,7 +116,12 @@ extern "C" fn cudaMallocAsync(pointer: Out<Address>, size: u64, stream: Stream) 
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMallocFromPoolAsync(pointer: Out<Address>, size: u64, pool: Handle, stream: Stream) -> Code {
+extern "C" fn cudaMallocFromPoolAsync(
+    pointer: Out<Address>,
+    size: u64,
+    pool: Handle,
+    stream: Stream,
+) -> Code {
     call(|| {
         let pointer = given(pointer)?.write(0);
         state().context.pools.live.get(pool)?;
@@ -181,7 +187,10 @@ extern "C" fn cudaMemPoolCreate(pool: Out<Handle>, properties: Option<&PoolPrope
     call(|| {
         let properties = given(properties)?;
         if properties.handle_types != 0 || properties.location_type != ON_A_DEVICE {
-            return Err(unsupported("a memory pool that is shared or on the host", "use the device's default pool"));
+            return Err(unsupported(
+                "a memory pool that is shared or on the host",
+                "use the device's default pool",
+            ));
         }
         check_device(properties.device)?;
         state().context.pools.live.create(pool, Pool::default())
@@ -231,7 +240,9 @@ unsafe extern "C" fn cudaMemPoolGetAttribute(pool: Handle, attribute: i32, value
         let context = &mut state().context;
         let (used, pool) = (context.buffers.bytes_in_pool(pool), context.pools.live.get(pool)?);
         let found = match attribute {
-            1..=RELEASE_THRESHOLD => pool.hints.get(&attribute).copied().unwrap_or((attribute != RELEASE_THRESHOLD).into()),
+            1..=RELEASE_THRESHOLD => {
+                pool.hints.get(&attribute).copied().unwrap_or((attribute != RELEASE_THRESHOLD).into())
+            }
             RESERVED_NOW | USED_NOW => used,
             RESERVED_HIGH | USED_HIGH => pool.most_used,
             _ => return Err(Code::INVALID_VALUE),

@@ -4,7 +4,9 @@ use super::Format;
 use crate::runtime::copy::{Extent, Region};
 use crate::runtime::memory::{self, Kind};
 use crate::runtime::properties::{MOST_TEXELS_1D, MOST_TEXELS_2D, MOST_TEXELS_3D};
-use crate::runtime::{Address, Code, Handle, Out, Result, call, given, put, put_if_wanted, require, state, warn};
+use crate::runtime::{
+    Address, Code, Handle, Out, Result, call, given, put, put_if_wanted, require, state, warn,
+};
 
 const LAYERED: u32 = 1;
 const CUBEMAP: u32 = 4;
@@ -37,9 +39,13 @@ impl Array {
     /// Where a box of bytes lies, which must be inside the array.
     pub fn region(&self, position: [u64; 3], extent: Extent) -> Result<Region> {
         let whole = self.bytes();
-        let limits = [(extent.width, whole.width), (extent.height, whole.height), (extent.depth, whole.depth)];
+        let limits =
+            [(extent.width, whole.width), (extent.height, whole.height), (extent.depth, whole.depth)];
         if position.into_iter().zip(limits).any(|(start, (len, most))| start.saturating_add(len) > most) {
-            let message = format!("the copy does not fit in an array of {} rows of {} bytes", whole.height, whole.width);
+            let message = format!(
+                "the copy does not fit in an array of {} rows of {} bytes",
+                whole.height, whole.width
+            );
             let help = "widths are in bytes, except that `cudaMemcpy3D` counts an array's elements";
             return Err(warn(Code::INVALID_VALUE, "bad-copy", message, help));
         }
@@ -55,8 +61,11 @@ impl Array {
             _ if is_stack => width.max(height).max(depth) <= MOST_TEXELS_2D[1].into(),
             _ => height > 0 && width.max(height).max(depth) <= MOST_TEXELS_3D.into(),
         };
-        let is_cube = width == height && depth.is_multiple_of(FACES) && (flags & LAYERED != 0 || depth == FACES);
-        require(width > 0 && fits && flags < 16 && (depth > 0 || !is_stack) && (flags & CUBEMAP == 0 || is_cube))?;
+        let is_cube =
+            width == height && depth.is_multiple_of(FACES) && (flags & LAYERED != 0 || depth == FACES);
+        require(
+            width > 0 && fits && flags < 16 && (depth > 0 || !is_stack) && (flags & CUBEMAP == 0 || is_cube),
+        )?;
         state().context.forbid_any_capture("allocating an array")?;
         let mut array = Array { address: 0, format: format.checked()?, extent, flags };
         array.address = memory::allocate(array.bytes().count(), Kind::Internal)?;
@@ -70,12 +79,23 @@ impl Array {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMallocArray(array: Out<Handle>, format: Option<&Format>, width: u64, height: u64, flags: u32) -> Code {
+extern "C" fn cudaMallocArray(
+    array: Out<Handle>,
+    format: Option<&Format>,
+    width: u64,
+    height: u64,
+    flags: u32,
+) -> Code {
     cudaMalloc3DArray(array, format, Extent { width, height, depth: 0 }, flags)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMalloc3DArray(array: Out<Handle>, format: Option<&Format>, extent: Extent, flags: u32) -> Code {
+extern "C" fn cudaMalloc3DArray(
+    array: Out<Handle>,
+    format: Option<&Format>,
+    extent: Extent,
+    flags: u32,
+) -> Code {
     call(|| put(array, Array::create(*given(format)?, extent, flags)?))
 }
 
@@ -85,7 +105,12 @@ extern "C" fn cudaFreeArray(array: Handle) -> Code {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaArrayGetInfo(format: Out<Format>, extent: Out<Extent>, flags: Out<u32>, array: Handle) -> Code {
+extern "C" fn cudaArrayGetInfo(
+    format: Out<Format>,
+    extent: Out<Extent>,
+    flags: Out<u32>,
+    array: Handle,
+) -> Code {
     call(|| {
         let array = Array::named(array)?;
         put_if_wanted(format, array.format);
@@ -101,14 +126,24 @@ extern "C" fn cudaGetChannelDesc(format: Out<Format>, array: Handle) -> Code {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMallocMipmappedArray(mipmap: Out<Handle>, format: Option<&Format>, extent: Extent, levels: u32, flags: u32) -> Code {
+extern "C" fn cudaMallocMipmappedArray(
+    mipmap: Out<Handle>,
+    format: Option<&Format>,
+    extent: Extent,
+    levels: u32,
+    flags: u32,
+) -> Code {
     call(|| {
         let (format, is_stack) = (*given(format)?, flags & (LAYERED | CUBEMAP) != 0);
         let longest = extent.width.max(extent.height).max(if is_stack { 1 } else { extent.depth.max(1) });
         let create_level = |level: u32| {
             let shrink = |size: u64| (size >> level).max(size.min(1));
             let depth = if is_stack { extent.depth } else { shrink(extent.depth) };
-            Array::create(format, Extent { width: shrink(extent.width), height: shrink(extent.height), depth }, flags)
+            Array::create(
+                format,
+                Extent { width: shrink(extent.width), height: shrink(extent.height), depth },
+                flags,
+            )
         };
         let levels = (0..levels.clamp(1, longest.ilog2() + 1)).map(create_level).collect::<Result<_>>()?;
         state().context.textures.mipmaps.create(mipmap, levels)

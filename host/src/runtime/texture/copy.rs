@@ -42,7 +42,17 @@ both_timings!(cudaMemcpyFromArray, cudaMemcpyFromArrayAsync(
 ) => Transfer::linear(to, address_in(from, x, y)?, len, direction.out_of_device()?));
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpy2DArrayToArray(to: Handle, to_x: u64, to_y: u64, from: Handle, from_x: u64, from_y: u64, width: u64, height: u64, direction: Direction) -> Code {
+extern "C" fn cudaMemcpy2DArrayToArray(
+    to: Handle,
+    to_x: u64,
+    to_y: u64,
+    from: Handle,
+    from_x: u64,
+    from_y: u64,
+    width: u64,
+    height: u64,
+    direction: Direction,
+) -> Code {
     call(|| {
         let (extent, direction) = (Extent::plane(width, height), direction.to_device()?.out_of_device()?);
         let (to, from) = (rectangle(to, to_x, to_y, extent)?, rectangle(from, from_x, from_y, extent)?);

@@ -40,7 +40,11 @@ impl Format {
     fn checked(self) -> Result<Self> {
         let are_alike = (0..4).all(|at| self.bits[at] == if at < self.channels() { self.bits[0] } else { 0 });
         let is_known = matches!((self.kind, self.bits[0]), (0 | 1, 8 | 16 | 32) | (Self::FLOAT, 16 | 32));
-        if are_alike && is_known && self.channels() != 3 { Ok(self) } else { Err(Code::INVALID_CHANNEL_DESCRIPTOR) }
+        if are_alike && is_known && self.channels() != 3 {
+            Ok(self)
+        } else {
+            Err(Code::INVALID_CHANNEL_DESCRIPTOR)
+        }
     }
 
     fn channels(self) -> usize {

@@ -4,7 +4,9 @@ use super::{Array, Format};
 use crate::runtime::copy::{Extent, Region};
 use crate::runtime::memory::{self, Kind};
 use crate::runtime::properties::TEXTURE_PITCH_ALIGNMENT;
-use crate::runtime::{Address, Code, Handle, Out, Result, call, given, gpu, put, require, state, unsupported, warn};
+use crate::runtime::{
+    Address, Code, Handle, Out, Result, call, given, gpu, put, require, state, unsupported, warn,
+};
 
 // `cudaResourceType`.
 const ARRAY: i32 = 0;
@@ -72,7 +74,11 @@ impl Resource {
     fn images(&self) -> Result<Vec<Image>> {
         let of_array = |handle| {
             let array = Array::named(handle)?;
-            Ok(Image { region: array.region([0; 3], array.bytes())?, bytes: array.bytes(), format: array.format })
+            Ok(Image {
+                region: array.region([0; 3], array.bytes())?,
+                bytes: array.bytes(),
+                format: array.format,
+            })
         };
         match self.kind {
             ARRAY => Ok(vec![of_array(Handle(self.source))?]),
@@ -96,7 +102,12 @@ impl Resource {
         require(self.source.is_multiple_of(format.element_size()))?;
         // A size that is too large does no harm on hardware until a fetch goes there.
         memory::check_range(self.source, region.span(bytes)?.min(1)).map_err(|error| {
-            warn(Code::INVALID_VALUE, "bad-call", format!("no texture was made: {error}"), "give it memory from `cudaMalloc`")
+            warn(
+                Code::INVALID_VALUE,
+                "bad-call",
+                format!("no texture was made: {error}"),
+                "give it memory from `cudaMalloc`",
+            )
         })?;
         Ok(Image { region, bytes, format })
     }
@@ -106,11 +117,18 @@ impl Sampling {
     /// What hardware makes of these settings for this resource.
     fn effective(mut self, resource: &Resource, format: Format) -> Result<Self> {
         if self.is_srgb != 0 || self.is_seamless != 0 {
-            return Err(unsupported("an sRGB or seamless texture", "convert or blend the values in the kernel"));
+            return Err(unsupported(
+                "an sRGB or seamless texture",
+                "convert or blend the values in the kernel",
+            ));
         }
         require(self.address_modes.iter().all(|mode| (0..=BORDER).contains(mode)))?;
         if resource.kind == LINEAR {
-            self = Self { address_modes: [BORDER; 3], reads_normalized: self.reads_normalized, ..Self::default() };
+            self = Self {
+                address_modes: [BORDER; 3],
+                reads_normalized: self.reads_normalized,
+                ..Self::default()
+            };
         }
         if format.kind != Format::FLOAT && self.reads_normalized != 0 && format.bits[0] == 32 {
             return Err(Code::INVALID_NORM_SETTING);
@@ -131,7 +149,8 @@ pub(super) fn create(resource: Resource, sampling: Sampling) -> Result<Address> 
     let describe = |&Image { region, bytes, format }: &Image| Descriptor {
         texels: region.start,
         row_bytes: region.pitch,
-        size: [bytes.width / format.element_size(), bytes.height, bytes.depth].map(|size| size.min(1 << 30) as i32),
+        size: [bytes.width / format.element_size(), bytes.height, bytes.depth]
+            .map(|size| size.min(1 << 30) as i32),
         channels: format.channels() as i32,
         channel_bytes: format.bits[0] / 8,
         kind: format.kind,
@@ -160,10 +179,18 @@ pub(super) fn origin(object: Address) -> Result<(Resource, Sampling)> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaCreateTextureObject(object: Out<Address>, resource: Option<&Resource>, sampling: Option<&Sampling>, view: Address) -> Code {
+extern "C" fn cudaCreateTextureObject(
+    object: Out<Address>,
+    resource: Option<&Resource>,
+    sampling: Option<&Sampling>,
+    view: Address,
+) -> Code {
     call(|| {
         if view != 0 {
-            return Err(unsupported("a resource view", "pass a null pointer, and give the array the format that you need"));
+            return Err(unsupported(
+                "a resource view",
+                "pass a null pointer, and give the array the format that you need",
+            ));
         }
         put(object, create(*given(resource)?, *given(sampling)?)?)
     })
@@ -171,7 +198,9 @@ extern "C" fn cudaCreateTextureObject(object: Out<Address>, resource: Option<&Re
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaCreateSurfaceObject(object: Out<Address>, resource: Option<&Resource>) -> Code {
-    call(|| put(object, create(*given(resource.filter(|resource| resource.kind == ARRAY))?, Sampling::default())?))
+    call(|| {
+        put(object, create(*given(resource.filter(|resource| resource.kind == ARRAY))?, Sampling::default())?)
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -38,7 +38,8 @@ pub(crate) fn refresh_references() -> Result {
     let bindings = state().context.textures.bindings.clone();
     for (shadow, object) in bindings {
         // SAFETY: it was bound, so it is the shadow of a global variable, which lives as long as its program.
-        let (reference, (resource, sampling)) = (unsafe { &*(shadow as *const Reference) }, object::origin(object)?);
+        let (reference, (resource, sampling)) =
+            (unsafe { &*(shadow as *const Reference) }, object::origin(object)?);
         let settings = |of: Sampling| (of.has_normalized_coordinates, of.filters, of.address_modes);
         if settings(sampling) != settings(reference.sampling()) {
             bind(reference, Some(resource))?;
@@ -50,7 +51,14 @@ pub(crate) fn refresh_references() -> Result {
 fn bind(reference: &Reference, resource: Option<Resource>) -> Result {
     let shadow = std::ptr::from_ref(reference) as Address;
     let object = resource.map_or(Ok(0), |resource| object::create(resource, reference.sampling()))?;
-    symbol::copy_to(shadow, &raw const object as Address, size_of::<Address>() as u64, 0, Direction::DEFAULT)?.issue(Timing::Blocking)?;
+    symbol::copy_to(
+        shadow,
+        &raw const object as Address,
+        size_of::<Address>() as u64,
+        0,
+        Direction::DEFAULT,
+    )?
+    .issue(Timing::Blocking)?;
     ANY_WAS_BOUND.store(true, Ordering::Relaxed);
     let mut state = state();
     let bindings = &mut state.context.textures.bindings;
@@ -62,6 +70,12 @@ fn bind(reference: &Reference, resource: Option<Resource>) -> Result {
 impl Reference {
     fn sampling(&self) -> Sampling {
         let Self { has_normalized_coordinates, filters, address_modes, reads_normalized, .. } = *self;
-        Sampling { has_normalized_coordinates, filters, address_modes, reads_normalized, ..Sampling::default() }
+        Sampling {
+            has_normalized_coordinates,
+            filters,
+            address_modes,
+            reads_normalized,
+            ..Sampling::default()
+        }
     }
 }

@@ -7,8 +7,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Sema;
-use super::convert::divides_by_zero;
 use super::declarator::MAX_OBJECT_SIZE;
+use super::expression::convert::divides_by_zero;
 use super::tree::{Expr, ExprKind, FunctionId, Loop, Program, Role, Stmt, Storage, Switch, VariableId};
 use super::types::{Kind, Type};
 use crate::diagnostic::Diagnostic;

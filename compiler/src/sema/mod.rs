@@ -4,51 +4,23 @@
 //! variables; looking up a name parses and checks the declaration behind it, and calling a function queues its
 //! body. Host code and the unused part of the built-in library are never parsed.
 //!
-//! All of it is methods of one [`Sema`], a file for each topic. A mistake is reported once and gives the error
+//! All of it is methods of one [`Sema`], a folder or a file for each topic. A mistake is reported once and gives the error
 //! type, which every rule accepts in silence.
 
-mod allocate;
-mod bindings;
-mod bit_field;
-mod body;
-mod call;
-mod cast;
 mod class;
-mod closure;
 mod constant;
-mod convert;
 mod declaration;
 mod declarator;
-mod deduce;
 mod enumeration;
 mod expression;
 mod function;
-mod guide;
-mod inherit;
-mod initialize;
-mod instances;
-mod launch;
-mod layout;
-mod linkage;
-mod literal;
-mod member_pointer;
 mod names;
-mod operator;
-mod overload;
-mod pack;
-mod pointer;
-mod printf;
-mod range;
-mod special;
 mod statement;
 mod suggest;
 mod template;
-mod template_args;
-mod traits;
 pub mod tree;
 pub mod types;
 mod variable;
-mod vtable;
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -128,7 +100,7 @@ struct Sema<'a> {
     class_of_scope: FxHashMap<ScopeId, ClassId>,
     enum_scopes: Table<EnumId, ScopeId>,
     templates: Table<TemplateId, Template<'a>>,
-    overloads: Table<tree::OverloadsId, pointer::Overloads<'a>>,
+    overloads: Table<tree::OverloadsId, function::pointer::Overloads<'a>>,
     /// By family and result.
     dispatchers: FxHashMap<(&'a str, Type<'a>), FunctionId>,
 
@@ -163,7 +135,7 @@ struct Context<'a> {
     /// An expression has had the error type, perhaps for a mistake that was reported long ago.
     is_poisoned: Cell<bool>,
     /// The innermost `...` whose pattern is being checked.
-    expansion: Option<pack::Expansion>,
+    expansion: Option<template::pack::Expansion>,
 }
 
 impl<'a> Context<'a> {

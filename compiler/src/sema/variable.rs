@@ -7,10 +7,11 @@ use super::tree::{Category, Expr, ExprKind, Stmt, Storage, Variable, VariableId}
 use super::types::{Kind, Qualifiers, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::syntax::ast::{InitDeclarator, Specifiers};
+use crate::syntax::ast::{Declaration, InitDeclarator, Initializer, Specifiers};
+use crate::syntax::index::Item;
 use crate::syntax::scopes::NameKind;
 
-use super::initialize::Initial;
+use super::expression::initialize::Initial;
 
 /// CUDA's limit on the local memory of one thread.
 pub const MAX_LOCAL_SIZE: u64 = 512 * 1024;
@@ -41,7 +42,8 @@ impl<'a> Sema<'a> {
             self.bind(name, NameKind::Value, Entity::Variable(id));
         }
 
-        let initial = declarator.initializer.map(|initializer| self.initial(initializer, span));
+        let initializer = declarator.initializer.or_else(|| self.outside_initializer(name, ty));
+        let initial = initializer.map(|initializer| self.initial(initializer, span));
         let value = match initial {
             // `auto [a, b] = array;` copies the array.
             Some(Initial::Copy(array))
@@ -65,12 +67,24 @@ impl<'a> Sema<'a> {
             self.evaluate_variable(id, value, specifiers.has("constexpr"));
         }
         if self.program.variables[id].storage == Storage::Automatic {
+            self.reject_abstract(ty, span);
             self.require_destructor(ty, span);
             out.push(Stmt::Declare(id, value));
         }
         if !declarator.declarator.bindings.is_empty() {
             self.declare_bindings(declarator.declarator.bindings, id, out);
         }
+    }
+
+    /// For a class's `static const int size;`, the `= 4` of `const int Class::size = 4;`.
+    fn outside_initializer(&mut self, name: &str, ty: Type<'a>) -> Option<Initializer<'a>> {
+        let class = *self.class_of_scope.get(&self.context.scope).filter(|_| ty.cv.is_const)?;
+        let mut items = self.qualified_items.get(name)?.iter().map(|&id| self.items[id].item);
+        let owner = |item: &Item<'a>| Some(item.names.first()?.path.qualifiers.last()?.name);
+        let item =
+            items.find(|item| item.template.is_none() && owner(item) == Some(self.classes[class].name))?;
+        let Declaration::Simple(_, [only]) = self.parse_head(item)? else { return None };
+        only.initializer
     }
 
     /// A local variable that the compiler needs, so as to evaluate `value` only once.

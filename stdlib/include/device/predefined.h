@@ -42,7 +42,6 @@
 // The helper headers of CUDA's samples test these include guards to learn what is declared.
 #define __CUDA_RUNTIME_H__
 #define __CUDA_RUNTIME_API_H__
-#define __DRIVER_TYPES_H__
 #define __VECTOR_TYPES_H__
 #define CUDARTAPI
 #define CUDART_CB

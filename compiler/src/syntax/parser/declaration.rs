@@ -180,7 +180,13 @@ fn attribute<'a>() -> Rule<'a, &'a [Attribute<'a>]> {
             Attribute { name, args: state.slice(&args), span: tokens[0].span }
         };
         let entries = match (rest.first()?.text, text_at(rest, 1)) {
-            ("[", "[") => return Some((&[][..], rest[0].group)),
+            ("[", "[") => {
+                let of_gnu = split_at_commas(inside(&rest[1..]))
+                    .into_iter()
+                    .filter(|it| it[0].text == "gnu" && it.len() > 2);
+                let entries: Vec<_> = of_gnu.map(|tokens| entry(&tokens[2..])).collect();
+                return Some((state.slice(&entries), rest[0].group));
+            }
             ("__attribute__", "(") if text_at(rest, 2) == "(" => split_at_commas(inside(&rest[2..])),
             (_, "(") if rest[0].kind == Kind::Keyword(Keyword::Attribute) => vec![rest],
             _ => return None,

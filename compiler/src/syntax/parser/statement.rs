@@ -88,7 +88,17 @@ fn label<'a>() -> Rule<'a, Stmt<'a>> {
 pub fn statement<'a>() -> Rule<'a, Stmt<'a>> {
     let block = token("{").ignore_then(scoped(statements())).then_ignore(expect("}")).map(StmtKind::Block);
     let switch = token("switch").ignore_then(scoped(parenthesized(test()).then(substatement()).boxed()));
+    // `[[likely]]` and `__attribute__((fallthrough))` are only hints.
+    let hint = scan(|rest: Tokens<'a>, _| {
+        let (len, name) = match (text_at(rest, 0), text_at(rest, 1)) {
+            ("[", "[") => (rest[0].group, text_at(rest, 2)),
+            ("__attribute__", "(") => (1 + rest[1].group, text_at(rest, 3)),
+            _ => return None,
+        };
+        matches!(name.trim_matches('_'), "likely" | "unlikely" | "fallthrough").then_some(((), len))
+    });
     node(one_of([
+        hint.ignore_then(rule(|g| &g.statement)).map(|hinted| hinted.kind).boxed(),
         block.boxed(),
         if_statement(),
         for_loop(),

@@ -24,7 +24,7 @@ __device__ void unused(Point *p, int total) {
     Point q; // error[host-function]: `Point`
     std::vector<int> v; // error[host-only]: `std::vector`
     std::cout << 1; // error[host-only]: `printf`
-    cudaMalloc(&p, 4); // error[host-only]: `cudaMalloc`
+    cudaMallocHost(&p, 4); // error[host-only]: `cudaMallocHost`
     int total; // error[redefinition]: `total`
     goto ned; // error[unknown-name]: did you mean `end`?
 end:;

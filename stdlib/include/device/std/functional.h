@@ -3,6 +3,16 @@
 #pragma once
 
 namespace std {
+template <class A, class R> struct unary_function {
+    using argument_type = A;
+    using result_type = R;
+};
+template <class A, class B, class R> struct binary_function {
+    using first_argument_type = A;
+    using second_argument_type = B;
+    using result_type = R;
+};
+
 #define MC_BINARY(name, op, Result) \
     template <class T = void> struct name { \
         constexpr Result operator()(const T &a, const T &b) const { return a op b; } \

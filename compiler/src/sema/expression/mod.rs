@@ -1,0 +1,391 @@
+//! Expressions: the dispatch on syntax, names, and members.
+
+pub mod allocate;
+pub mod cast;
+pub mod convert;
+pub mod initialize;
+pub mod literal;
+pub mod operator;
+pub mod traits;
+
+use super::Sema;
+use super::names::Entity;
+use super::suggest::closest;
+use super::template::Arg;
+use super::tree::{ClassId, Expr, ExprKind, Node};
+use super::types::{Kind, Number, Qualifiers, Type};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Axis, Op, Special};
+use crate::source::Span;
+use crate::syntax::ast::{self, Argument, ExprKind as Syntax, Path, Segment};
+use crate::syntax::scopes::{ANYWHERE, Scopes};
+use crate::syntax::with_stack;
+
+impl<'a> Sema<'a> {
+    pub fn expression(&mut self, syntax: &ast::Expr<'a>) -> Expr<'a> {
+        let span = syntax.span;
+        with_stack(|| match syntax.kind {
+            Syntax::Literal(token) => self.literal(token),
+            Syntax::Str(tokens) => self.string(tokens, span),
+            Syntax::This => {
+                let object = self.this_object(span);
+                self.address_of(object, span)
+            }
+            Syntax::Name(path) => self.name(path),
+            Syntax::Parenthesized(inner) => self.expression(inner),
+            Syntax::Prefix("&", ast::Expr { kind: Syntax::Name(path), .. })
+                if !path.qualifiers.is_empty()
+                    && let Some(address) = self.member_address(path, span) =>
+            {
+                address
+            }
+            Syntax::Prefix(op, operand) => {
+                let operand = self.expression(operand);
+                self.prefix(op, operand, span)
+            }
+            Syntax::Postfix(op, operand) => {
+                let operand = self.expression(operand);
+                self.postfix(op, operand, span)
+            }
+            Syntax::Binary(op @ (".*" | "->*"), left, right) => {
+                let (left, right) = (self.expression(left), self.expression(right));
+                self.apply_member_pointer(op, left, right, None, span)
+            }
+            Syntax::Binary(op, left, right) => {
+                let (left, right) = (self.expression(left), self.expression(right));
+                self.binary(op, left, right, span)
+            }
+            Syntax::Assign(op, place, value) => {
+                let (place, value) = (self.expression(place), self.expression(value));
+                self.assignment(op, place, value, span)
+            }
+            Syntax::Conditional(test, then, otherwise) => {
+                let (test, then, otherwise) =
+                    (self.condition(test), self.expression(then), self.expression(otherwise));
+                self.conditional(test, then, otherwise, span)
+            }
+            Syntax::Index(array, index) => {
+                let (array, index) = (self.expression(array), self.expression(index));
+                self.subscript(array, index, span)
+            }
+            Syntax::Call(callee, args) => self.call(callee, args, span),
+            Syntax::Member { object, arrow, name } => {
+                let object = self.member_object(object, arrow, name);
+                self.member(object, &name.last, span)
+            }
+            Syntax::Cast { keyword, ty, operand } => {
+                let (ty, operand) = (self.type_name(ty), self.expression(operand));
+                self.cast(keyword, ty, operand, span)
+            }
+            Syntax::Construct(ty, initializer) => {
+                let (ty, initial) = (self.placeholder_or_type(ty), self.initial(initializer, span));
+                self.construct(ty, initial, span)
+            }
+            Syntax::Expansion(_) => self.error("syntax", span, "`...` cannot be used here"),
+            Syntax::Fold(left, op, right) => self.fold(left, op, right, span),
+            Syntax::PackSize(name) => self.pack_size(name, span),
+            Syntax::Lambda(lambda) => self.lambda(lambda),
+            Syntax::New(new) => self.new_expression(new, span),
+            Syntax::Delete { is_global, is_array, pointer } => {
+                let pointer = self.expression(pointer);
+                self.delete_expression(is_global, is_array, pointer, span)
+            }
+            Syntax::Launch { kernel, config, args } => self.launch(kernel, config, args, span),
+            Syntax::Statements(statements) => self.statement_expression(statements, span),
+            Syntax::Measure(op, operand) => self.measure(op, operand, span),
+            Syntax::List(items) => {
+                let items = self.expressions(items);
+                self.prvalue(ExprKind::List(items), Type::VOID, span)
+            }
+            Syntax::Designated(name, value) => {
+                let value = self.expression(value);
+                self.prvalue(ExprKind::Designated(name.text, value), Type::VOID, span)
+            }
+        })
+    }
+
+    pub fn expressions(&mut self, syntax: &[ast::Expr<'a>]) -> &'a [Expr<'a>] {
+        let mut values = Vec::new();
+        for expr in syntax {
+            match expr.kind {
+                Syntax::Expansion(pattern) => {
+                    values.extend(self.expand(expr.span, |sema| sema.expression(pattern)))
+                }
+                _ => values.push(self.expression(expr)),
+            }
+        }
+        self.slice(&values)
+    }
+
+    /// Parses and checks an expression.
+    pub fn value_from(&mut self, tokens: crate::syntax::token::Tokens<'a>, span: Span) -> Expr<'a> {
+        match Some(tokens).filter(|tokens| !tokens.is_empty()).map(|tokens| self.argument(tokens)) {
+            Some(Arg::Value(value)) => value,
+            _ => self.error("not-a-value", span, "a value is needed here"),
+        }
+    }
+
+    pub fn condition(&mut self, syntax: &ast::Expr<'a>) -> Expr<'a> {
+        let value = self.expression(syntax);
+        self.truth(value)
+    }
+
+    pub fn name(&mut self, path: &Path<'a>) -> Expr<'a> {
+        if let ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", Some(frame)) =
+            (path.last.name, &self.context.frame)
+        {
+            let text = match path.last.name {
+                "__PRETTY_FUNCTION__" => self.program.signature(frame.function),
+                _ => self.program.functions[frame.function].name.to_owned(),
+            };
+            return self.string_object(text.into_bytes(), path.span);
+        }
+        let entity = self.lookup_one(path);
+        self.use_entity(entity, path)
+    }
+
+    pub fn use_entity(&mut self, entity: Entity<'a>, path: &Path<'a>) -> Expr<'a> {
+        let (name, span) = (path.last.name, path.span);
+        match entity {
+            Entity::Error => self.poison(span),
+            Entity::Variable(id) => self.use_variable(id, span),
+            Entity::Constant(value) => self.arena.alloc(Node { span, ..*value }),
+            Entity::Field(class) => self.implicit_field(class, &path.last, span),
+            Entity::HostVariable(declared) => self.host_variable(name, declared, span),
+            Entity::WarpSize => self.op(Op::Special(Special::WarpSize), &[], Type::INT, span),
+            Entity::Coordinates(register, type_name) => self.coordinates(register, type_name, span),
+            Entity::Capture(class, index) => self.captured(class, index, span),
+            Entity::Pack(_) => self.poison(span),
+            Entity::Template(id) if !self.templates[id].is_function => self.error(
+                "template-arguments",
+                span,
+                format!("`{name}` is a template, so it needs arguments between `<` and `>`"),
+            ),
+            Entity::Function(_) | Entity::Template(_) | Entity::HostFunction(_) => self.function_value(path),
+            Entity::Type(Type { kind: Kind::Error, .. }) => self.poison(span),
+            Entity::Type(_) => {
+                self.error("not-a-value", span, format!("`{name}` is a type, but a value is needed here"))
+            }
+            Entity::Namespace(_) => self.error(
+                "not-a-value",
+                span,
+                format!("`{name}` is a namespace, but a value is needed here"),
+            ),
+        }
+    }
+
+    /// `threadIdx` and its kin are structs made from three special registers.
+    fn coordinates(&mut self, register: fn(Axis) -> Special, type_name: &str, span: Span) -> Expr<'a> {
+        let Some(&Entity::Type(ty)) = self.members(Scopes::GLOBAL, type_name, ANYWHERE).first() else {
+            return self.error("unknown-name", span, format!("the built-in type `{type_name}` is missing"));
+        };
+        self.require_complete(ty, span);
+        let read = |axis| self.op(Op::Special(register(axis)), &[], Type::of(Number::UInt), span);
+        let parts = self.slice(&[(0, read(Axis::X)), (4, read(Axis::Y)), (8, read(Axis::Z))]);
+        self.prvalue(ExprKind::Aggregate { is_zeroed: false, parts }, ty.with(Qualifiers::CONST), span)
+    }
+
+    /// `*this`
+    pub fn this_object(&mut self, span: Span) -> Expr<'a> {
+        match self.implicit_object(span) {
+            Some(object) => object,
+            None if self.current_class().is_some() => self.not_captured("this", span),
+            None => self.error(
+                "not-a-value",
+                span,
+                "there is no `this` object here: this is not in a non-static method",
+            ),
+        }
+    }
+
+    /// The object that a member's bare name refers to. In a lambda, that is the one that it captured.
+    pub fn implicit_object(&mut self, span: Span) -> Option<Expr<'a>> {
+        let Some(class) = self.current_class() else {
+            // A method's `-> decltype(...)` comes before its body.
+            let class = self
+                .enclosing_class()
+                .filter(|_| self.context.is_unevaluated && self.context.frame.is_none())?;
+            return Some(self.example(self.reference_to(Type::new(Kind::Class(class)), false), span));
+        };
+        let receiver = self.receiver(span);
+        if !self.classes[class].is_closure {
+            return Some(receiver);
+        }
+        let captured = self.field(receiver, "this", span)?;
+        Some(if captured.ty.class().is_some() { captured } else { self.deref(self.value(captured), span) })
+    }
+
+    /// The object that the current method was called on, even if that is a closure.
+    pub fn receiver(&mut self, span: Span) -> Expr<'a> {
+        let this = self.frame().this.expect("a method has an object");
+        self.deref(self.value(self.variable_place(this, span)), span)
+    }
+
+    /// The class of that object.
+    pub fn current_class(&self) -> Option<ClassId> {
+        self.program.functions[self.context.frame.as_ref()?.function].object?.class()
+    }
+
+    pub fn implicit_field(&mut self, class: ClassId, name: &Segment<'a>, span: Span) -> Expr<'a> {
+        let ty = Type::new(Kind::Class(class));
+        let object = match self.implicit_object(span).map(|object| self.upcast(object, ty)) {
+            Some(object) if object.ty.kind == ty.kind => object,
+            None if self.current_class().is_some() && !self.context.is_unevaluated => {
+                return self.this_object(span);
+            }
+            _ if self.context.is_unevaluated => {
+                self.deref(self.prvalue(ExprKind::Constant(0), self.pointer_to(ty), span), span)
+            }
+            _ => {
+                return self.error(
+                    "not-a-value",
+                    span,
+                    format!("`{}` is a field of `{}`, so it needs an object", name.name, self.spell(ty)),
+                );
+            }
+        };
+        if self.require_complete(ty, span) { self.member(object, name, span) } else { self.poison(span) }
+    }
+
+    /// The complete class object on the left of a `.` or a `->`.
+    pub fn member_object(&mut self, syntax: &ast::Expr<'a>, arrow: bool, path: &Path<'a>) -> Expr<'a> {
+        let (mut object, name) = (self.expression(syntax), &path.last);
+        for _ in 0..crate::syntax::token::MAX_NESTING {
+            let is_smart = arrow && object.ty.class().is_some();
+            let Some(pointer) = is_smart.then(|| self.overloaded("->", &[object], name.span)).flatten()
+            else {
+                break;
+            };
+            object = pointer;
+        }
+        let pointee = self.decayed(object.ty).pointee();
+        let (message, help) = match (arrow, pointee) {
+            _ if object.is_error() => return object,
+            (true, Some(_)) | (false, None) => {
+                let object = if arrow { self.deref(self.value(object), object.span) } else { object };
+                if object.ty.class().is_some() || name.name == ast::DESTRUCTOR {
+                    return if self.require_complete(object.ty, name.span) {
+                        self.qualified_object(object, path)
+                    } else {
+                        self.poison(name.span)
+                    };
+                }
+                (
+                    format!(
+                        "`{}` is not a struct, so it has no member `{}`",
+                        self.spell(object.ty),
+                        name.name
+                    ),
+                    None,
+                )
+            }
+            (false, Some(to)) if to.class().is_none() => {
+                let help = matches!(name.name, "size" | "length")
+                    .then_some("an array does not know its length: pass that as a parameter");
+                (format!("`{}` has no member `{}`", self.spell(object.ty), name.name), help)
+            }
+            (false, Some(_)) => {
+                (format!("this is a pointer, `{}`", self.spell(object.ty)), Some("use `->` instead of `.`"))
+            }
+            (true, None) => {
+                (format!("`{}` is not a pointer", self.spell(object.ty)), Some("use `.` instead of `->`"))
+            }
+        };
+        self.reject(Diagnostic {
+            help: help.map(str::to_owned),
+            ..Diagnostic::error("no-member", object.span.to(name.span), message)
+        })
+    }
+
+    /// `object.name`, where that is not called.
+    pub fn member(&mut self, object: Expr<'a>, name: &Segment<'a>, span: Span) -> Expr<'a> {
+        let Some(class) = object.ty.class() else { return self.poison(span) };
+        if let Some(field) = self.field(object, name.name, span) {
+            return self.register_of(object, field).unwrap_or(field);
+        }
+        match self.members(self.classes[class].scope, name.name, ANYWHERE).pop() {
+            Some(Entity::Field(base)) if base != class => {
+                let object = self.upcast(object, Type::new(Kind::Class(base)));
+                self.member(object, name, span)
+            }
+            Some(entity) if entity.is_callable() => {
+                let error = Diagnostic::error(
+                    "not-a-value",
+                    span,
+                    format!("`{}` is a method, and is not called here", name.name),
+                );
+                self.reject(error.with_help(format!("to call it, write `{}(...)`", name.name)))
+            }
+            Some(
+                entity
+                @ (Entity::Variable(_) | Entity::Constant(_) | Entity::Error | Entity::HostVariable(_)),
+            ) => {
+                let value =
+                    self.use_entity(entity, &Path { is_global: false, qualifiers: &[], last: *name, span });
+                self.comma(object, value, span)
+            }
+            _ => self.no_member(object.ty, name),
+        }
+    }
+
+    /// `threadIdx.x` reads one register, and never builds the struct.
+    fn register_of(&self, object: Expr<'a>, field: Expr<'a>) -> Option<Expr<'a>> {
+        let (ExprKind::Aggregate { parts, .. }, ExprKind::Field(_, offset)) = (object.kind, field.kind)
+        else {
+            return None;
+        };
+        let are_registers =
+            parts.iter().all(|(_, part)| matches!(part.kind, ExprKind::Op(Op::Special(_), _)));
+        let (_, part) = parts
+            .iter()
+            .find(|(at, part)| are_registers && *at == offset && part.ty.kind == field.ty.kind)?;
+        Some(self.arena.alloc(Node { span: field.span, ..**part }))
+    }
+
+    pub fn no_member(&mut self, ty: Type<'a>, name: &Segment<'a>) -> Expr<'a> {
+        let Some(class) = ty.class() else { return self.poison(name.span) };
+        let message = format!("`{}` has no member `{}`", self.spell(ty.unqualified()), name.name);
+        let fields = self.field_names(class);
+        let help =
+            match closest(name.name, self.scopes.names(self.classes[class].scope).map(|(name, _)| name)) {
+                Some(other) => Some(format!("did you mean `{other}`?")),
+                None => (1..=8)
+                    .contains(&fields.len())
+                    .then(|| format!("its fields are `{}`", fields.join("`, `"))),
+            };
+        self.reject(Diagnostic { help, ..Diagnostic::error("no-member", name.span, message) })
+    }
+
+    /// `sizeof` and `alignof`.
+    fn measure(&mut self, op: &str, operand: Argument<'a>, span: Span) -> Expr<'a> {
+        let (ty, declared_align) = match self.unevaluated(|sema| sema.type_or_value(operand)) {
+            Arg::Type(ty) => (ty.referent().unwrap_or(ty), 1),
+            Arg::Value(&Node { kind: ExprKind::Variable(id), ty, .. }) => {
+                (ty, self.program.variables[id].align)
+            }
+            Arg::Value(value) => (value.ty, 1),
+            Arg::Template(_) => (self.error("not-a-type", span, "a template has no size").ty, 1),
+        };
+        if !self.require_complete(ty, span) {
+            return self.poison(span);
+        }
+        let bytes = if op == "sizeof" {
+            self.program.size_of(ty)
+        } else {
+            self.program.align_of(ty).max(declared_align).into()
+        };
+        self.integer(bytes.into(), Number::ULong, span)
+    }
+
+    /// Words for an expression in a message.
+    pub fn describe(&self, value: Expr<'a>) -> String {
+        match value.kind {
+            ExprKind::List(_) | ExprKind::Designated(..) => "a braced list".to_owned(),
+            ExprKind::Overloads(_) => "an overloaded function".to_owned(),
+            _ => format!(
+                "`{}`",
+                self.spell(if value.ty.scalar().is_some() { value.ty.unqualified() } else { value.ty })
+            ),
+        }
+    }
+}

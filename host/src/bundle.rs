@@ -136,6 +136,11 @@ impl Bundle {
         self.symbols == symbols_of(interface)
     }
 
+    /// A name that only this bundle's object defines.
+    pub fn symbol(&self) -> String {
+        format!("__minicuda_file_{}", &blake3::hash(&self.encode()).to_hex()[..16])
+    }
+
     /// As a C string.
     pub fn encode(&self) -> Vec<u8> {
         let json = serde_json::to_string(self).expect("all keys are strings");

@@ -9,6 +9,7 @@
 
 pub mod build;
 mod bundle;
+pub mod call;
 mod os;
 mod places;
 pub mod process;

@@ -18,6 +18,9 @@ pub const IS_OWN_LIBRARY: bool =
 /// What C++ code needs when it is linked by `gcc`, which build systems often name as the host compiler.
 pub const CXX_LIBRARIES: &[&str] = if cfg!(target_os = "macos") { &["-lc++"] } else { &["-lstdc++", "-lm"] };
 
+/// How assembly text exports a symbol, weakly where one word can say so.
+pub const WEAK_DIRECTIVE: &str = if cfg!(target_os = "macos") { ".globl" } else { ".weak" };
+
 /// GNU's demangler leaves long names alone unless it is told otherwise.
 pub const DEMANGLER_FLAGS: &[&str] = if cfg!(target_os = "macos") { &[] } else { &["--no-recurse-limit"] };
 

@@ -65,9 +65,10 @@ fn write_headers(folder: &Path) -> io::Result<()> {
 fn write_libraries(folder: &Path, minicuda: &Path) -> io::Result<()> {
     let script = format!("/* GNU ld script */\nINPUT(\"{}\")\n", minicuda.display());
     for name in CUDA_LIBRARIES {
-        let is_static =
-            name.ends_with("_static") || matches!(*name, "cudadevrt" | "culibos" | "cublas_device");
-        fs::write(folder.join(format!("lib{name}.{}", if is_static { "a" } else { "so" })), &script)?;
+        // CMake prefers the first. It would link the second after `-Bstatic`, where the script cannot work.
+        for extension in ["so", "a"] {
+            fs::write(folder.join(format!("lib{name}.{extension}")), &script)?;
+        }
     }
     // `dlopen` reads no scripts.
     os::replace_link(&folder.join(format!("libcudart.so.{}", cuda_version().0)), minicuda)

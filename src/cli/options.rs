@@ -91,7 +91,7 @@ impl Host {
             standard: self.std.clone(),
             host_flags: vec![level.into()],
             link_flags: folders.chain(self.libraries.iter().map(|name| format!("-l{name}"))).collect(),
-            echo: false,
+            ..build::Options::default()
         };
         self.compiler_options.iter().for_each(|list| super::cc::add_host_flags(&mut options, list));
         options

@@ -7,12 +7,12 @@ use clap::Args;
 use minicuda_host::build::{self, Binary, Builder, Built, Language, Output, is_linker_input};
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::{Execution, Settings};
-use minicuda_host::{process, with_big_stack};
+use minicuda_host::{call, process, with_big_stack};
 
 use super::options::{Host, Input, compile, report_failure};
 use super::usage;
-use crate::launch::{self, Plan};
-use crate::{Diagnostic, Profile, Span};
+use crate::launch::{self, Needs, Plan};
+use crate::{CompileOptions, Diagnostic, Profile, Span};
 
 #[derive(Args)]
 pub struct Run {
@@ -122,14 +122,28 @@ impl Run {
                 format.fail(&usage("`--launch` takes one file").with_help("`#include` the others in it"))
             );
         };
-        let (module, _) = compile(file, &self.input.compile_options(&profile), format)?;
         if !self.args.is_empty() {
             let error = usage("there is no `main` to take the arguments after `--`");
             return Err(format.fail(&error.with_help("a kernel's arguments go in `--launch`")));
         }
-        let mut device = settings.new_device(profile).map_err(|error| format.fail(&error))?;
         let plan = Plan { launches: self.launches, saves: self.saves };
-        let report = launch::run(module, &plan, &mut device, &mut std::io::stdout());
+        let Needs { instances, host_functions } = plan.needs(&crate::read_source(file).unwrap_or_default());
+        let (module, _) =
+            compile(file, &CompileOptions { instances, ..self.input.compile_options(&profile) }, format)?;
+        let options = self.host.build_options(&self.input, &profile);
+        let mut device = settings.new_device(profile).map_err(|error| format.fail(&error))?;
+        // A kernel's name with no `<<<` is a slip, which `launch::run` explains.
+        let is_kernel = |name: &String| module.kernels().any(|(_, kernel)| kernel.source_name() == name);
+        let report = if host_functions.is_empty() || host_functions.iter().any(is_kernel) {
+            launch::run(module, &plan, &mut device, &mut std::io::stdout())
+        } else {
+            // SAFETY: running this file's native code is what the user asked for.
+            unsafe {
+                let functions = call::load(&self.files, &host_functions, options, settings);
+                let functions = functions.map_err(|messages| report_failure(format, &messages))?;
+                launch::call_host(&functions, module.sources, &plan, &mut device, &mut std::io::stdout())
+            }
+        };
         format.report_all(&report.diagnostics, &report.sources)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::ir::{FuncId, Function, Module, ParamKind, Scalar};
 use minicuda_vgpu::{AllocationKind, Memory};
 
@@ -33,23 +34,38 @@ pub fn bind(
     let func = &module.functions[kernel];
     let (offsets, size) = func.param_offsets();
     let mut bytes = vec![0; size as usize];
-    let mut binder = Binder { memory, earlier, buffers: Vec::new() };
-    for (index, (argument, span)) in call.arguments.iter().enumerate() {
-        let kind = func.params[index].kind;
-        let bits = binder.bind(parameter_name(func, index), kind, argument).map_err(|(message, help)| {
-            let mut error =
-                error(*span, message).with_related(module.user_span(func.loc), "the kernel is defined here");
-            error.help = help;
-            error
-        })?;
-        let size = kind.size() as usize;
-        bytes[offsets[index] as usize..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+    let (values, buffers) = bind_each(&parameters(func), call, earlier, memory)
+        .map_err(|error| error.with_related(module.user_span(func.loc), "the kernel is defined here"))?;
+    for ((param, offset), bits) in func.params.iter().zip(offsets).zip(values) {
+        let size = param.kind.size() as usize;
+        bytes[offset as usize..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
     }
-    Ok(Bound { bytes, buffers: binder.buffers })
+    Ok(Bound { bytes, buffers })
+}
+
+/// The bits to pass for each parameter, and the buffers that they point to.
+pub fn bind_each(
+    params: &[(String, ParamKind)],
+    call: &Call,
+    earlier: &[Buffer],
+    memory: &mut Memory,
+) -> Result<(Vec<u64>, Vec<Buffer>)> {
+    let mut binder = Binder { memory, earlier, buffers: Vec::new() };
+    let bind = |((name, kind), (argument, span)): (&(String, ParamKind), &(Argument, _))| {
+        binder
+            .bind(name.clone(), *kind, argument)
+            .map_err(|(message, help)| Box::new(Diagnostic { help, ..error(*span, message) }))
+    };
+    let values = params.iter().zip(&call.arguments).map(bind).collect::<Result<_>>()?;
+    Ok((values, binder.buffers))
+}
+
+pub fn parameters(func: &Function) -> Vec<(String, ParamKind)> {
+    func.params.iter().enumerate().map(|(index, param)| (parameter_name(func, index), param.kind)).collect()
 }
 
 /// A parameter with no name goes by its number, from 1.
-pub fn parameter_name(func: &Function, index: usize) -> String {
+fn parameter_name(func: &Function, index: usize) -> String {
     func.values[func.params[index].value]
         .name
         .as_deref()

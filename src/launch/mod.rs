@@ -7,10 +7,12 @@
 //! ```
 //!
 //! `syntax` reads it, `arguments` gives it the types of the kernel's parameters, and the buffers that the
-//! kernel changes are printed. No C++ compiler is involved. `docs/launch.md` is the user's guide.
+//! kernel changes are printed. No C++ compiler is involved, unless the launch calls a `host` function.
+//! `docs/launch.md` is the user's guide.
 
 mod arguments;
 mod buffer;
+mod host;
 mod npy;
 mod number;
 mod syntax;
@@ -25,8 +27,8 @@ use minicuda_compiler::ir::{FuncId, Function, Module, ParamKind};
 use minicuda_compiler::source::{SourceFile, Sources, Span};
 use minicuda_vgpu::{Device, LaunchError, Program};
 
-use self::arguments::parameter_name;
 use self::buffer::Buffer;
+pub use self::host::call_host;
 use self::syntax::Call;
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
@@ -53,9 +55,35 @@ pub fn run(module: Module, plan: &Plan, device: &mut Device, out: &mut dyn Write
     let mut sources = module.sources.clone();
     let mut session = Session { device, out, buffers: Vec::new(), diagnostics: Vec::new() };
     let result = session.run(module, plan, &mut sources);
-    let mut diagnostics = session.diagnostics;
-    diagnostics.extend(result.err().map(|error| *error));
-    Report { diagnostics, sources }
+    session.report(result, sources)
+}
+
+/// What must be compiled for a plan.
+#[derive(Default)]
+pub struct Needs {
+    /// For [`Options::instances`](minicuda_compiler::Options::instances).
+    pub instances: Vec<String>,
+    /// If there are any, the plan is for [`call_host`].
+    pub host_functions: Vec<String>,
+}
+
+impl Plan {
+    /// `text` is the file's. A mistake in a launch is left for running it to report.
+    pub fn needs(&self, text: &str) -> Needs {
+        let file = SourceFile { name: String::new(), text: Some(text.into()), builtin: false };
+        let calls = read_calls(self, &mut Sources::from_iter([file])).unwrap_or_default();
+        if calls.iter().all(|call| call.config.is_none()) {
+            return Needs {
+                host_functions: calls.into_iter().map(|call| call.kernel).collect(),
+                ..Needs::default()
+            };
+        }
+        let templates = calls.iter().filter(|call| call.config.is_some() && call.kernel.contains('<'));
+        Needs {
+            instances: templates.map(|call| format!("void {}()", call.kernel)).collect(),
+            ..Needs::default()
+        }
+    }
 }
 
 struct Session<'a> {
@@ -73,8 +101,12 @@ impl Session<'_> {
             return Err(nothing_to_run(&module));
         }
         let kernels = calls.iter().map(|call| find_kernel(&module, call)).collect::<Result<Vec<_>>>()?;
-        let saves =
-            plan.saves.iter().map(|save| read_save(save, &module, &kernels)).collect::<Result<Vec<_>>>()?;
+        let params = kernels.iter().flat_map(|&kernel| arguments::parameters(&module.functions[kernel]));
+        let known: Vec<_> = params
+            .filter(|(_, kind)| matches!(kind, ParamKind::Buffer { .. }))
+            .map(|(name, _)| name)
+            .collect();
+        let saves = plan.saves.iter().map(|save| read_save(save, &known)).collect::<Result<Vec<_>>>()?;
         let program = self.device.load(module)?;
         for (call, kernel) in calls.iter().zip(kernels) {
             self.launch(&program, kernel, call)?;
@@ -82,11 +114,17 @@ impl Session<'_> {
         saves.into_iter().try_for_each(|(name, path)| self.save(name, path))
     }
 
+    fn report(mut self, result: Result<()>, sources: Sources) -> Report {
+        self.diagnostics.extend(result.err().map(|error| *error));
+        Report { diagnostics: self.diagnostics, sources }
+    }
+
     fn launch(&mut self, program: &Program, kernel: FuncId, call: &Call) -> Result<()> {
+        let config = call.config.as_ref().expect("`find_kernel` saw to it");
         let bound = arguments::bind(program.module(), kernel, call, &self.buffers, self.device.memory_mut())?;
         let before: Vec<_> =
             bound.buffers.iter().map(|buffer| buffer.bytes(self.device.memory_mut()).to_vec()).collect();
-        let result = self.device.launch(program, kernel, &call.config, &bound.bytes);
+        let result = self.device.launch(program, kernel, config, &bound.bytes);
         let mut text = self.device.take_output();
         for (buffer, before) in bound.buffers.iter().zip(before) {
             let after = buffer.bytes(self.device.memory_mut());
@@ -179,9 +217,13 @@ fn example_launch(kernel: &Function) -> String {
 
 /// The kernel that a launch names. Overloads are told apart by their number of parameters.
 fn find_kernel(module: &Module, call: &Call) -> Result<FuncId> {
+    if call.config.is_none() {
+        let error = error(call.kernel_span, format!("expected `<<<` after `{}`", call.kernel));
+        return Err(error.with_help("one run either launches kernels or calls host functions").into());
+    }
     let has_name = |func: &Function| {
         let with_template_arguments = func.name.split('(').next().unwrap_or_default().replace(' ', "");
-        func.source_name() == call.kernel || with_template_arguments == call.kernel
+        func.source_name() == call.kernel || with_template_arguments == call.kernel.replace(' ', "")
     };
     let named: Vec<_> = module.kernels().filter(|(_, func)| has_name(func)).collect();
     let fitting: Vec<_> =
@@ -216,20 +258,11 @@ fn find_kernel(module: &Module, call: &Call) -> Result<FuncId> {
 }
 
 /// Splits `NAME=FILE`, and checks the name before any time is spent on running.
-fn read_save<'s>(save: &'s str, module: &Module, kernels: &[FuncId]) -> Result<(&'s str, &'s Path)> {
+fn read_save<'s>(save: &'s str, known: &[String]) -> Result<(&'s str, &'s Path)> {
     let Some((name, path)) = save.split_once('=').filter(|(_, path)| !path.is_empty()) else {
         let error = error(Span::NOWHERE, format!("`--save {save}` does not name a buffer and a file"));
         return Err(error.with_help("write `--save y=out.npy`").into());
     };
-    let mut known = Vec::new();
-    for func in kernels.iter().map(|&id| &module.functions[id]) {
-        let buffers = func
-            .params
-            .iter()
-            .enumerate()
-            .filter(|(_, param)| matches!(param.kind, ParamKind::Buffer { .. }));
-        known.extend(buffers.map(|(index, _)| parameter_name(func, index)));
-    }
     if !known.iter().any(|known| known == name) {
         let error =
             error(Span::NOWHERE, format!("cannot save `{name}`: no launched kernel has such a buffer"));

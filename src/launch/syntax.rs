@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! launches = launch (";" launch)* ";"?
-//! launch   = NAME "<<<" shape "," shape ("," number ("," "0")?)? ">>>" "(" argument,* ")"
+//! launch   = NAME config? "(" argument,* ")"
+//! config   = "<<<" shape "," shape ("," number ("," "0")?)? ">>>"
 //! shape    = number | "dim3" "(" number,+ ")"
 //! argument = number | FILLER "(" number ")" | "[" number,* "]" | "file" "(" STRING ")" | NAME
 //! number   = C's literals, `sizeof(TYPE)`, parentheses, signs, and * / % + - << >>
@@ -23,10 +24,11 @@ const DEEPEST_NESTING: u32 = 64;
 const PRECEDENCE: [&[&str]; 3] = [&["<<", ">>"], &["+", "-"], &["*", "/", "%"]];
 
 pub struct Call {
-    /// Without white space.
+    /// A kernel or host function, with white space only between words.
     pub kernel: String,
     pub kernel_span: Span,
-    pub config: LaunchConfig,
+    /// `None` in a call of a host function.
+    pub config: Option<LaunchConfig>,
     pub config_span: Span,
     pub arguments: Vec<(Argument, Span)>,
 }
@@ -76,10 +78,19 @@ impl<'a> Parser<'a> {
         let mut kernel = self.take(TokenKind::Ident, "a kernel's name")?.to_owned();
         let first = self.previous;
         while !self.rest.is_empty() && !self.at(0, "<<") && !self.at(0, "(") {
-            kernel += self.advance();
+            let is_word = |character: char| character.is_alphanumeric() || character == '_';
+            let text = self.advance();
+            if kernel.ends_with(is_word) && text.starts_with(is_word) {
+                kernel.push(' ');
+            }
+            kernel += text;
         }
         let kernel_span = first.to(self.previous);
-        let (config, config_span) = self.spanned(Self::config)?;
+        let (config, config_span) = if self.at(0, "(") {
+            (None, kernel_span)
+        } else {
+            self.spanned(|parser| parser.config().map(Some))?
+        };
         self.expect("(")?;
         let arguments = self.list(")", |parser| parser.spanned(Self::argument))?;
         Ok(Call { kernel, kernel_span, config, config_span, arguments })

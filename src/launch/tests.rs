@@ -110,7 +110,7 @@ fn mistakes_are_named() {
     let deep = format!("saxpy<<<{}1", "(".repeat(10_000));
     for (text, expected) in [
         ("", "1:1 expected a kernel's name, found the end of the launch"),
-        ("saxpy(1)", "1:6 expected `<<<`, found `(`"),
+        ("saxpy(1)", "1:1 expected `<<<` after `saxpy`"),
         ("saxpy<<<1, 1>>>(1 2)", "1:19 expected `,` or `)`, found `2`"),
         ("saxpy<<<1, N>>>()", "1:12 expected a number, found `N`"),
         ("saxpy<<<1 / 0, 1>>>()", "1:11 this divides by zero"),

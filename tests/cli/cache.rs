@@ -76,9 +76,10 @@ fn changes_that_only_the_host_compiler_sees_are_noticed() {
 fn a_damaged_cache_is_rebuilt() {
     let project = Project::new("#define VALUE 1");
     project.compiles(&[], "1 1\n");
-    for extension in ["so", "json"] {
-        let file = project.cached_files().find(|path| path.extension().unwrap() == extension).unwrap();
-        fs::write(file, "damaged").unwrap();
+    for manifests in [false, true] {
+        for file in project.cached_files().filter(|path| path.extension().is_some() == manifests) {
+            fs::write(file, "damaged").unwrap();
+        }
         assert!(project.compiles(&[], "1 1\n"));
     }
 }

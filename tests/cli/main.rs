@@ -7,6 +7,8 @@ mod encodings;
 mod ir;
 mod messages;
 mod programs;
+#[cfg(own_library)]
+mod toolkit;
 
 use std::fs;
 use std::path::PathBuf;

@@ -90,3 +90,16 @@ fn a_closed_pipe_ends_the_command_quietly() {
         assert_eq!(outcome.stderr, "");
     }
 }
+
+#[test]
+fn launches_call_host_functions_and_template_kernels() {
+    let source = "template <class T, int N> __global__ void scale(const T *in, T *out) { out[threadIdx.x] = N * in[threadIdx.x]; }\n\
+                  extern \"C\" void solve(const float *input, float *output, int n) { scale<float, 2><<<1, n>>>(input, output); }";
+    let folder = Folder::with(&[("solve.cu", source)]);
+    let launch = |text| folder.minicuda(&["run", "solve.cu", "--launch", text]);
+    launch("solve(iota(3), zeros(3), 3); solve(output, zeros(3), 2)")
+        .assert_prints("output = [0.0, 2.0, 4.0]\noutput = [0.0, 4.0, 0.0]\n");
+    launch("solve(iota(3), 0, 3)").assert_fails_saying(&["solve.cu:1:", "null pointer"]);
+    launch("solve(iota(3))").assert_fails_saying(&["3 parameters"]);
+    launch("scale<unsigned int, 3><<<1, 2>>>([1, 2], zeros(2))").assert_prints("out = [3, 6]\n");
+}

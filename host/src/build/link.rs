@@ -54,6 +54,11 @@ impl Builder {
     pub fn link(&self, objects: &[PathBuf], kind: Output, path: &Path, toolkit: Option<&Path>) -> Result<()> {
         let mut command = self.compiler.linker();
         command.args(toolkit.map(|folder| format!("-L{}", folder.display())));
+        // The host's linker would leave out the members of an archive that only device code needs.
+        let archives = objects.iter().filter(|file| file.extension().is_some_and(|end| end == "a")).cloned();
+        command.args(
+            self.separate_bundles(archives)?.iter().map(|bundle| format!("-Wl,-u,{}", bundle.symbol())),
+        );
         command.args(objects).arg("-o").arg(path).args(self.compiler.libraries());
         let is_ours =
             |flag: &&String| flag.strip_prefix("-l").is_some_and(|name| CUDA_LIBRARIES.contains(&name));
@@ -66,7 +71,7 @@ impl Builder {
         command.args((kind == Output::SharedLibrary).then_some("-shared")).args(os::CXX_LIBRARIES);
         let output = self.compiler.run(&mut command)?;
         let linked = check(&output, None, &Interface::default(), &mut Places { sources: Sources::new() })
-            .and_then(|()| self.check_device_link(&[path.into()]));
+            .and_then(|()| self.check_device_link(&separate_bundles_in([path.into()])?));
         if linked.is_err() {
             // `make` would take it for finished. There may be none.
             let _ = fs::remove_file(path);
@@ -74,12 +79,23 @@ impl Builder {
         linked
     }
 
-    /// nvcc's separate step for device code. Ours links as the program starts, so the object has nothing in it.
+    /// nvcc's separate step for device code. Ours links as the program starts, so the object only mentions the
+    /// others, which makes the host's linker take them out of their archives.
     pub fn link_device_code(&self, objects: &[PathBuf], path: &Path) -> Result<()> {
-        let archives = self.named_libraries().filter(|library| library.is_file());
-        self.check_device_link(&objects.iter().cloned().chain(archives).collect::<Vec<_>>())?;
-        let empty = tempfile::Builder::new().suffix(".cpp").tempfile()?;
-        self.compile(&empty.path().to_string_lossy(), Language::Cpp, path).map(drop)
+        let bundles = self.separate_bundles(objects.iter().cloned())?;
+        self.check_device_link(&bundles)?;
+        let mention = |symbol| {
+            format!("extern char {symbol}; __attribute__((used)) static char *to{symbol} = &{symbol};\n")
+        };
+        let source = tempfile::Builder::new().suffix(".c").tempfile()?;
+        fs::write(&source, bundles.iter().map(Bundle::symbol).map(mention).collect::<String>())?;
+        self.compile(&source.path().to_string_lossy(), Language::C, path).map(drop)
+    }
+
+    /// Those in the files, and in the archives that `-l` names.
+    fn separate_bundles(&self, files: impl Iterator<Item = PathBuf>) -> Result<Vec<Bundle>> {
+        let is_linked = |archive: &PathBuf| archive.is_file() && !archive.with_extension("so").exists();
+        separate_bundles_in(files.chain(self.named_libraries().filter(is_linked)))
     }
 
     /// The archives that `-l` might mean, in the folders given with `-L`.
@@ -90,14 +106,16 @@ impl Builder {
             .flat_map(move |dir| values("-l").map(move |name| Path::new(dir).join(format!("lib{name}.a"))))
     }
 
-    fn check_device_link(&self, files: &[PathBuf]) -> Result<()> {
-        let mut bundles =
-            Bundle::find_all(&files.iter().map(fs::read).collect::<std::io::Result<Vec<_>>>()?.concat());
-        bundles.retain(|bundle| bundle.options.separate);
-        let mut messages = device_messages(&bundles, self.options.cuda_arch);
+    fn check_device_link(&self, bundles: &[Bundle]) -> Result<()> {
+        let mut messages = device_messages(bundles, self.options.cuda_arch);
         messages.diagnostics.retain(Diagnostic::is_error);
         messages.into_result().map(drop)
     }
+}
+
+fn separate_bundles_in(files: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Bundle>> {
+    let bytes = files.into_iter().map(fs::read).collect::<std::io::Result<Vec<_>>>()?.concat();
+    Ok(Bundle::find_all(&bytes).into_iter().filter(|bundle| bundle.options.separate).collect())
 }
 
 /// What the device compiler and linker say of these files together.

@@ -41,6 +41,8 @@ pub struct Options {
     pub host_flags: Vec<String>,
     /// For the end of the link command: `-L`, `-l`, `-Wl,`.
     pub link_flags: Vec<String>,
+    /// Preprocessed C++ to compile after a `.cu` file.
+    pub host_epilogue: String,
     /// Print each command, as `nvcc -v` does.
     pub echo: bool,
 }

@@ -24,13 +24,18 @@ impl Builder {
     /// `files` are sources, and inputs for the linker. A file of no known kind is taken for CUDA.
     pub fn program(mut self, files: &[String], kind: Output) -> Result<Built> {
         let cache = self.cache(&(files, kind));
-        self.options.device.separate |= self.needs_separate_compilation(files);
         let folder = tempfile::Builder::new().prefix("minicuda-").tempdir()?;
-        let numbered: Vec<_> = files.iter().enumerate().collect();
-        let objects = in_parallel(&numbered, |(number, file)| {
-            self.object(file, &folder.path().join(format!("{number}.o")))
-        });
-        let objects = objects.into_iter().collect::<Result<Vec<_>>>()?;
+        // Unless a file turns out to use another's device code, each keeps its names to itself, as without `-rdc`.
+        // Two may then have a `__constant__` variable of the same name.
+        let objects = match self.objects(files, folder.path()) {
+            Err(errors)
+                if files.len() > 1 && errors.diagnostics.iter().any(|error| error.code == "undefined") =>
+            {
+                self.options.device.separate = true;
+                self.objects(files, folder.path())
+            }
+            objects => objects,
+        }?;
 
         let path = folder.path().join("program");
         self.link(&objects.iter().map(|object| object.path.clone()).collect::<Vec<_>>(), kind, &path, None)?;
@@ -47,20 +52,11 @@ impl Builder {
         })
     }
 
-    /// Does a file use device code that another defines? If none does, each keeps its names to itself, as without
-    /// `-rdc`: two may then have a `__constant__` variable of the same name.
-    fn needs_separate_compilation(&self, files: &[String]) -> bool {
-        let is_incomplete = |file: &String| {
-            let bundle = Bundle::gather(file, &self.options.device, self.options.cuda_arch).bundle;
-            device_messages(&[bundle], self.options.cuda_arch)
-                .diagnostics
-                .iter()
-                .any(|error| error.code == "undefined")
-        };
-        let with_device_code =
-            files.iter().filter(|file| matches!(language(file), None | Some(Language::Cuda)));
-        with_device_code.count() > 1
-            && files.iter().filter(|file| language(file) == Some(Language::Cuda)).any(is_incomplete)
+    fn objects(&self, files: &[String], scratch: &Path) -> Result<Vec<Entry>> {
+        let numbered: Vec<_> = files.iter().enumerate().collect();
+        in_parallel(&numbered, |(number, file)| self.object(file, &scratch.join(format!("{number}.o"))))
+            .into_iter()
+            .collect()
     }
 
     /// A file as the linker takes it. If it has to be compiled, that is to `scratch`.

@@ -90,8 +90,8 @@ impl<'a> Records<'a> {
         })
     }
 
-    /// Assembly text for the object's `registry::Table`.
-    pub fn table(&self, bundle: &Path) -> String {
+    /// Assembly text for the object's `registry::Table`, and for the symbol by which a link asks for the object.
+    pub fn table(&self, bundle: &Path, symbol: &str) -> String {
         // A template's stub cannot name itself, so it launches by its record's address.
         let instances = self.instances.iter().enumerate().flat_map(|(index, instance)| {
             [instance.record, &instance.stub].map(|label| (Kind::Instance, index, label))
@@ -104,6 +104,7 @@ impl<'a> Records<'a> {
         for (kind, index, label) in rows {
             writeln!(text, ".quad {}, {index}, {label}", kind as u64).expect("a String takes any text");
         }
+        text += &format!("{} {symbol}\n{symbol}:\n", os::WEAK_DIRECTIVE);
         text + &format!("{table}_bundle:\n.incbin {}\n", quote(&bundle.to_string_lossy()))
     }
 }

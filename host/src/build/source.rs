@@ -103,7 +103,7 @@ impl Builder {
 
         let (bundle_file, source) = (workspace.path("bundle"), workspace.path("host.s"));
         fs::write(&bundle_file, bundle.encode())?;
-        fs::write(&source, [assembly.as_str(), &records.table(&bundle_file)].concat())?;
+        fs::write(&source, [assembly.as_str(), &records.table(&bundle_file, &bundle.symbol())].concat())?;
         check_status(&self.compiler.assemble(&source, object)?)?;
         Ok(Compiled {
             warnings,
@@ -122,7 +122,7 @@ impl Builder {
         places: &mut Places,
     ) -> Result<String> {
         let (source, assembly) = (workspace.path("host.ii"), workspace.path("host.s"));
-        fs::write(&source, &code.text)?;
+        fs::write(&source, [&code.text[..], &self.options.host_epilogue].concat())?;
         for forgive_returns in [false, true] {
             let output = self.compiler.compile_rewritten(&source, &assembly, forgive_returns)?;
             check(&output, Some(code), interface, places)?;

@@ -11,12 +11,7 @@ pub(super) fn remove_device_code(
 ) {
     let defined = function.is_defined(unit);
     let whole = declaration.head.start..=unit.partner(function.body);
-    let Some(name) = function.name else {
-        if defined {
-            unit.replace_body(function.body, "__builtin_trap();");
-        }
-        return;
-    };
+    let Some(name) = function.name else { return };
     let is_free = in_namespace && unit.before(name) != "::" && unit.text(name) != "operator";
     // `= default`, `= 0` or an empty body: no device code, and a device variable's shadow may need it.
     let is_trivial = unit.text(function.body) == "=" || (defined && unit.text(function.body + 1) == "}");

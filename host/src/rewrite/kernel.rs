@@ -84,7 +84,7 @@ impl Rewriter<'_, '_> {
     }
 
     /// Code to insert at a token, but on none of the user's lines: a failed launch is blamed on the stub's caller.
-    pub(super) fn outside_source(&self, at: usize, code: &str) -> String {
+    fn outside_source(&self, at: usize, code: &str) -> String {
         let (file, line) = self.unit.place(at);
         format!("\n# 1 \"<kernel stub>\"\n{code}\n# {line} {}\n", quote(file))
     }
@@ -108,7 +108,7 @@ impl Rewriter<'_, '_> {
 }
 
 /// The tokens of each parameter in the list that opens at `open`, without its default value.
-fn split_params(unit: &Unit, open: usize) -> Vec<Range<usize>> {
+pub(super) fn split_params(unit: &Unit, open: usize) -> Vec<Range<usize>> {
     let close = unit.partner(open);
     if close <= open + 1 || (close == open + 2 && unit.text(open + 1) == "void") {
         return Vec::new();
@@ -138,7 +138,7 @@ fn name_param(unit: &mut Unit, tokens: Range<usize>, name: &str) {
 }
 
 /// The name is the first identifier once the type is complete. `Err` holds the token that a name would follow.
-fn find_name(unit: &Unit, tokens: Range<usize>) -> Result<usize, usize> {
+pub(super) fn find_name(unit: &Unit, tokens: Range<usize>) -> Result<usize, usize> {
     let (mut has_type, mut angles) = (false, 0);
     let mut at = tokens.start;
     while at < tokens.end {

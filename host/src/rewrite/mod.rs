@@ -14,8 +14,10 @@
 mod declaration;
 mod function;
 mod kernel;
+mod lambda;
 mod launch;
 mod layout;
+mod locals;
 mod unit;
 mod variable;
 
@@ -24,6 +26,7 @@ use std::collections::HashSet;
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::interface::Interface;
 use minicuda_compiler::ir::Module;
+use minicuda_compiler::lex::TokenKind;
 
 use self::declaration::Declaration;
 pub(crate) use self::unit::{Unit, files_named_in, quote};
@@ -117,8 +120,16 @@ impl Rewriter<'_, '_> {
     fn walk(&mut self) {
         // For each open brace: is it a namespace's, or that of `extern "C"`?
         let mut braces = Vec::new();
-        let mut at = 0;
+        // Where the current declaration in a namespace starts.
+        let (mut at, mut outer) = (0, 0);
         while at < self.unit.len() {
+            let in_namespace = braces.last().copied().unwrap_or(true);
+            if in_namespace
+                && (matches!(self.unit.before(at), ";" | "{" | "}")
+                    || self.unit.is(at.wrapping_sub(1), TokenKind::Pragma))
+            {
+                outer = at;
+            }
             match self.unit.text(at) {
                 _ if self.unit.is_replaced(at) => {}
                 "{" => braces.push(self.opens_namespace(at)),
@@ -127,11 +138,11 @@ impl Rewriter<'_, '_> {
                 // The standard library uses this word as an attribute, so it cannot be a macro.
                 "__noinline__" if !matches!(self.unit.text(at + 1), ")" | ",") => self.unit.erase(at..=at),
                 // Texture and surface references are device variables with no keyword.
-                "texture" | "surface" if self.unit.text(at + 1) == "<" && braces.last() != Some(&false) => {
+                "texture" | "surface" if self.unit.text(at + 1) == "<" && in_namespace => {
                     self.record_references(at);
                 }
                 word if declaration::SPECIFIERS.contains(&word) => {
-                    self.rewrite_declaration(at, braces.last().copied().unwrap_or(true));
+                    self.rewrite_declaration(at, in_namespace, outer);
                 }
                 _ => {}
             }
@@ -146,7 +157,7 @@ impl Rewriter<'_, '_> {
     }
 
     /// `specifier` is the first of the declaration's CUDA keywords.
-    fn rewrite_declaration(&mut self, specifier: usize, in_namespace: bool) {
+    fn rewrite_declaration(&mut self, specifier: usize, in_namespace: bool, outer: usize) {
         let declaration = Declaration::read(&self.unit, specifier);
         for at in declaration.head.clone() {
             if declaration::SPECIFIERS.contains(&self.unit.text(at)) {
@@ -156,6 +167,11 @@ impl Rewriter<'_, '_> {
         let has = |word| declaration.has(&self.unit, word);
         match &declaration.function {
             Some(function) if has("__global__") => self.rewrite_kernel(&declaration, function),
+            Some(function)
+                if has("__device__") && function.name.is_none() && function.is_defined(&self.unit) =>
+            {
+                self.rewrite_lambda(&declaration, function, outer);
+            }
             Some(function) if has("__device__") && !has("__host__") => {
                 function::remove_device_code(&mut self.unit, &declaration, function, in_namespace);
             }

@@ -32,7 +32,7 @@ Builds a CUDA program for the virtual GPU, with nvcc's command line.
   -l, -L, -Xlinker           Host libraries
   -ccbin, -Xcompiler, -O     The host compiler and its options
 
-The program takes the options of `minicuda run` from the environment, as in MINICUDA_DEVICE=t4.
+The program takes the options of `minicuda run` from the environment, as in MINICUDA_ENGINE=interp.
 docs/toolkit.md has the whole list.
 ";
 

@@ -43,3 +43,6 @@ template <class T> T &__minicuda_managed(T &shadow) {
     const void *name = (const void *)__builtin_addressof(shadow);
     return *(T *)__minicuda_alias(name, __minicuda_managed_address(name));
 }
+
+// Its result type is that of a variable which a __device__ lambda captures. An array has none.
+template <class T> T __minicuda_copy(const T &value);

@@ -1,0 +1,1 @@
+#include <cub/warp/warp_scan.cuh>

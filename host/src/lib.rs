@@ -10,6 +10,7 @@
 pub mod build;
 mod bundle;
 pub mod call;
+mod libraries;
 mod os;
 mod places;
 pub mod process;

@@ -5,7 +5,7 @@ use crate::source::Span;
 
 /// The CUDA libraries that we lack, each with its headers. A final `*` matches any ending.
 const MISSING_LIBRARIES: &[(&str, &str)] = &[
-    ("cuBLAS", "cublas*"),
+    ("this part of cuBLAS", "cublas*"),
     ("cuFFT", "cufft*"),
     ("cuRAND", "curand*"),
     ("cuSPARSE", "cusparse*"),
@@ -20,8 +20,8 @@ const MISSING_LIBRARIES: &[(&str, &str)] = &[
     ("NVML", "nvml.h"),
     ("NVRTC", "nvrtc.h nvJitLink.h"),
     ("NVSHMEM", "nvshmem*"),
-    ("Thrust", "thrust/*"),
-    ("CUB", "cub/*"),
+    ("this part of Thrust", "thrust/*"),
+    ("this part of CUB", "cub/*"),
     ("CUTLASS", "cutlass/* cute/*"),
     (
         "libcu++",

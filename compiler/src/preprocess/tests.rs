@@ -150,7 +150,7 @@ fn headers_are_found() {
 #[test]
 fn mistakes_are_explained() {
     check_error("\n#include \"nope.h\"\n@", "missing-header", 2, "nope.h");
-    check_error("#include <thrust/sort.h>", "unsupported", 1, "Thrust");
+    check_error("#include <thrust/async/sort.h>", "unsupported", 1, "Thrust");
     check_error("#include stdio.h", "invalid-directive", 1, "<name.h>");
     check_error("#include “a.h”", "stray-character", 1, "curly quote");
     check_error("#inlcude <a.h>", "unknown-directive", 1, "#include");

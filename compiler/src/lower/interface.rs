@@ -4,6 +4,7 @@ use super::Unit;
 use crate::entity::Entity;
 use crate::interface::{Interface, Kernel, KernelParam, StructLayout, Variable};
 use crate::ir::{FuncId, GlobalId, ParamKind, Scalar};
+use crate::preprocess::EPILOGUE;
 use crate::sema::tree::{Class, Function, Program, Role};
 use crate::sema::types::{Kind, Type};
 use crate::syntax::with_stack;
@@ -26,7 +27,9 @@ pub fn describe(unit: &Unit) -> Interface {
                 span: variable.span,
             }
         });
-    let classes = program.classes.values().filter(|class| class.is_nameable && unit.is_users(class.span));
+    let is_in_file =
+        |class: &Class| unit.is_users(class.span) && unit.module.sources[class.span.file].name != EPILOGUE;
+    let classes = program.classes.values().filter(|class| class.is_nameable && is_in_file(class));
     Interface {
         kernels: kernels.map(|(index, function)| kernel(program, FuncId::new(index), function)).collect(),
         instances: instances.collect(),

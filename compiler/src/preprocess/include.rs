@@ -25,7 +25,7 @@ use crate::source::{FileId, SourceFile, Sources, Span};
 const MAX_INCLUDE_DEPTH: usize = 200;
 /// How the names of our own headers begin, in messages.
 const BUILTIN_ROOT: &str = "<minicuda>/";
-pub(super) const EPILOGUE: &str = "<epilogue>";
+pub(crate) const EPILOGUE: &str = "<epilogue>";
 const SYSTEM_DIRS: [&str; 2] = ["/usr/include", "/usr/local/include"];
 
 /// Every file that has been read. Each is lexed once, however often it is included.

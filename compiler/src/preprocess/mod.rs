@@ -27,6 +27,7 @@ use crate::diagnostic::Diagnostic;
 use crate::lex::{Token, TokenKind, explain_stray};
 use crate::source::{Sources, Span};
 use expand::Item;
+pub(crate) use include::EPILOGUE;
 use include::Files;
 use input::OpenFile;
 use macros::Macro;

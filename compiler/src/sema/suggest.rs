@@ -18,25 +18,20 @@ const HOST_FUNCTIONS: &str = "rand srand time exit abort scanf puts putchar fpri
 const HOST_LIBRARY: &str = "vector string map unordered_map set unordered_set list deque queue stack \
     priority_queue cout cerr cin endl sort unique_ptr shared_ptr function chrono thread mutex mt19937 rand";
 
-/// Parts of CUDA that device code may use elsewhere, by the start of their names.
-const MISSING: [(&str, &str); 17] = [
-    ("cooperative_groups", "cooperative groups"),
-    ("this_thread_block", "cooperative groups"),
-    ("thread_block", "cooperative groups"),
-    ("nvcuda", "tensor cores (`wmma`)"),
-    ("wmma", "tensor cores (`wmma`)"),
-    ("thrust", "Thrust"),
-    ("curand", "cuRAND"),
-    ("__half", "half precision"),
-    ("__float2half", "half precision"),
-    ("__nv_bfloat", "bfloat16"),
-    ("cudaTextureObject", "textures"),
-    ("tex1D", "textures"),
-    ("tex2D", "textures"),
-    ("tex3D", "textures"),
-    ("cudaSurfaceObject", "surfaces"),
-    ("__v", "the packed-byte intrinsics (`__vadd4` and its kin)"),
-    ("malloc", "`malloc`"),
+/// The headers that declare parts of CUDA, by the start of their names.
+const HEADERS: [(&str, &str); 12] = [
+    ("cooperative_groups", "cooperative_groups.h"),
+    ("this_thread_block", "cooperative_groups.h"),
+    ("thread_block", "cooperative_groups.h"),
+    ("nvcuda", "mma.h"),
+    ("wmma", "mma.h"),
+    ("thrust", "thrust/device_vector.h"),
+    ("curand", "curand_kernel.h"),
+    ("__half", "cuda_fp16.h"),
+    ("__float2half", "cuda_fp16.h"),
+    ("__nv_bfloat", "cuda_bf16.h"),
+    ("__float2bfloat", "cuda_bf16.h"),
+    ("cuComplex", "cuComplex.h"),
 ];
 
 /// The candidate most like `name`, if one is close enough to be a slip of the fingers.
@@ -110,8 +105,13 @@ impl<'a> Sema<'a> {
     fn explain_library(&self, path: &Path<'a>, segment: &Segment<'a>) -> Option<Diagnostic> {
         let name = segment.name;
         let is_in = |list: &str| list.split_whitespace().any(|word| word == name);
-        if let Some((_, feature)) = MISSING.iter().find(|(start, _)| name.starts_with(start)) {
-            return Some(unsupported(path.span, feature));
+        if let Some((_, header)) = HEADERS.iter().find(|(start, _)| name.starts_with(start)) {
+            let error = Diagnostic::error("unknown-name", segment.span, format!("`{name}` is not declared"));
+            return Some(error.with_help(format!(
+                "is `#include <{header}>` missing? If not, minicuda may lack this part of it"
+            )));
+        } else if name.starts_with("__v") {
+            return Some(unsupported(path.span, &format!("the packed-byte intrinsic `{name}`")));
         }
         let help = match name {
             "cout" | "cerr" | "endl" | "puts" | "putchar" | "fprintf" => "print with `printf` instead",

@@ -32,7 +32,7 @@ fn instances_are_found_by_their_demangled_names() {
         "void twin<Late>(Late*, long)",
         "void twin<char>(char*)",
     ];
-    let compilation = with_instances(source, "struct Late { int x; };", &names);
+    let compilation = with_instances(source, "struct Late { __device__ int f() { return 1; } };", &names);
     assert_eq!(compilation.diagnostics, []);
     let params = |kernel: &minicuda_compiler::interface::Kernel| {
         kernel
@@ -44,6 +44,7 @@ fn instances_are_found_by_their_demangled_names() {
     };
     let found: Vec<String> = compilation.interface.instances.iter().map(params).collect();
     assert_eq!(found, ["const float * p, Op<int> f", "int * p", "Late * p, long n", "char * special"]);
+    assert!(compilation.interface.structs.iter().all(|layout| layout.name != "Late"));
     assert_eq!(
         (compilation.interface.kernels, compilation.interface.files),
         (vec![], vec!["test.cu".into()])

@@ -40,6 +40,7 @@ HD float add(float a, float b) { return a + b + 1; }
 template <class T> HD T larger(T a, T b) { return a < b ? b : a; }
 template <int (*F)(int, int)> HD int fixed() { return F(3, 4); }
 template <class... Ts> HD int later(Ts... xs) { return [=] { return (xs * ...); }(); }
+template <class... Ts> HD void each(Log &log, Ts... xs) { ([&] { log(xs + sizeof(Ts)); }(), ...); }
 struct Counter {
     int n = 1;
     HD int bump() { return [this] { return ++n; }() + [*this]() mutable { return n += 10; }() + n; }
@@ -50,6 +51,7 @@ HD void functions(Log &log) {
     auto copied = [=]() mutable { return a += b + row[1]; };
     auto nested = [&, c = b * 5](int x) { return [=, &b](auto y) { return b += x + y + c + a; }; };
     a = 50;
+    each(log, 1, 'a'), each(log);
     log(copied()), log(copied()), log(nested(1)(2.5)), log(a, b, later(2, 3, 4), Counter().bump());
     int (*table[])(int, int) = {add, larger, &larger<int>, [](int x, int y) { return x * y; }};
     for (auto f : table) log(f(a, 3), f == table[1]);

@@ -27,6 +27,13 @@ struct Capture<'a> {
 
 impl<'a> Sema<'a> {
     pub fn lambda(&mut self, syntax: &Lambda<'a>) -> Expr<'a> {
+        self.in_new_scope(|sema| {
+            sema.fix_packs(syntax.body);
+            sema.closure(syntax)
+        })
+    }
+
+    fn closure(&mut self, syntax: &Lambda<'a>) -> Expr<'a> {
         let (span, captures) = (span_of(syntax.captures), self.captures(syntax));
         let values =
             || captures.iter().flat_map(|capture| capture.values.iter().map(|&value| (capture.name, value)));
@@ -164,6 +171,7 @@ impl<'a> Sema<'a> {
         }
         if let [Entity::Function(id)] = self.own_members(class, "operator()")[..]
             && !self.context.is_unevaluated
+            && self.context.expansion.is_none()
         {
             self.require_body(id, syntax.captures[0].span);
         }

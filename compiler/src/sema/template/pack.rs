@@ -4,12 +4,12 @@
 //! The first round also finds out how many there are.
 
 use crate::sema::Sema;
-use crate::sema::names::Entity;
+use crate::sema::names::{Entity, Symbol};
 use crate::sema::tree::Expr;
 use crate::sema::types::Number;
 use crate::source::Span;
 use crate::syntax::ast::{self, Segment};
-use crate::syntax::token::Tok;
+use crate::syntax::token::{Tok, Tokens};
 
 #[derive(Clone, Copy)]
 pub struct Expansion {
@@ -59,6 +59,25 @@ impl<'a> Sema<'a> {
         };
         self.error("template-arguments", name.span, format!("`{}` {problem}", name.name));
         Entity::Error
+    }
+
+    /// In `([&] { f(args); }(), ...)` the body is checked after the round is over, so its packs are settled now.
+    pub fn fix_packs(&mut self, body: Tokens<'a>) {
+        if self.context.expansion.is_none() || body.iter().any(|tok| tok.text == "...") {
+            return;
+        }
+        for tok in body {
+            let Some(&binding) = self.scopes.find(self.context.scope, tok.text, tok.position).last() else {
+                continue;
+            };
+            if let Some(&Symbol::Known(Entity::Pack(elements))) =
+                binding.symbol.map(|symbol| &self.symbols[symbol])
+            {
+                let element =
+                    self.current_element(elements, &ast::Path::plain(tok.text, tok.span, tok.position).last);
+                self.bind_in(self.context.scope, tok.text, binding.kind, element);
+            }
+        }
     }
 
     pub fn pack_size(&mut self, name: &Tok<'a>, span: Span) -> Expr<'a> {

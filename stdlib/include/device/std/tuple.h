@@ -26,7 +26,8 @@ template <size_t I, class T, class... Ts> struct __mc_leaves<I, T, Ts...> : __mc
 
 template <class... Ts> struct tuple;
 template <class... Ts> struct tuple_size<tuple<Ts...>> : integral_constant<size_t, sizeof...(Ts)> {};
-template <size_t I, class T, class... Ts> struct tuple_element<I, tuple<T, Ts...>> : tuple_element<I - 1, tuple<Ts...>> {};
+template <size_t I, class T, class... Ts>
+struct tuple_element<I, tuple<T, Ts...>> : tuple_element<I - 1, tuple<Ts...>> {};
 template <class T, class... Ts> struct tuple_element<0, tuple<T, Ts...>> { using type = T; };
 
 template <size_t I, class... Ts> constexpr tuple_element_t<I, tuple<Ts...>> &get(tuple<Ts...> &all) {
@@ -64,9 +65,11 @@ template <class... Ts> struct tuple : __mc_leaves<0, Ts...> {
     template <class Other, size_t... Is> constexpr bool __mc_equals(const Other &other, index_sequence<Is...>) const {
         return ((std::get<Is>(*this) == std::get<Is>(other)) && ...);
     }
-    template <class... Us> constexpr bool operator==(const tuple<Us...> &b) const { return __mc_equals(b, __mc_indices{}); }
+    template <class... Us>
+    constexpr bool operator==(const tuple<Us...> &b) const { return __mc_equals(b, __mc_indices{}); }
     template <class... Us> constexpr bool operator!=(const tuple<Us...> &b) const { return !(*this == b); }
-    template <class... Us> constexpr bool operator<(const tuple<Us...> &b) const { return __mc_compare(b, __mc_indices{}) < 0; }
+    template <class... Us>
+    constexpr bool operator<(const tuple<Us...> &b) const { return __mc_compare(b, __mc_indices{}) < 0; }
     template <class... Us> constexpr bool operator>(const tuple<Us...> &b) const { return b < *this; }
 };
 template <class... Ts> tuple(Ts...) -> tuple<Ts...>;
@@ -79,7 +82,8 @@ constexpr __mc_ignored ignore{};
 template <class... Ts> constexpr tuple<Ts...> make_tuple(Ts... values) { return tuple<Ts...>(std::move(values)...); }
 template <class... Ts> constexpr tuple<Ts &...> tie(Ts &...objects) { return tuple<Ts &...>(objects...); }
 
-template <class F, class Tuple, size_t... Is> constexpr decltype(auto) __mc_apply(F &f, Tuple &all, index_sequence<Is...>) {
+template <class F, class Tuple, size_t... Is>
+constexpr decltype(auto) __mc_apply(F &f, Tuple &all, index_sequence<Is...>) {
     return f(get<Is>(all)...);
 }
 template <class F, class Tuple> constexpr decltype(auto) apply(F &&f, Tuple &&all) {

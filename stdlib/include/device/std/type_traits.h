@@ -65,7 +65,8 @@ MC_TEST(is_trivial, is_trivially_copyable_v<T> && is_trivially_default_construct
 MC_TEST(is_void, __mc_is_one_of<T, void>)
 MC_TEST(is_null_pointer, __mc_is_one_of<T, nullptr_t>)
 MC_TEST(is_floating_point, __mc_is_one_of<T, float, double>)
-MC_TEST(is_unsigned, __mc_is_one_of<T, bool, unsigned char, unsigned short, unsigned, unsigned long, unsigned long long>)
+MC_TEST(is_unsigned, __mc_is_one_of<T, bool, unsigned char, unsigned short, unsigned, unsigned long,
+        unsigned long long>)
 MC_TEST(is_signed, __mc_is_one_of<T, char, signed char, short, int, long, long long, float, double>)
 MC_TEST(is_arithmetic, is_signed_v<T> || is_unsigned_v<T>)
 MC_TEST(is_integral, is_arithmetic_v<T> && !is_floating_point_v<T>)
@@ -78,7 +79,8 @@ MC_TEST(is_reference, !is_same_v<T, remove_reference_t<T>>)
 MC_TEST(is_lvalue_reference, false)
 template <class T> constexpr bool is_lvalue_reference_v<T &> = true;
 MC_TEST(is_rvalue_reference, is_reference_v<T> && !is_lvalue_reference_v<T>)
-MC_TEST(is_scalar, is_arithmetic_v<T> || is_enum_v<T> || is_pointer_v<T> || is_member_pointer_v<T> || is_null_pointer_v<T>)
+MC_TEST(is_scalar, is_arithmetic_v<T> || is_enum_v<T> || is_pointer_v<T> || is_member_pointer_v<T>
+        || is_null_pointer_v<T>)
 MC_TEST(negation, !T::value)
 
 template <class T> constexpr size_t alignment_of_v = alignof(T);
@@ -94,9 +96,11 @@ MC_CHANGE(make_signed, __mc_by_size<T, signed char, short, int, long, long long>
 MC_CHANGE(make_unsigned, __mc_by_size<T, unsigned char, unsigned short, unsigned, unsigned long, unsigned long long>)
 
 template <class... Ts> struct conjunction : true_type {};
-template <class T, class... Ts> struct conjunction<T, Ts...> : conditional_t<bool(T::value), conjunction<Ts...>, false_type> {};
+template <class T, class... Ts>
+struct conjunction<T, Ts...> : conditional_t<bool(T::value), conjunction<Ts...>, false_type> {};
 template <class... Ts> struct disjunction : false_type {};
-template <class T, class... Ts> struct disjunction<T, Ts...> : conditional_t<bool(T::value), true_type, disjunction<Ts...>> {};
+template <class T, class... Ts>
+struct disjunction<T, Ts...> : conditional_t<bool(T::value), true_type, disjunction<Ts...>> {};
 template <class... Ts> constexpr bool conjunction_v = conjunction<Ts...>::value;
 template <class... Ts> constexpr bool disjunction_v = disjunction<Ts...>::value;
 

@@ -1,7 +1,8 @@
 // <utility>, and the small parts of <algorithm> and <iterator> that come with every container.
 
 namespace std {
-template <class T> constexpr remove_reference_t<T> &&move(T &&value) { return static_cast<remove_reference_t<T> &&>(value); }
+template <class T>
+constexpr remove_reference_t<T> &&move(T &&value) { return static_cast<remove_reference_t<T> &&>(value); }
 template <class T> constexpr T &&forward(remove_reference_t<T> &value) { return static_cast<T &&>(value); }
 template <class T> constexpr T &&forward(remove_reference_t<T> &&value) { return static_cast<T &&>(value); }
 template <class T> constexpr const T &as_const(T &value) { return value; }
@@ -14,11 +15,13 @@ template <class T, class U = T> constexpr T exchange(T &object, U &&value) {
 }
 template <class T> constexpr void swap(T &a, T &b) { b = std::exchange(a, std::move(b)); }
 
-template <class T> constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }
-template <class T> constexpr const T &max(const T &a, const T &b) { return a < b ? b : a; }
+// A number comes back by value: a choice between addresses would keep both out of registers.
+template <class T> using __mc_chosen = conditional_t<is_arithmetic_v<T>, T, const T &>;
+template <class T> constexpr __mc_chosen<T> min(const T &a, const T &b) { return b < a ? b : a; }
+template <class T> constexpr __mc_chosen<T> max(const T &a, const T &b) { return a < b ? b : a; }
 template <class T, class Less> constexpr const T &min(const T &a, const T &b, Less less) { return less(b, a) ? b : a; }
 template <class T, class Less> constexpr const T &max(const T &a, const T &b, Less less) { return less(a, b) ? b : a; }
-template <class T> constexpr const T &clamp(const T &value, const T &low, const T &high) {
+template <class T> constexpr __mc_chosen<T> clamp(const T &value, const T &low, const T &high) {
     return value < low ? low : high < value ? high : value;
 }
 

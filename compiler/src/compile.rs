@@ -9,7 +9,7 @@ use crate::link::{Linked, Unit, link};
 use crate::preprocess::{self, Loader, Preprocessed, preprocess_with_epilogue};
 use crate::source::Sources;
 use crate::syntax::{demangled, print, token};
-use crate::{lower, passes, sema};
+use crate::{lower, passes, ptx, sema};
 
 /// Later errors are mostly echoes of the first ones.
 const MAX_DIAGNOSTICS: usize = 30;
@@ -52,7 +52,7 @@ pub fn compile(path: &str, options: &Options, loader: &dyn Loader) -> Compilatio
 
 /// Compiles the device code of the file at `path`, for [`link`].
 pub fn compile_unit(path: &str, options: &Options, loader: &dyn Loader) -> Unit {
-    let input = preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader);
+    let input = ptx::expand(preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader));
     let files = input.files_read().map(str::to_owned).collect();
     let has_main = input.tokens.windows(2).any(|pair| pair[0].is("main") && pair[1].is("("));
     let (lowered, mut diagnostics) = check(&input, options, |checked| {
@@ -84,7 +84,7 @@ pub fn dump_tokens(path: &str, options: &Options, loader: &dyn Loader) -> Dump {
 
 /// The syntax trees of the declarations that device code uses.
 pub fn dump_ast(path: &str, options: &Options, loader: &dyn Loader) -> Dump {
-    let input = preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader);
+    let input = ptx::expand(preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader));
     let (text, diagnostics) = check(&input, options, |checked| print::trees(checked.parsed.clone()));
     Dump { sources: input.sources, diagnostics: tidy(diagnostics), text: text.unwrap_or_default() }
 }

@@ -16,6 +16,7 @@ pub mod link;
 mod lower;
 pub mod passes;
 pub mod preprocess;
+mod ptx;
 mod sema;
 pub mod source;
 mod syntax;

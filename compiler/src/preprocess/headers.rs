@@ -24,14 +24,11 @@ const MISSING_LIBRARIES: &[(&str, &str)] = &[
     ("this part of CUB", "cub/*"),
     ("CUTLASS", "cutlass/* cute/*"),
     (
-        "libcu++",
-        "cuda/std/* cuda/atomic cuda/barrier cuda/pipeline cuda/semaphore cuda/latch cuda/functional cuda/ptx",
+        "that part of libcu++",
+        "cuda/std/* cuda/semaphore cuda/latch cuda/ptx cuda/annotated_ptr cuda/memory_resource cuda/stream*",
     ),
-    ("cooperative groups", "cooperative_groups*"),
-    ("asynchronous copies", "cuda_pipeline* cuda_awbarrier*"),
-    ("reduced-precision floats", "cuda_fp16.h cuda_bf16.h cuda_fp8.h cuda_fp6.h cuda_fp4.h"),
-    ("CUDA's complex numbers", "cuComplex.h"),
-    ("tensor cores (wmma)", "mma.h"),
+    ("the C interface to asynchronous barriers", "cuda_awbarrier*"),
+    ("floats of 8 bits and fewer", "cuda_fp8.h cuda_fp6.h cuda_fp4.h"),
     (
         "graphics interoperability",
         "cuda_gl_interop.h cudaGL.h cuda_egl_interop.h cuda_d3d* cuda_vdpau_interop.h",

@@ -40,3 +40,23 @@ __device__ int __ldcv(const int *address) __intrinsic__("ld.volatile.s32");
 __device__ unsigned __ldcv(const unsigned *address) __intrinsic__("ld.volatile.u32");
 __device__ long long __ldcv(const long long *address) __intrinsic__("ld.volatile.s64");
 __device__ unsigned long long __ldcv(const unsigned long long *address) __intrinsic__("ld.volatile.u64");
+
+__device__ void *__builtin_memcpy(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes); }
+__device__ void *__builtin_memset(void *to, int byte, size_t bytes) { return memset(to, byte, bytes); }
+__device__ void *__builtin_assume_aligned(const void *address, size_t, size_t = 0) { return (void *)address; }
+
+// The top byte of an address names its window, if it is in one. Constant memory is a part of global memory.
+__device__ unsigned __mc_window(const void *address) { return (size_t)address >> 56; }
+__device__ unsigned __isGlobal(const void *address) { return __mc_window(address) == 0; }
+__device__ unsigned __isShared(const void *address) { return __mc_window(address) == 'S'; }
+__device__ unsigned __isLocal(const void *address) { return __mc_window(address) == 'L'; }
+
+// An address in the shared space is a 32-bit offset. In the others it is the generic address.
+__device__ size_t __cvta_generic_to_shared(const void *address) { return (unsigned)(size_t)address; }
+__device__ void *__cvta_shared_to_generic(size_t offset) { return (void *)((size_t)'S' << 56 | (unsigned)offset); }
+__device__ size_t __cvta_generic_to_global(const void *address) { return (size_t)address; }
+__device__ size_t __cvta_generic_to_constant(const void *address) { return (size_t)address; }
+__device__ size_t __cvta_generic_to_local(const void *address) { return (size_t)address; }
+__device__ void *__cvta_global_to_generic(size_t address) { return (void *)address; }
+__device__ void *__cvta_constant_to_generic(size_t address) { return (void *)address; }
+__device__ void *__cvta_local_to_generic(size_t address) { return (void *)address; }

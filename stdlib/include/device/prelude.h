@@ -12,6 +12,7 @@
 #include "libc.h"
 #include "../common/vector_types.h"
 #include "integer.h"
+#include "packed.h"
 #include "math/basic.h"
 #include "math/all.h"
 #include "convert.h"

@@ -115,3 +115,14 @@ REDUCE(or, unsigned, a | b)
 REDUCE(xor, unsigned, a ^ b)
 #undef REDUCE
 __device__ int __reduce_add_sync(unsigned mask, int value) { return __reduce_add_sync(mask, (unsigned)value); }
+
+// A thread's place in its block, and in its warp.
+__device__ unsigned __mc_thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+__device__ unsigned __mc_lane() __intrinsic__("mov.u32 %laneid");
+
+// `mask` without its lowest `count` set bits. A binary search finds the last place with at most that many below it.
+__device__ unsigned __mc_drop_low_bits(unsigned mask, unsigned count) {
+    unsigned place = 0;
+    for (unsigned step = 16; step != 0; step /= 2) place += __popc(mask << (32 - place - step)) <= count ? step : 0;
+    return count < __popc(mask) ? mask >> place << place : 0;
+}

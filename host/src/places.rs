@@ -29,7 +29,9 @@ impl Places {
 
     /// As [`Places::line`], for a name from the line tables, which puts the build's folder in front.
     pub fn linker_line(&mut self, file: &str, line: u32) -> Span {
-        find_line(&self.sources, file, line).unwrap_or_else(|| self.line(file, line))
+        let folder = std::env::current_dir().unwrap_or_default();
+        let as_typed = Path::new(file).strip_prefix(folder).ok().and_then(Path::to_str).unwrap_or(file);
+        find_line(&self.sources, file, line).unwrap_or_else(|| self.line(as_typed, line))
     }
 
     fn file(&mut self, name: &str) -> FileId {

@@ -195,7 +195,7 @@ fn users_line(symbol: &backtrace::Symbol) -> Option<Span> {
     find_line(&sources, &name, line).or_else(|| {
         Language::of(&name).filter(|_| path.is_file())?;
         let mut places = Places { sources: std::mem::take(&mut *sources) };
-        let span = places.line(&name, line);
+        let span = places.linker_line(&name, line);
         *sources = places.sources;
         Some(span)
     })

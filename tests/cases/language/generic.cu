@@ -75,6 +75,7 @@ HD void library(Log &log, std::tuple<char, double, short> given) {
     for (auto [first, second] : {both, both}) log(first + second);
     static_assert(std::is_same_v<std::common_type_t<char, int, float>, float> && std::is_same_v<std::decay_t<int (&)[2]>, int *>);
     static_assert(std::is_base_of_v<std::true_type, HasItem<Box<int>>> && !std::is_default_constructible_v<Box<int>>);
+    static_assert(std::is_copy_assignable_v<Log> && !std::is_assignable_v<const int &, int> && alignof(std::aligned_storage_t<3, 8>) == 8);
     static_assert(std::is_same_v<std::make_unsigned_t<long>, size_t> && std::is_invocable_v<Log, int> && std::is_integral<const int>::value);
 }
 

@@ -2,8 +2,10 @@
 
 pub mod allocate;
 pub mod cast;
+mod conversion_function;
 pub mod convert;
 pub mod initialize;
+mod list;
 pub mod literal;
 pub mod operator;
 pub mod traits;

@@ -34,6 +34,9 @@ use crate::syntax::token::Tokens;
 /// The most bytes of arguments that a launch can carry.
 const MAX_KERNEL_ARGUMENTS: u64 = 32764;
 
+/// The name of each parameter pack, and which of the parameters it became.
+type Packs<'a> = Vec<(&'a str, Range<usize>)>;
+
 #[derive(Clone, Default)]
 pub struct FunctionInfo<'a> {
     /// The class or namespace that it is a member of, and the name that it has there.
@@ -50,8 +53,7 @@ pub struct FunctionInfo<'a> {
     /// The first call to it.
     pub needed_at: Option<Span>,
     pub is_started: bool,
-    /// The name of each parameter pack, and which of the parameters it became.
-    pub packs: Vec<(&'a str, Range<usize>)>,
+    pub packs: Packs<'a>,
     /// For a method marked `&` or `&&`, whether it is for rvalues.
     pub for_rvalues: Option<bool>,
     pub is_pure: bool,
@@ -208,7 +210,7 @@ impl<'a> Sema<'a> {
     pub fn parameters(
         &mut self,
         syntax: &ast::Signature<'a>,
-    ) -> (Vec<Parameter<'a>>, Vec<(&'a str, Range<usize>)>, Option<Type<'a>>) {
+    ) -> (Vec<Parameter<'a>>, Packs<'a>, Option<Type<'a>>) {
         self.in_new_scope(|sema| {
             let (mut params, mut packs) = (Vec::new(), Vec::new());
             for ast::Parameter { ty, .. } in syntax.params {

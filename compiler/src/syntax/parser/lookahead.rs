@@ -72,7 +72,7 @@ impl<'a> State<'a> {
                 let is_pointer = nested_declarator(after).is_some()
                     && matches!(text_at(after, after[0].group), "[" | "(" | "=");
                 let is_whole_type = after.len() == after[0].group && after.len() > 2;
-                !is_pointer && !(is_whole_type && self.starts_type(inside(after)))
+                !(is_pointer || (is_whole_type && self.starts_type(inside(after))))
             }
             "{" => true,
             _ => false,

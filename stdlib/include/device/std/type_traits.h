@@ -81,6 +81,7 @@ template <class T> constexpr bool is_lvalue_reference_v<T &> = true;
 MC_TEST(is_rvalue_reference, is_reference_v<T> && !is_lvalue_reference_v<T>)
 MC_TEST(is_scalar, is_arithmetic_v<T> || is_enum_v<T> || is_pointer_v<T> || is_member_pointer_v<T>
         || is_null_pointer_v<T>)
+MC_TEST(is_object, !is_function_v<T> && !is_reference_v<T> && !is_void_v<T>)
 MC_TEST(negation, !T::value)
 
 template <class T> constexpr size_t alignment_of_v = alignof(T);
@@ -126,6 +127,20 @@ template <class T, class... Args> constexpr bool is_constructible_v = is_constru
 MC_TEST(is_default_constructible, is_constructible_v<T>)
 MC_TEST(is_copy_constructible, is_constructible_v<T, const T &>)
 MC_TEST(is_move_constructible, is_constructible_v<T, T &&>)
+MC_TEST(is_trivially_copy_constructible, is_copy_constructible_v<T> && is_trivially_copyable_v<T>)
+
+template <class T, class U, class = void> constexpr bool is_assignable_v = false;
+template <class T, class U> constexpr bool is_assignable_v<T, U, void_t<decltype(declval<T>() = declval<U>())>> = true;
+template <class T, class U> struct is_assignable : bool_constant<is_assignable_v<T, U>> {};
+MC_TEST(is_copy_assignable, is_assignable_v<T &, const T &>)
+MC_TEST(is_move_assignable, is_assignable_v<T &, T &&>)
+
+template <size_t Size, size_t Align = 16> struct aligned_storage {
+    struct type {
+        alignas(Align) unsigned char bytes[Size];
+    };
+};
+template <size_t Size, size_t Align = 16> using aligned_storage_t = typename aligned_storage<Size, Align>::type;
 
 #undef MC_CHANGE
 #undef MC_STRIP

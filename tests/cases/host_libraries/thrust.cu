@@ -77,6 +77,9 @@ int main() {
     thrust::copy(table.rbegin(), table.rend(), std::back_inserter(backwards));
     assert(backwards == Ints({80, 50, 50, 9, 9, 21}) && order == Ints({10, 20, 30, 40}));
 
+    const int limit = 50;
+    assert(thrust::count_if(table.begin(), table.end(), [=] __device__(int x) { return x >= limit; }) == 3);
+
     thrust::universal_vector<int> shared = input, sum(1);
     in_a_kernel<<<1, 1>>>(shared.data().get(), 70, sum.data().get());
     cudaDeviceSynchronize();

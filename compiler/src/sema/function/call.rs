@@ -64,7 +64,10 @@ impl<'a> Sema<'a> {
             found.extend(self.associated(path.last.name, args, path.last.position));
         }
         let Some(&last) = found.last() else {
-            self.lookup(path);
+            // An argument that is already wrong might have led to the function's namespace.
+            if path.is_qualified() || !args.iter().any(|arg| arg.is_error()) {
+                self.lookup(path);
+            }
             return self.poison(span);
         };
         match self.specialize(last, &path.last) {

@@ -15,6 +15,7 @@ __global__ void k(Shape *shape, int n) {
     [] { return n; }; // error[unknown-name]: does not capture `n`
     [n] { n = 1; }; // error[not-assignable]: cannot be changed
     first(1);
+    found_by_its_argument(n.x); // error[no-member]: not a struct
     int (*f)(int) = on_host; // error[host-function]: `on_host`
     f(1, 2); // error[argument-count]: takes 1
     auto [x, y] = threadIdx; // error[bad-declaration]: has 3 parts

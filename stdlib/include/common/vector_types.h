@@ -4,7 +4,8 @@
 #pragma once
 
 #ifdef __cplusplus
-#define __MINICUDA_MAKE(type, parameters, ...) inline __host__ __device__ type make_##type parameters { return {__VA_ARGS__}; }
+#define __MINICUDA_MAKE(type, parameters, ...) \
+    inline __host__ __device__ type make_##type parameters { return {__VA_ARGS__}; }
 #else
 #define __MINICUDA_MAKE(type, parameters, ...) \
     typedef struct type type;                  \

@@ -16,7 +16,8 @@ struct __mc_texture {
         bool is_signed = kind == cudaChannelFormatKindSigned;
         if (channel >= channels) return 0;
         if (channel_bytes == 4) return ((const int *)texel)[channel];
-        if (channel_bytes == 2) return is_signed ? ((const short *)texel)[channel] : ((const unsigned short *)texel)[channel];
+        if (channel_bytes == 2)
+            return is_signed ? ((const short *)texel)[channel] : ((const unsigned short *)texel)[channel];
         return is_signed ? ((const signed char *)texel)[channel] : ((const unsigned char *)texel)[channel];
     }
 
@@ -97,14 +98,17 @@ template <class T, int axes> __device__ T __mc_sample(cudaTextureObject_t object
 #pragma unroll 1
     for (int corner = 0; corner < 1 << axes; corner++) {
         float weight = u.weight(corner & 1) * v.weight(corner & 2) * w.weight(corner & 4);
-        if (weight > 0) __mc_blend(sum, __mc_texel<T>(t, u.index(corner & 1), v.index(corner & 2), w.index(corner & 4)), weight);
+        if (weight > 0)
+            __mc_blend(sum, __mc_texel<T>(t, u.index(corner & 1), v.index(corner & 2), w.index(corner & 4)), weight);
     }
     return sum;
 }
 
-template <class T, int axes> __device__ T __mc_sample_level(cudaTextureObject_t object, float x, float y, float z, float level) {
+template <class T, int axes>
+__device__ T __mc_sample_level(cudaTextureObject_t object, float x, float y, float z, float level) {
     const __mc_texture &t = *(const __mc_texture *)object;
-    level = fminf(fmaxf(level + t.sampling.mipmapLevelBias, t.sampling.minMipmapLevelClamp), t.sampling.maxMipmapLevelClamp);
+    level += t.sampling.mipmapLevelBias;
+    level = fminf(fmaxf(level, t.sampling.minMipmapLevelClamp), t.sampling.maxMipmapLevelClamp);
     level = fminf(fmaxf(level, 0), t.last_level);
     typedef typename __mc_channel<T>::type Channel;
     bool blends = Channel(0.5f) != Channel(0) && t.sampling.mipmapFilterMode == cudaFilterModeLinear;
@@ -144,7 +148,8 @@ FETCH(texCubemap, float x, float y, float z) {
 // ---- Surfaces, whose x is in bytes ----
 
 // Null where a read gives zero and a write is dropped.
-template <class T> __device__ T *__mc_surface(cudaSurfaceObject_t object, int x, int y, int z, cudaSurfaceBoundaryMode mode) {
+template <class T>
+__device__ T *__mc_surface(cudaSurfaceObject_t object, int x, int y, int z, cudaSurfaceBoundaryMode mode) {
     const __mc_texture &s = *(const __mc_texture *)object;
     int near_x = min(max(x, 0), (int)(s.row_bytes - sizeof(T)));
     int near_y = min(max(y, 0), s.size[1] - 1), near_z = min(max(z, 0), s.size[2] - 1);

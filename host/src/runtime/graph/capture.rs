@@ -253,11 +253,8 @@ unsafe extern "C" fn cudaStreamBeginCaptureToGraph(
         let context = &mut state().context;
         context.graph(graph)?;
         // SAFETY: the caller promises the count.
-        context.begin_capture(
-            stream,
-            CapturePoint { graph, nodes: unsafe { read_handles(after, count) }? },
-            mode,
-        )
+        let nodes = unsafe { read_handles(after, count) }?;
+        context.begin_capture(stream, CapturePoint { graph, nodes }, mode)
     })
 }
 

@@ -1,7 +1,8 @@
 // The occupancy API in C++, which includes the search for a block size.
 #pragma once
 
-template <class T> cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, T kernel, int threads, size_t shared) {
+template <class T>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, T kernel, int threads, size_t shared) {
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void *)kernel, threads, shared);
 }
 template <class T>
@@ -9,7 +10,8 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, 
                                                                    unsigned flags) {
     return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (const void *)kernel, threads, shared, flags);
 }
-template <class T> cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared, T kernel, int blocks, int threads) {
+template <class T>
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared, T kernel, int blocks, int threads) {
     return cudaOccupancyAvailableDynamicSMemPerBlock(shared, (const void *)kernel, blocks, threads);
 }
 

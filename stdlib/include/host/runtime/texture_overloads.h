@@ -37,7 +37,8 @@ inline cudaError_t cudaBindTexture(size_t *offset, const textureReference &refer
     if (offset) *offset = 0;
     return __minicuda_bind_reference(&reference, &resource);
 }
-inline cudaError_t cudaBindTexture(size_t *offset, const textureReference &reference, const void *pointer, size_t size = ~0u) {
+inline cudaError_t cudaBindTexture(size_t *offset, const textureReference &reference, const void *pointer,
+                                   size_t size = ~0u) {
     return cudaBindTexture(offset, reference, pointer, reference.channelDesc, size);
 }
 inline cudaError_t cudaBindTexture2D(size_t *offset, const textureReference &reference, const void *pointer,

@@ -7,7 +7,7 @@ use crate::source::Span;
 const MISSING_LIBRARIES: &[(&str, &str)] = &[
     ("this part of cuBLAS", "cublas*"),
     ("cuFFT", "cufft*"),
-    ("cuRAND", "curand*"),
+    ("this part of cuRAND", "curand*"),
     ("cuSPARSE", "cusparse*"),
     ("cuSOLVER", "cusolver*"),
     ("cuDNN", "cudnn*"),

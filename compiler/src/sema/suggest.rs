@@ -34,6 +34,17 @@ const HEADERS: [(&str, &str); 12] = [
     ("cuComplex", "cuComplex.h"),
 ];
 
+/// The parts of CUDA that device code lacks, by the start of their names.
+const UNSUPPORTED: [(&str, &str); 7] = [
+    ("cudaGraphConditional", "conditional graph nodes"),
+    ("cudaGraphSetConditional", "conditional graph nodes"),
+    ("curandStateSobol", "quasi-random generators"),
+    ("curandStateScrambledSobol", "quasi-random generators"),
+    ("curandDirectionVectors", "quasi-random generators"),
+    ("curandStateMtgp", "the MTGP32 generator"),
+    ("__cluster", "clusters of blocks"),
+];
+
 /// The candidate most like `name`, if one is close enough to be a slip of the fingers.
 pub fn closest<'n>(name: &str, candidates: impl Iterator<Item = &'n str>) -> Option<&'n str> {
     let lower = name.to_lowercase();
@@ -105,13 +116,13 @@ impl<'a> Sema<'a> {
     fn explain_library(&self, path: &Path<'a>, segment: &Segment<'a>) -> Option<Diagnostic> {
         let name = segment.name;
         let is_in = |list: &str| list.split_whitespace().any(|word| word == name);
-        if let Some((_, header)) = HEADERS.iter().find(|(start, _)| name.starts_with(start)) {
+        if let Some((_, features)) = UNSUPPORTED.iter().find(|(start, _)| name.starts_with(start)) {
+            return Some(unsupported(path.span, &format!("{features} (`{name}`)")));
+        } else if let Some((_, header)) = HEADERS.iter().find(|(start, _)| name.starts_with(start)) {
             let error = Diagnostic::error("unknown-name", segment.span, format!("`{name}` is not declared"));
             return Some(error.with_help(format!(
                 "is `#include <{header}>` missing? If not, minicuda may lack this part of it"
             )));
-        } else if name.starts_with("__v") {
-            return Some(unsupported(path.span, &format!("the packed-byte intrinsic `{name}`")));
         }
         let help = match name {
             "cout" | "cerr" | "endl" | "puts" | "putchar" | "fprintf" => "print with `printf` instead",

@@ -125,13 +125,25 @@ pub(super) fn explain_undefined(symbol: &str, span: Span) -> Diagnostic {
 }
 
 fn unsupported(name: &str, span: Span) -> Diagnostic {
-    Diagnostic::error("unsupported", span, format!("`{name}` is not in minicuda's CUDA runtime"))
+    let message = match is_driver_name(name) {
+        true => format!("`{name}` is part of the driver API, which minicuda does not have"),
+        false => format!("`{name}` is not in minicuda's CUDA runtime"),
+    };
+    Diagnostic::error("unsupported", span, message)
 }
 
-/// `cudaGraphLaunch`, `cublasSgemm` or the driver's `cuInit`, but not a variable called `cuda_time`.
+/// `cudaGraphLaunch`, `cublasSgemm` or `cuInit`, but not a variable called `cuda_time`.
 fn is_cuda_name(name: &str) -> bool {
-    let continues = |start| name.strip_prefix(start).is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    LIBRARIES.into_iter().chain(["cu"]).any(continues)
+    is_driver_name(name) || LIBRARIES.into_iter().any(|start| continues(name, start, char::is_uppercase))
+}
+
+/// A function such as `cuInit`, or a type such as `CUdevice`.
+fn is_driver_name(name: &str) -> bool {
+    continues(name, "cu", char::is_uppercase) || continues(name, "CU", char::is_lowercase)
+}
+
+fn continues(name: &str, start: &str, next: fn(char) -> bool) -> bool {
+    name.strip_prefix(start).is_some_and(|rest| rest.starts_with(next))
 }
 
 fn missing_header(text: &str) -> Option<&str> {

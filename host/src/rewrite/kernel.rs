@@ -42,6 +42,7 @@ impl Rewriter<'_, '_> {
             let arg =
                 name.map_or_else(|_| format!("__minicuda_arg{number}"), |name| self.unit.text(name).into());
             name_param(&mut self.unit, tokens, &arg);
+            let arg = passed(&arg);
             sizes += &format!("sizeof({arg}){pack}, ");
             args += &format!(", {arg}{pack}");
         }
@@ -69,12 +70,12 @@ impl Rewriter<'_, '_> {
             let arg = format!("__minicuda_arg{number}");
             name_param(&mut self.unit, tokens, &arg);
             let what = format!("parameter {} of `{}`", number + 1, kernel.name);
-            checks += &layout::check_size(&arg, &what, param.size);
+            checks += &layout::check_size(&passed(&arg), &what, param.size);
             args.push(arg);
         }
         let types: Vec<_> = args.iter().map(|arg| format!("decltype({arg})")).collect();
         let (name, types) = (self.unit.text(name), types.join(", "));
-        let args: String = args.iter().map(|arg| format!(", {arg}")).collect();
+        let args: String = args.iter().map(|arg| format!(", {}", passed(arg))).collect();
         // The pointer's type picks the stub among its overloads.
         let record = format!("{}{index}_", record::KERNEL);
         let launch = format!(
@@ -105,6 +106,11 @@ impl Rewriter<'_, '_> {
         self.defined_kernels.insert(index);
         Some(index)
     }
+}
+
+/// An expression for the bytes that the kernel gets for a parameter of its stub.
+fn passed(param: &str) -> String {
+    format!("::__minicuda_param<decltype({param})>::passed({param})")
 }
 
 /// The tokens of each parameter in the list that opens at `open`, without its default value.

@@ -45,3 +45,10 @@
 #define __VECTOR_TYPES_H__
 #define CUDARTAPI
 #define CUDART_CB
+
+// The streams that only kernels launch into.
+#define cudaStreamTailLaunch ((cudaStream_t)3)
+#define cudaStreamFireAndForget ((cudaStream_t)4)
+
+// Tells the libraries' headers, which both compilers read, that this is ours.
+#define __MINICUDA_DEVICE__ 1

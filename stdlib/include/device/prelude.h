@@ -4,7 +4,6 @@
 // which makes a call one IR instruction with the arguments as its operands. Names that begin with `__mc_`
 // are the library's own, and a macro that only saves typing is undefined again after its last use.
 
-#define __MINICUDA_DEVICE__ 1
 #define MNEMONIC(text) #text
 
 #include "predefined.h"

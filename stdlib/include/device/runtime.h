@@ -7,9 +7,6 @@ __device__ void free(void *pointer) __intrinsic__("free");
 
 // ---- Child launches ----
 
-#define cudaStreamTailLaunch ((cudaStream_t)3)
-#define cudaStreamFireAndForget ((cudaStream_t)4)
-
 // `kernel<<<grid, block, shared, stream>>>(arguments)` in device code calls `__mc_launch_child`, with the
 // arguments packed as the kernel's parameters are laid out.
 struct __mc_launch_config {
@@ -49,6 +46,24 @@ __device__ cudaError_t cudaEventDestroy(cudaEvent_t) { return cudaSuccess; }
 __device__ cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t = 0) { return cudaSuccess; }
 __device__ cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned = 0) { return cudaSuccess; }
 
+// A copy or a fill is a child too, so that it takes its turn among the launches.
+template <class Byte> __global__ void __mc_copy_bytes(Byte *to, const Byte *from, Byte filler, size_t count) {
+    for (size_t i = threadIdx.x; i < count; i += blockDim.x) to[i] = from ? from[i] : filler;
+}
+template <class Byte = char>
+__device__ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
+                                       cudaStream_t stream = 0) {
+    bool stays_on_device = kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault;
+    if (!stays_on_device || (bytes && !from)) return cudaErrorInvalidValue;
+    __mc_copy_bytes<Byte><<<1, 256, 0, stream>>>((Byte *)to, (const Byte *)from, 0, bytes);
+    return cudaSuccess;
+}
+template <class Byte = char>
+__device__ cudaError_t cudaMemsetAsync(void *to, int byte, size_t bytes, cudaStream_t stream = 0) {
+    __mc_copy_bytes<Byte><<<1, 256, 0, stream>>>((Byte *)to, nullptr, byte, bytes);
+    return cudaSuccess;
+}
+
 template <class T> __device__ cudaError_t cudaMalloc(T **pointer, size_t bytes) {
     *pointer = (T *)malloc(bytes);
     return *pointer || !bytes ? cudaSuccess : cudaErrorMemoryAllocation;
@@ -63,7 +78,8 @@ __device__ const char *cudaGetErrorString(cudaError_t error) {
     case cudaErrorInvalidValue: return "invalid argument";
     case cudaErrorMemoryAllocation: return "out of memory";
     case cudaErrorInvalidConfiguration: return "invalid configuration argument";
-    case cudaErrorLaunchPendingCountExceeded: return "launch failed because launch would exceed cudaLimitDevRuntimePendingLaunchCount";
+    case cudaErrorLaunchPendingCountExceeded:
+        return "launch failed because launch would exceed cudaLimitDevRuntimePendingLaunchCount";
     case cudaErrorLaunchOutOfResources: return "too many resources requested for launch";
     default: return "unknown error";
     }

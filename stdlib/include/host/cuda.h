@@ -8,4 +8,7 @@
 
 #include "../common/version.h"
 
+// Programs compare the runtime's results with this too.
+enum { CUDA_SUCCESS = 0 };
+
 #endif

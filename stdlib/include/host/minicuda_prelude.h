@@ -32,8 +32,16 @@ extern const dim3 blockDim, gridDim;
 extern const int warpSize;
 }
 
+// What a kernel gets for a parameter of type T: the value, or for a reference the address.
+template <class T> struct __minicuda_param {
+    template <class U> static U &passed(U &value) { return value; }
+};
+template <class T> struct __minicuda_param<T &> {
+    template <class U> static U *passed(U &object) { return __builtin_addressof(object); }
+};
+
 // The body of a kernel's stub.
-template <class... Params> void __minicuda_hand_over(const void *stub, Params &...params) {
+template <class... Params> void __minicuda_hand_over(const void *stub, Params &&...params) {
     void *args[] = {(void *)__builtin_addressof(params)..., nullptr};
     __minicuda_launch(stub, args);
 }

@@ -23,6 +23,8 @@ __global__ void mixed(bool flag, Pair pair, short small, float4 wide, int *out) 
     *out = flag + pair.tag + (int)pair.value + small + (int)wide.w;
 }
 __global__ void geo::later(int *out, Point p) { *out = p.x * p.y; }
+__global__ void by_reference(geo::Point &p, const char &step) { p.x = 16 + step; }
+template <class... Ts> __global__ void by_references(int &out, Ts &...parts) { out = (parts + ...); }
 __managed__ int counter = 40, spare[2];
 __global__ void no_parameters(void) { counter += 2; }
 #define DEFINE_SETTER(name, value) __global__ void name(int *out) { *out = value; }
@@ -47,6 +49,9 @@ int main() {
     AFTER(13, arrays<<<1, 1>>>((int (*)[2])out, (int (*)[2])out + 1));
     AFTER(14, geo::later<<<1, 1>>>(out, {2, 7}));
     AFTER(15, mixed<<<1, 1>>>(true, Pair{2, 3.0}, 4, make_float4(0, 0, 0, 5), out));
+    out[2] = 1;
+    AFTER(17, by_reference<<<1, 1>>>(*(geo::Point *)out, *(char *)(out + 2)));
+    AFTER(18, by_references<<<1, 1>>>(out[0], out[0], out[2]));
     AFTER(20, set_20<<<1, 1>>>(out));
     AFTER(21, set_21<<<1, 1>>>(out));
     no_parameters<<<1, 1>>>();

@@ -51,7 +51,7 @@ HD int classes(int n) {
     Counted many[3], one = n, two(one);
     many[1] = two;
     const int &temporary = n + 1;
-    int limit = 7;
+    int (limit) = 7;
     larger(limit, one.value) *= 2;
     int before = by_value(two++);
     return before + by_value(two) + by_value(many[n % 3]) + by_value(n) + temporary + limit + one.value;

@@ -3,6 +3,7 @@
 use chumsky::prelude::*;
 
 use super::expression::{arguments, clause};
+use super::lookahead::starts_wrapped_name;
 use super::primary::strings;
 use super::{
     Rule, State, comma_separated, expect, fail, guard, identifier, many, one_of, parenthesized, rule, scan,
@@ -266,7 +267,7 @@ fn enumeration<'a>() -> Rule<'a, Specifier<'a>> {
 /// `declarator = pointer* '...'? (path | bindings | '(' declarator ')') ('[' expression? ']' | signature)* attribute*`
 pub fn declarator<'a>(needs_name: bool) -> Rule<'a, Declarator<'a>> {
     let inner = if needs_name { rule(|g| &g.named_declarator) } else { rule(|g| &g.any_declarator) };
-    let nested = guard(|rest, _| nested_declarator(rest).is_some());
+    let nested = guard(|rest, _| nested_declarator(rest).is_some() || starts_wrapped_name(rest));
     let named = |name| Declarator { name: Some(name), ..NO_DECLARATOR };
     let conversion = declared_name().filter(|name| name.last.name == CONVERSION).then(conversion_type());
     let core = one_of([

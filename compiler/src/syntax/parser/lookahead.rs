@@ -72,7 +72,9 @@ impl<'a> State<'a> {
                 let is_pointer = nested_declarator(after).is_some()
                     && matches!(text_at(after, after[0].group), "[" | "(" | "=");
                 let is_whole_type = after.len() == after[0].group && after.len() > 2;
-                !(is_pointer || (is_whole_type && self.starts_type(inside(after))))
+                !(is_pointer
+                    || starts_wrapped_name(after)
+                    || (is_whole_type && self.starts_type(inside(after))))
             }
             "{" => true,
             _ => false,
@@ -126,4 +128,10 @@ impl<'a> State<'a> {
             || self.starts_type(contents)
             || (self.function_name.is_some() && is_undeclared())
     }
+}
+
+/// Is this the `(x) =` of `int (x) = 1`, which C++ reads as a declaration?
+pub fn starts_wrapped_name(tokens: Tokens) -> bool {
+    let texts = [0, 2, 3].map(|at| text_at(tokens, at));
+    texts == ["(", ")", "="] && kind_at(tokens, 1) == Some(Kind::Name)
 }

@@ -13,5 +13,6 @@ __global__ void k(Derived *d, Bits *bits, Base *base) {
     base->n = base->n ?: 1; // error[unsupported]: middle operand
     dynamic_cast<Derived *>(base); // error[unsupported]: `dynamic_cast`
     throw 1; // error[unsupported]: exceptions
+    cudaGraphSetConditional(0, 1); // error[unsupported]: conditional graph nodes
     long double wide; // error[unsupported]: `long double`
 }

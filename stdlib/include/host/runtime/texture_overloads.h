@@ -58,6 +58,20 @@ inline cudaError_t cudaBindTextureToArray(const textureReference &reference, cud
     cudaResourceDesc resource = {cudaResourceTypeArray, {{(cudaArray_t)array}}};
     return __minicuda_bind_reference(&reference, &resource);
 }
+// The forms for C, which take pointers.
+inline cudaError_t cudaBindTexture(size_t *offset, const textureReference *reference, const void *pointer,
+                                   const cudaChannelFormatDesc *format, size_t size = ~0u) {
+    return reference && format ? cudaBindTexture(offset, *reference, pointer, *format, size) : cudaErrorInvalidValue;
+}
+inline cudaError_t cudaBindTexture2D(size_t *offset, const textureReference *reference, const void *pointer,
+                                     const cudaChannelFormatDesc *format, size_t width, size_t height, size_t pitch) {
+    if (!reference || !format) return cudaErrorInvalidValue;
+    return cudaBindTexture2D(offset, *reference, pointer, *format, width, height, pitch);
+}
+inline cudaError_t cudaBindTextureToArray(const textureReference *reference, cudaArray_const_t array,
+                                          const cudaChannelFormatDesc *) {
+    return reference ? cudaBindTextureToArray(*reference, array) : cudaErrorInvalidValue;
+}
 #define cudaBindSurfaceToArray cudaBindTextureToArray
 inline cudaError_t cudaUnbindTexture(const textureReference &reference) { return __minicuda_bind_reference(&reference, 0); }
 inline cudaError_t cudaUnbindTexture(const textureReference *reference) { return __minicuda_bind_reference(reference, 0); }

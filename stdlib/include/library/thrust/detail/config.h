@@ -11,9 +11,10 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <iostream>
 #include <iterator>
 #include <limits>
-#include <ostream>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>

@@ -1,0 +1,2 @@
+// All of NVTX is in one header.
+#include <nvToolsExt.h>

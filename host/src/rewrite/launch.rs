@@ -37,6 +37,7 @@ impl Rewriter<'_, '_> {
             );
         }
         let (unit, end) = (&mut self.unit, args - 1);
+        let is_in_library = unit.is_system(open);
         let callee_text: Vec<_> = (callee..open).map(|at| unit.text(at)).collect();
         unit.erase(callee..=open + 1);
         unit.replace(open, format!("static_cast<void>(::{}(", marker::CONFIGURE));
@@ -48,7 +49,9 @@ impl Rewriter<'_, '_> {
             chevrons += unit.text(close).len();
         }
         unit.erase(close..=end);
-        unit.replace(close, format!("{}), {}", ">".repeat(chevrons - 3), callee_text.join(" ")));
+        // A launch inside a library is blamed on the user's call of it, which only the stack can tell.
+        let site = if is_in_library { "" } else { "::__minicuda_launching_here(), " };
+        unit.replace(close, format!("{}), {site}{}", ">".repeat(chevrons - 3), callee_text.join(" ")));
         unit.append(unit.partner(args), ")");
 
         for at in callee..=unit.partner(args) {

@@ -92,7 +92,7 @@ impl<'text> Unit<'text> {
     fn match_brackets(&mut self) {
         let mut open = Vec::new();
         for at in 0..self.len() {
-            if self.text(at) == "(" && self.files[self.tokens[at].file].is_system {
+            if self.text(at) == "(" && self.is_system(at) {
                 self.library_functions.insert(self.before(at));
             }
             match self.text(at) {
@@ -138,6 +138,10 @@ impl<'text> Unit<'text> {
 
     pub fn place(&self, at: usize) -> (&str, u32) {
         (&self.files[self.tokens[at].file].name, self.tokens[at].line)
+    }
+
+    pub fn is_system(&self, at: usize) -> bool {
+        self.files[self.tokens[at].file].is_system
     }
 
     /// The token that starts at this byte of the output line that holds `file`'s `line`.

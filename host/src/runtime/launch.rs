@@ -35,6 +35,13 @@ pub(super) struct Launch {
     site: CallSite,
 }
 
+/// What `<<<...>>>` has said about a launch whose stub is about to be called.
+struct Configured {
+    config: LaunchConfig,
+    stream: Stream,
+    site: Option<CallSite>,
+}
+
 /// `cudaLaunchConfig_t`.
 #[repr(C)]
 struct ExtendedConfig {
@@ -56,12 +63,19 @@ struct Attribute {
 
 thread_local! {
     /// Static destructors may launch kernels after thread-local ones have run, so this is never dropped.
-    static CONFIGURED: ManuallyDrop<RefCell<Vec<(LaunchConfig, Stream)>>> = ManuallyDrop::default();
+    static CONFIGURED: ManuallyDrop<RefCell<Vec<Configured>>> = ManuallyDrop::default();
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn __minicuda_configure(grid: Dim3, block: Dim3, shared_bytes: u64, stream: Stream) {
-    CONFIGURED.with(|stack| stack.borrow_mut().push((LaunchConfig { grid, block, shared_bytes }, stream)));
+    let config = LaunchConfig { grid, block, shared_bytes };
+    CONFIGURED.with(|stack| stack.borrow_mut().push(Configured { config, stream, site: None }));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __minicuda_set_launch_site(return_address: usize) {
+    let site = std::array::from_fn(|frame| if frame == 0 { return_address } else { 0 });
+    CONFIGURED.with(|stack| stack.borrow_mut().last_mut().map(|configured| configured.site = Some(site)));
 }
 
 /// # Safety
@@ -71,7 +85,7 @@ unsafe extern "C" fn __minicuda_launch(stub: Address, arguments: Arguments) {
     let configured = CONFIGURED.with(|stack| stack.borrow_mut().pop());
     call(|| {
         let kernel = Kernel::at(stub)?;
-        let Some((config, stream)) = configured else {
+        let Some(Configured { config, stream, site }) = configured else {
             let message =
                 format!("`{}` is a kernel, but was called without `<<<blocks, threads>>>`", kernel.name());
             error::count_failure();
@@ -79,7 +93,7 @@ unsafe extern "C" fn __minicuda_launch(stub: Address, arguments: Arguments) {
             return Err(Code::MISSING_CONFIGURATION);
         };
         // SAFETY: the stub passes its own parameters, whose sizes were checked when it was compiled.
-        let launch = unsafe { Launch::new(kernel, config, arguments, false) };
+        let launch = unsafe { Launch::at(site.unwrap_or_else(call_site), kernel, config, arguments, false) };
         launch.and_then(|launch| launch.issue(stream)).inspect_err(|_| error::count_rejection())
     });
 }
@@ -153,6 +167,19 @@ impl Launch {
         arguments: Arguments,
         is_cooperative: bool,
     ) -> Result<Arc<Self>> {
+        // SAFETY: the caller promises it.
+        unsafe { Self::at(call_site(), kernel, config, arguments, is_cooperative) }
+    }
+
+    /// # Safety
+    /// As for [`Self::new`].
+    unsafe fn at(
+        site: CallSite,
+        kernel: Kernel,
+        config: LaunchConfig,
+        arguments: Arguments,
+        is_cooperative: bool,
+    ) -> Result<Arc<Self>> {
         let checked = kernel.program.read().check_launch(gpu::profile(), kernel.id, &config, is_cooperative);
         checked.map_err(|error| {
             let span = Some(process::calling_line()).filter(|&span| span != Span::NOWHERE);
@@ -170,7 +197,7 @@ impl Launch {
                 unsafe { std::slice::from_raw_parts(*arguments.add(index), param.kind.size() as usize) };
             bytes[offset as usize..][..value.len()].copy_from_slice(value);
         }
-        Ok(Arc::new(Self { kernel, config, arguments: bytes, is_cooperative, site: call_site() }))
+        Ok(Arc::new(Self { kernel, config, arguments: bytes, is_cooperative, site }))
     }
 
     fn issue(self: Arc<Self>, stream: Stream) -> Result {

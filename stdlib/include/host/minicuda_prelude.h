@@ -4,11 +4,14 @@
 #include <string.h>
 #include <time.h>
 
+#include <utility>
+
 #include "cuda_runtime.h"
 #include "math_functions.h"
 
 extern "C" {
 void __minicuda_configure(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0);
+void __minicuda_set_launch_site(const void *return_address);
 void __minicuda_launch(const void *stub, void **args);
 void *__minicuda_managed_address(const void *shadow);
 void *__minicuda_alias(const void *shadow, void *address);
@@ -30,6 +33,11 @@ namespace __minicuda_device {
 extern const uint3 threadIdx, blockIdx;
 extern const dim3 blockDim, gridDim;
 extern const int warpSize;
+}
+
+// Tells the runtime which line is launching, which it would otherwise take microseconds to find on the stack.
+__attribute__((noinline, unused)) static void __minicuda_launching_here() {
+    __minicuda_set_launch_site(__builtin_return_address(0));
 }
 
 // What a kernel gets for a parameter of type T: the value, or for a reference the address.

@@ -132,7 +132,10 @@ impl Settings {
     pub fn new_device(&self, profile: Profile) -> Result<Device, Box<Diagnostic>> {
         let Execution { threads, no_fallback, verbose, .. } = self.execution;
         let threads = threads.map_or(0, |threads| threads.get().into());
-        Device::new(profile, Options { engine: self.engine(), threads, no_fallback, verbose })
+        Device::new(
+            profile,
+            Options { engine: self.engine(), threads, no_fallback, verbose, ..Options::default() },
+        )
     }
 
     /// The device refuses an engine that this machine or build lacks.

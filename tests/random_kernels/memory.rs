@@ -93,7 +93,7 @@ impl Generator {
     /// A statement that reads or writes memory, and that any lane may run on its own.
     pub fn memory_statement(&mut self) -> String {
         let (integer, float, change) = (self.integer(2), self.float(2), self.pick("= | +="));
-        match self.below(if self.in_kernel { 17 } else { 7 }) {
+        match self.below(if self.in_kernel { 21 } else { 7 }) {
             0 => format!("row[{}] {change} {integer};", self.small_index(7)),
             1 => format!("acc[{}] {change} {float};", self.small_index(3)),
             2 => format!(
@@ -118,8 +118,52 @@ impl Generator {
                 "for ({} i = g; i < n; i += N) stream[i] += in[i] ^ {integer};",
                 self.pick(INDEX_TYPES)
             ),
+            15 | 16 => self.row_walk(),
+            17 => self.counted_walk(),
+            18 => format!("{0} = {0} {1} {float} ? {0} : {float};", self.pick("f | d"), self.pick("< | >")),
             _ => self.guarded_load(),
         }
+    }
+
+    /// A loop along a stretch that each thread looks up, which the JIT may run for one thread at a time.
+    fn row_walk(&mut self) -> String {
+        let head = self.pick(
+            "int j = bytes[g]; j < bytes[g] + (in[g] & 7); j++ | long long j = 99 + (v & 7); j > 99 - (uc & 3); j-- \
+             | unsigned j = uc, end = uc + (w & 5); j < end; j++",
+        );
+        let steps: Vec<String> = (0..self.rng.usize(1..4)).map(|_| self.step_of_walk()).collect();
+        format!("for ({head}) {{ f += fin[j] * fin[in[j] & 4095]; {} }}", steps.join(" "))
+    }
+
+    fn step_of_walk(&mut self) -> String {
+        match self.below(8) {
+            0 => format!("if (shorts[j] > t) {} += j + threadIdx.x;", self.cell(0, "1")),
+            1 => format!("{} += din[j] * e;", self.cell(2, "j & 3")),
+            2 => "if (bytes[j] < 3) break;".to_owned(),
+            3 => "atomicAdd(&totals[j & 7], in[j]);".to_owned(),
+            4 => "z = z != (fin[j] > f); ll += longs[j] + board[j & 255];".to_owned(),
+            5 => "for (int q = 0; q < (bytes[j] & 3); q++) v += in[j + q];".to_owned(),
+            6 => format!("seen += atomicExch(&{}, (int)j);", self.cell(0, "2")),
+            _ => self.assignment(),
+        }
+    }
+
+    /// A loop whose bounds are known once the arguments are, so that its loads may go unchecked.
+    fn counted_walk(&mut self) -> String {
+        let (test, step) = (self.pick("< | <="), self.pick("1 | 2 | 7"));
+        let load =
+            self.pick("in[g + 70 + j] | shorts[g * 3 + j + 70] | longs[N - g + j + 70] | board[j + 70]");
+        format!("for (int j = -(n & 63); j {test} (n & 127); j += {step}) w = w * 3 + {load};")
+    }
+
+    pub fn plain_statement(&mut self) -> String {
+        let guard =
+            self.pick("true | g < n | threadIdx.x > 0 | threadIdx.y != 1 | in[g] > 0 | blockIdx.x != 1");
+        let index = self.pick("g | g + 1 | g + N | g * 2 | g / 2 | N - g | t | b | g * 3 + (n & 63)");
+        let (input, output) =
+            *self.rng.choice(&[("in", 0), ("fin", 1), ("din", 2), ("bytes", 3), ("longs", 4)]).unwrap();
+        let which = self.pick("0 | 1 | 3");
+        format!("if ({guard}) {} {} {input}[{index}];", self.cell(output, which), self.pick("= | +="))
     }
 
     /// An `int` that only this thread uses, in any of three spaces.

@@ -192,6 +192,13 @@ impl Generator {
         Statement(vec![Part::Line(start), body, Part::Line(format!("    {}\n}}", self.exit()))])
     }
 
+    /// A kernel with no loops, barriers or shared memory, which the JIT may sweep across its blocks.
+    fn plain_kernel(&mut self, launch: &LaunchConfig) -> Statement {
+        let start = format!("__global__ void random_kernel({PARAMETERS}) {{\n{}", self.position(launch));
+        let body = (0..self.rng.usize(1..6)).map(|_| Statement::line(self.plain_statement())).collect();
+        Statement(vec![Part::Line(start), Part::Body(body), Part::Line("}".to_owned())])
+    }
+
     /// Makes the variables visible in the results, and returns.
     pub fn exit(&mut self) -> String {
         if !self.in_kernel {
@@ -212,6 +219,10 @@ impl Program {
     pub fn generate(seed: u64) -> Self {
         let mut generator = Generator::new(seed, false);
         let launch = generator.launch();
+        if generator.below(12) == 0 {
+            let launch = LaunchConfig { shared_bytes: 0, ..launch };
+            return Self { seed, launch, fmad: true, functions: vec![generator.plain_kernel(&launch)] };
+        }
         let mut functions: Vec<_> = (0..generator.below(4)).map(|_| generator.helper(&launch)).collect();
         functions.push(generator.kernel(&launch));
         Self { seed, launch, fmad: generator.below(4) != 0, functions }

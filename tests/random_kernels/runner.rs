@@ -31,21 +31,24 @@ pub struct Argument {
 
 pub struct Runner {
     interpreter: Device,
-    engines: Vec<(Engine, Device)>,
+    /// For each engine, a device for each of [`VERSIONS`].
+    engines: Vec<(Engine, [Device; 4])>,
 }
+
+/// The seeds take turns with these limits on specialised versions, so that a kernel's first launch gets one that
+/// assumes everything, one that knows only the block's shape, or the general one.
+const VERSIONS: [usize; 4] = [4, 1, 4, 0];
 
 impl Runner {
     pub fn new() -> Self {
-        let device = |engine, threads| {
-            Device::new(
-                Profile::default(),
-                Options { engine, threads, no_fallback: true, ..Options::default() },
-            )
-            .unwrap()
+        let device = |engine, threads, specialised_versions| {
+            let options =
+                Options { engine, threads, specialised_versions, no_fallback: true, verbose: false };
+            Device::new(Profile::default(), options).unwrap()
         };
-        let engines =
-            Engine::supported().into_iter().rev().map(|engine| (engine, device(engine, 2))).collect();
-        Self { interpreter: device(Engine::Interp, 1), engines }
+        let devices = |engine| (engine, VERSIONS.map(|versions| device(engine, 2, versions)));
+        let engines = Engine::supported().into_iter().rev().map(devices).collect();
+        Self { interpreter: device(Engine::Interp, 1, 0), engines }
     }
 
     pub fn check(&mut self, program: &Program) -> Result<(), Failure> {
@@ -59,10 +62,11 @@ impl Runner {
         let arguments = arguments(&plain, program.seed, &program.scalars());
         let launch = |device: &mut Device, module| run(device, module, &program.launch, &arguments);
         let expected = blame("interp at -O0", || launch(&mut self.interpreter, &plain))?;
-        for (engine, device) in &mut self.engines {
+        for (engine, devices) in &mut self.engines {
+            let device = &mut devices[program.seed as usize % VERSIONS.len()];
             blame(&engine.to_string(), || compare(&launch(device, &optimised)?, &expected))?;
             // The JIT inlines and tidies unoptimised code itself, which is another path through it.
-            if *engine != Engine::Interp && program.seed.is_multiple_of(4) {
+            if *engine != Engine::Interp && program.seed.is_multiple_of(5) {
                 blame(&format!("{engine} at -O0"), || compare(&launch(device, &plain)?, &expected))?;
             }
         }

@@ -259,7 +259,9 @@ impl Device {
         launch.request().check(arguments)?;
         let outcome = engine(&mut launch, &mut self.pool)?;
         self.output.extend(outcome.output);
-        let is_new = |diagnostic: &Diagnostic| self.reported.insert((diagnostic.code, diagnostic.span));
+        let is_new = |diagnostic: &Diagnostic| {
+            diagnostic.span == Span::NOWHERE || self.reported.insert((diagnostic.code, diagnostic.span))
+        };
         self.diagnostics.extend(outcome.diagnostics.into_iter().filter(is_new));
         outcome.fault.map_or(Ok(()), |fault| {
             let diagnostic = fault.explain(program, &self.memory);

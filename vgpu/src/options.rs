@@ -9,6 +9,8 @@ pub struct Options {
     pub threads: usize,
     /// Fail a launch that the JIT would hand to the interpreter.
     pub no_fallback: bool,
+    /// How many versions of a kernel the JIT may specialise to their launches before it makes a general one.
+    pub specialised_versions: usize,
     /// Add notes on how each kernel is run to the device's diagnostics.
     pub verbose: bool,
 }
@@ -30,7 +32,13 @@ pub enum Simd {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { engine: Engine::best(), threads: 0, no_fallback: false, verbose: false }
+        Self {
+            engine: Engine::best(),
+            threads: 0,
+            no_fallback: false,
+            specialised_versions: 4,
+            verbose: false,
+        }
     }
 }
 

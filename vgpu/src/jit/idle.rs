@@ -7,9 +7,7 @@
 
 use std::ops::Range;
 
-use minicuda_compiler::ir::{
-    Axis, BlockId, Function, Inst, Op, Operand, ParamKind, Special, Terminator, Value,
-};
+use minicuda_compiler::ir::{Axis, BlockId, Function, Inst, Op, Operand, Special, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 use super::lanes::{Facts, Ty};
@@ -60,15 +58,8 @@ impl Walk<'_> {
     }
 
     fn read_arguments(&mut self) {
-        for (param, &offset) in self.func.params.iter().zip(&self.launch.kernel.param_offsets) {
-            if let ParamKind::Scalar(scalar) = param.kind
-                && scalar.is_integer()
-            {
-                let bytes = &self.launch.params[offset as usize..][..scalar.size() as usize];
-                let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-                let value = Operand::constant(scalar.register(), scalar.loaded(bits));
-                self.known.insert(param.value, self.facts(value));
-            }
+        for (param, value) in self.func.params.iter().zip(self.launch.integer_arguments()) {
+            self.known.extend(value.map(|value| (param.value, self.facts(value))));
         }
     }
 

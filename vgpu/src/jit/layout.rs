@@ -11,8 +11,9 @@
 use crate::Dim3;
 
 /// The widest strip, in lanes and in packs. A whole warp may take more packs than this.
-pub const MAX_STRIP: u32 = 64;
-pub const MAX_PACKS: u32 = 4;
+pub const MAX_STRIP: u32 = 128;
+pub const MAX_PACKS: u32 = 8;
+const NARROWEST_GENERAL_STRIP: u32 = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub struct BlockLayout {
@@ -20,6 +21,7 @@ pub struct BlockLayout {
     /// Slots per row of the block.
     pub row: u32,
     pub slots: u32,
+    is_general: bool,
     /// The widest strip that divides the slots. Narrower powers of two do too.
     pub widest_strip: u32,
 }
@@ -36,7 +38,19 @@ impl BlockLayout {
         let wastes_little = |&width: &u32| needed.next_multiple_of(width) - needed <= needed / 8;
         let allowed = widths.take_while(|&width| width <= (MAX_PACKS * lanes).clamp(warp_size, MAX_STRIP));
         let widest_strip = allowed.filter(wastes_little).last().unwrap_or(narrowest);
-        Self { shape, row, slots: needed.next_multiple_of(widest_strip), widest_strip }
+        Self { shape, row, slots: needed.next_multiple_of(widest_strip), is_general: false, widest_strip }
+    }
+
+    /// One row that has room for any block. How much of it is used is known only at run time.
+    pub fn for_any_shape(most_threads: u32, warp_size: u32) -> Self {
+        let widest_strip = warp_size.max(NARROWEST_GENERAL_STRIP);
+        let slots = most_threads.next_multiple_of(widest_strip);
+        Self { shape: slots.into(), row: slots, slots, is_general: true, widest_strip }
+    }
+
+    /// How many slots a launch uses.
+    pub fn slots_for(&self, threads: u32) -> u32 {
+        if self.is_general { threads.next_multiple_of(self.widest_strip) } else { self.slots }
     }
 
     /// The thread in a slot, counted along x first; `None` for padding.

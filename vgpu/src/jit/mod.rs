@@ -4,7 +4,8 @@
 //!
 //! | Step | Gives |
 //! | --- | --- |
-//! | `prepare`, `recursion` | the kernel, inlined and specialised to the block's shape |
+//! | `versions` | what may be assumed about the launch |
+//! | `prepare`, `recursion` | the kernel, inlined and specialised to those assumptions |
 //! | `decline` | a reason to use the interpreter instead, if there is one |
 //! | `regions` | a barrier-free function for each stretch between barriers |
 //! | `vectorize` | `lanes`: loops over blocks and strips, with masks and checked accesses |
@@ -18,6 +19,7 @@ mod cranelift;
 mod decline;
 mod idle;
 mod induction;
+mod invariant_loads;
 mod joins;
 mod lanes;
 mod layout;
@@ -27,25 +29,30 @@ mod regions;
 mod run;
 mod services;
 mod vectorize;
+mod versions;
 mod windows;
 mod workspace;
 mod x86;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::ir::Loc;
-use rustc_hash::FxHashMap;
+use minicuda_compiler::source::Span;
 
 use self::code::{Executable, MachineCode};
 use self::decline::Declined;
+use self::lanes::Target;
 use self::layout::BlockLayout;
 use self::regions::Plan;
 use self::services::Request;
+use self::vectorize::{Notes, Reach};
+pub use self::versions::Cache;
+use self::versions::Variant;
 use self::workspace::WorkspaceLayout;
 use self::x86::Isa;
 use crate::launch::{Launch, Outcome, Pool};
-use crate::{Dim3, LaunchError, Simd, interp};
+use crate::{LaunchError, Simd, interp};
 
 /// A stage of the JIT that can be printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,25 +62,12 @@ pub enum Stage {
     Assembly,
 }
 
-/// The compiled forms of one kernel.
-#[derive(Default)]
-pub struct Cache(Mutex<FxHashMap<Variant, Arc<Result<Compiled, Declined>>>>);
-
-/// What compiled code assumes about a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Variant {
-    simd: Simd,
-    block: Dim3,
-    shared_size: u64,
-    /// Thread indices along each axis of the grid may pass 2^30.
-    huge_grid: bool,
-    /// A 32-bit index that wraps could still land in the arena.
-    huge_arena: bool,
-}
-
 struct Compiled {
     code: Executable,
     requests: Vec<Request>,
+    reaches: Vec<Reach>,
+    /// The width of a strip, if each is to be run across a whole row of blocks before the next.
+    sweep: Option<u32>,
     block: BlockLayout,
     workspace: WorkspaceLayout,
     local_bytes: u32,
@@ -88,11 +82,8 @@ pub fn is_on_host(simd: Simd) -> bool {
 
 /// Runs a launch on compiled code, or else on the interpreter if the options allow it.
 pub fn run(launch: &Launch, pool: &mut Pool, simd: Simd) -> Result<Outcome, LaunchError> {
-    let variant = Variant::of(launch, simd);
-    let mut cache = launch.kernel.compiled.0.lock().unwrap_or_else(PoisonError::into_inner);
-    let compiled = cache.entry(variant).or_insert_with(|| Arc::new(compile(launch, variant))).clone();
-    drop(cache);
-    match &*compiled {
+    let version = launch.kernel.compiled.version_for(launch, simd, |variant| compile_aloud(launch, variant));
+    match &version.code {
         Ok(compiled) => Ok(run::run(compiled, launch, pool)),
         Err(declined) if launch.options.no_fallback => Err(refusal(declined, launch)),
         Err(declined) => {
@@ -108,9 +99,10 @@ pub fn run(launch: &Launch, pool: &mut Pool, simd: Simd) -> Result<Outcome, Laun
     }
 }
 
-/// The text of one stage of compiling for this launch.
+/// The text of one stage of compiling for blocks like this launch's.
 pub fn listing(launch: &Launch, simd: Simd, stage: Stage) -> Result<String, LaunchError> {
-    let text = translate(launch, Variant::of(launch, simd)).and_then(|Translation { program, .. }| {
+    let variant = Variant::exact(launch, simd).shape_alone();
+    let text = translate(launch, &variant).and_then(|Translation { program, .. }| {
         let text = match (stage, isa(simd)) {
             (Stage::Lanes, _) => Ok(program.listing(launch.module)),
             (Stage::Assembly, Some(isa)) => x86::compile(&program, isa).map(|code| x86::disassemble(&code)),
@@ -123,30 +115,46 @@ pub fn listing(launch: &Launch, simd: Simd, stage: Stage) -> Result<String, Laun
 
 struct Translation {
     program: lanes::Program,
-    requests: Vec<Request>,
+    notes: Notes,
     plan: Plan,
     block: BlockLayout,
     workspace: WorkspaceLayout,
 }
 
 /// The target-neutral middle.
-fn translate(launch: &Launch, variant: Variant) -> Result<Translation, Declined> {
-    let target = isa(variant.simd).map_or(cranelift::TARGET, Isa::target);
-    let warp_size = launch.profile.warp_size;
-    let prepared = prepare::prepare(launch)?;
-    decline::check(&prepared.func, variant.block, warp_size)?;
+fn translate(launch: &Launch, variant: &Variant) -> Result<Translation, Declined> {
+    let (target, warp_size) = (target(variant.simd), launch.profile.warp_size);
+    let prepared = prepare::prepare(launch, variant)?;
+    decline::check(&prepared.func, variant.block(), warp_size)?;
     let sees_warps = prepared.func.insts().any(vectorize::sees_warps);
-    let block = BlockLayout::new(variant.block, target.lanes as u32, warp_size, sees_warps);
+    let block = match variant.block() {
+        Some(shape) => BlockLayout::new(shape, target.lanes as u32, warp_size, sees_warps),
+        None => BlockLayout::for_any_shape(launch.profile.max_threads_per_block, warp_size),
+    };
     let plan = Plan::new(prepared, variant.shared_size);
     let workspace =
         WorkspaceLayout::new(&plan, &block, target.lanes, launch.kernel.param_size, variant.shared_size);
     let setting = vectorize::Setting { launch, variant, plan: &plan, block, workspace: &workspace, target };
-    let (program, requests) = vectorize::vectorize(&setting);
-    Ok(Translation { program, requests, plan, block, workspace })
+    let (program, notes) = vectorize::vectorize(&setting);
+    Ok(Translation { program, notes, plan, block, workspace })
 }
 
-fn compile(launch: &Launch, variant: Variant) -> Result<Compiled, Declined> {
-    let Translation { program, requests, plan, block, workspace } = translate(launch, variant)?;
+/// Compiles, and says so if the options ask.
+fn compile_aloud(launch: &Launch, variant: &Variant) -> Result<Compiled, Declined> {
+    let start = Instant::now();
+    let compiled = compile(launch, variant)?;
+    if launch.options.verbose {
+        let (name, milliseconds) = (launch.func.source_name(), start.elapsed().as_secs_f64() * 1e3);
+        let message = format!("`{name}` was compiled in {milliseconds:.2} ms for {variant}");
+        launch
+            .progress
+            .report(0, "jit-compiled", || Diagnostic::note("jit-compiled", Span::NOWHERE, message));
+    }
+    Ok(compiled)
+}
+
+fn compile(launch: &Launch, variant: &Variant) -> Result<Compiled, Declined> {
+    let Translation { program, notes, plan, block, workspace } = translate(launch, variant)?;
     let code: Result<MachineCode, String> = match isa(variant.simd) {
         Some(isa) => x86::compile(&program, isa),
         None => cranelift::compile(&program),
@@ -155,7 +163,9 @@ fn compile(launch: &Launch, variant: Variant) -> Result<Compiled, Declined> {
     let threads = (0..block.slots).filter(|&slot| block.thread(slot).is_some());
     Ok(Compiled {
         code: code.map_err(|problem| back_end_failure(launch, &problem))?,
-        requests,
+        requests: notes.requests,
+        reaches: notes.reaches,
+        sweep: notes.sweep,
         thread_memory: threads.map(|slot| workspace.lane_word(0, slot, 0)).collect(),
         block,
         workspace,
@@ -172,6 +182,10 @@ fn isa(simd: Simd) -> Option<Isa> {
     }
 }
 
+fn target(simd: Simd) -> Target {
+    isa(simd).map_or(cranelift::TARGET, Isa::target)
+}
+
 fn back_end_failure(launch: &Launch, problem: &str) -> Declined {
     Declined::new(launch.func.loc, format!("no machine code could be made ({problem})"))
 }
@@ -182,24 +196,4 @@ fn refusal(declined: &Declined, launch: &Launch) -> LaunchError {
     LaunchError::Declined(
         error.with_help("the interpreter can run it, and does unless `--no-fallback` is given").into(),
     )
-}
-
-impl Variant {
-    fn of(launch: &Launch, simd: Simd) -> Self {
-        let (grid, block) = (launch.config.grid, launch.config.block);
-        let ordinary = Self {
-            simd,
-            block,
-            shared_size: launch.shared_size,
-            huge_grid: false,
-            huge_arena: launch.arena.limit >= 1 << 31,
-        };
-        Self { huge_grid: i64::from(grid.x.max(grid.y).max(grid.z)) > ordinary.most_blocks(), ..ordinary }
-    }
-
-    /// A bound on each dimension of the grid, so that index arithmetic is known not to overflow.
-    fn most_blocks(self) -> i64 {
-        let widest = self.block.x.max(self.block.y).max(self.block.z).next_power_of_two();
-        if self.huge_grid { i32::MAX.into() } else { (1 << 30) / i64::from(widest) }
-    }
 }

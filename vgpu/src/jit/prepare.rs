@@ -1,7 +1,7 @@
 //! Turns a kernel into the simple, launch-specific function that the rest of the JIT expects.
 //!
-//! Afterwards it has no calls, copies or irreducible loops; the block's shape and the addresses of variables are
-//! constants; and the optimiser has had a second look with that knowledge.
+//! Afterwards it has no calls, copies or irreducible loops; what its version assumes and the addresses of
+//! variables are constants; and the optimiser has had a second look with that knowledge.
 
 use minicuda_compiler::analysis::Flow;
 use minicuda_compiler::ir::{
@@ -13,9 +13,11 @@ use rustc_hash::FxHashMap;
 
 use super::decline::Declined;
 use super::induction::separate_counters;
+use super::invariant_loads::hoist_invariant_loads;
 use super::joins::separate_joins;
 use super::recursion;
 use super::regions::make_reducible;
+use super::versions::Variant;
 use super::windows::separate_windows;
 use crate::launch::Launch;
 use crate::memory::address::LOCAL_BASE;
@@ -27,11 +29,12 @@ pub struct Prepared {
     pub local_bytes: u32,
 }
 
-pub fn prepare(launch: &Launch) -> Result<Prepared, Declined> {
+pub fn prepare(launch: &Launch, variant: &Variant) -> Result<Prepared, Declined> {
     let mut func =
         recursion::flatten(launch.module, launch.kernel.id).map_err(|error| declined(error, launch))?;
-    substitute_shape(&mut func, launch);
+    substitute_assumptions(&mut func, variant, launch.profile.warp_size);
     passes::optimize(&mut func);
+    hoist_invariant_loads(&mut func);
     passes::infer_spaces(&mut func, &launch.module.globals);
     expand_copies(&mut func);
     separate_windows(&mut func, &launch.module.globals);
@@ -56,18 +59,22 @@ fn declined(error: InlineError, launch: &Launch) -> Declined {
     }
 }
 
-fn substitute_shape(func: &mut Function, launch: &Launch) {
-    let shape = launch.config.block;
+fn substitute_assumptions(func: &mut Function, variant: &Variant, warp_size: u32) {
+    let grid_size = |axis| variant.grid.map(|grid| grid.along(axis));
     let known = |inst: &Inst| {
         let value = match inst.op {
-            Op::Special(Special::BlockDim(axis)) => shape.along(axis),
-            Op::Special(Special::ThreadIdx(axis)) if shape.along(axis) == 1 => 0,
-            Op::Special(Special::WarpSize) => launch.profile.warp_size,
+            Op::Special(Special::BlockDim(axis)) => variant.block_size(axis)?,
+            Op::Special(Special::GridDim(axis)) => grid_size(axis)?,
+            Op::Special(Special::ThreadIdx(axis)) if variant.block_size(axis) == Some(1) => 0,
+            Op::Special(Special::BlockIdx(axis)) if grid_size(axis) == Some(1) => 0,
+            Op::Special(Special::WarpSize) => warp_size,
             _ => return None,
         };
         Some((inst.results[0], Operand::i32(value as i32)))
     };
-    let constants: FxHashMap<_, _> = func.insts().filter_map(known).collect();
+    let arguments = func.params.iter().zip(&variant.arguments);
+    let arguments = arguments.filter_map(|(param, &value)| Some((param.value, value?)));
+    let constants: FxHashMap<_, _> = func.insts().filter_map(known).chain(arguments).collect();
     func.substitute(&constants);
     for block in func.blocks.values_mut() {
         block.insts.retain(|inst| !inst.results.iter().any(|result| constants.contains_key(result)));

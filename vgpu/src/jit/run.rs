@@ -44,33 +44,61 @@ fn run_in(
     let workspace = &mut spare[padding..];
     workspace[compiled.workspace.arguments as usize..][..launch.params.len()].copy_from_slice(launch.params);
     let mut services = Services { launch, compiled, output, fault: None };
-    let (grid, margin) = (launch.config.grid, ARENA_MARGIN as u64);
-    while !blocks.is_empty() && services.fault.is_none() && !launch.progress.is_cancelled(blocks.start) {
-        let first @ Dim3 { x, y, z } = grid.position(blocks.start);
-        let count = (blocks.end - blocks.start).min((grid.x - x).into());
+    let grid = launch.config.grid;
+    while !blocks.is_empty() && !launch.progress.is_cancelled(blocks.start) {
+        let first = grid.position(blocks.start);
+        let count = (blocks.end - blocks.start).min((grid.x - first.x).into());
         blocks.start += count;
-        if idle::are_idle(launch, first, x..x + count as u32) {
-            continue;
-        }
-        let header = Header {
-            service_function: serve,
-            services: (&raw mut services).cast(),
-            arena_origin: launch.arena.start + margin,
-            arena_span: launch.arena.limit - 2 * margin,
-            grid: [grid.x, grid.y, grid.z],
-            first_block: [x, y, z],
-            end_x: x + count as u32,
-            request: 0,
-            block_x: 0,
-            first_slot: 0,
-        };
-        let start = workspace.as_mut_ptr().cast::<Header>();
-        // SAFETY: the workspace has the size that the code was compiled for, and the code was picked for this
-        // host and this launch's variant. It checks every access against the workspace or the header's arena.
-        unsafe {
-            start.write(header);
-            compiled.code.call(start);
+        let end_x = first.x + count as u32;
+        if !idle::are_idle(launch, first, first.x..end_x) {
+            run_row(workspace, &mut services, first, end_x)?;
         }
     }
-    services.fault.map_or(Ok(()), Err)
+    Ok(())
+}
+
+/// Runs blocks that lie side by side: one after another, or else a strip of all of them at a time.
+fn run_row(workspace: &mut [u8], services: &mut Services, first: Dim3, mut end_x: u32) -> Result<(), Fault> {
+    let (compiled, threads) = (services.compiled, services.launch.config.block.count() as u32);
+    let slots = compiled.block.slots_for(threads);
+    let (step, mut lowest_fault) = (compiled.sweep.unwrap_or(slots), None);
+    for first_slot in (0..slots).step_by(step as usize) {
+        call(workspace, services, first, end_x, first_slot..first_slot + step);
+        // The blocks before a faulting one go on, in case one of them faults in a later strip.
+        if let Some(fault) = services.fault.take() {
+            end_x = lowest_fault.insert(fault).block.x;
+        }
+        if end_x == first.x {
+            break;
+        }
+    }
+    lowest_fault.map_or(Ok(()), Err)
+}
+
+fn call(workspace: &mut [u8], services: &mut Services, first: Dim3, end_x: u32, slots: Range<u32>) {
+    let (launch, compiled, margin) = (services.launch, services.compiled, ARENA_MARGIN as u64);
+    let [grid, block_size, first_block] =
+        [launch.config.grid, launch.config.block, first].map(|Dim3 { x, y, z }| [x, y, z]);
+    let header = Header {
+        service_function: serve,
+        services: std::ptr::from_mut(services).cast(),
+        arena_origin: launch.arena.start + margin,
+        arena_span: launch.arena.limit - 2 * margin,
+        grid,
+        block_size,
+        shared_size: launch.shared_size as u32,
+        first_block,
+        end_x,
+        end_slot: slots.end,
+        request: 0,
+        block_x: 0,
+        first_slot: slots.start,
+    };
+    let start = workspace.as_mut_ptr().cast::<Header>();
+    // SAFETY: the workspace has the size that the code was compiled for, and the code is for this host, in a version
+    // that suits this launch. Each access is checked against the workspace or the arena, or lies within a `Reach`.
+    unsafe {
+        start.write(header);
+        compiled.code.call(start);
+    }
 }

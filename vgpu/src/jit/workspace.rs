@@ -1,7 +1,7 @@
 //! The workspace: one worker's private memory, which compiled code reaches through a single register.
 //!
 //! ```text
-//! header │ mailbox │ arguments │ uniform saves │ padding, shared memory, padding │ per-lane memory
+//! header │ mailbox │ stash │ arguments │ uniform saves │ padding, shared memory, padding │ per-lane memory
 //! ```
 //!
 //! Per-lane memory (local variables, and values saved across a barrier) is interleaved as on a GPU: word `w`
@@ -32,10 +32,13 @@ pub struct Header {
     pub arena_origin: u64,
     pub arena_span: u64,
     pub grid: [u32; 3],
-    /// One call runs the blocks from here up to `end_x`, along x.
+    pub block_size: [u32; 3],
+    pub shared_size: u32,
+    /// One call runs the blocks from here up to `end_x`, along x, and in each the slots from `first_slot` to `end_slot`.
     pub first_block: [u32; 3],
     pub end_x: u32,
-    /// Set before each service: which one, and for which block and strip.
+    pub end_slot: u32,
+    /// Which service is wanted, and for which block and strip.
     pub request: u32,
     pub block_x: u32,
     pub first_slot: u32,
@@ -46,6 +49,7 @@ pub const SERVICE_FUNCTION: i32 = offset_of!(Header, service_function) as i32;
 
 /// Byte offsets into the workspace of one compiled kernel.
 pub struct WorkspaceLayout {
+    stash: i32,
     pub arguments: i32,
     pub shared: i32,
     pub per_lane: i32,
@@ -71,7 +75,9 @@ impl WorkspaceLayout {
         // A request has a row for the mask, for each operand and for each result.
         let insts = plan.regions.iter().flat_map(|region| region.func.insts());
         let rows = insts.map(|inst| 1 + inst.args.len() + inst.results.len()).fold(5, usize::max);
-        let arguments = mailbox_row(rows);
+        let stashed =
+            plan.regions.iter().flat_map(|region| region.solo_loops.iter().map(|solo| solo.values(region)));
+        let (stash, arguments) = (mailbox_row(rows), mailbox_row(rows + stashed.max().unwrap_or(0)));
         let mut end = arguments + argument_bytes.next_multiple_of(64) as i32;
         let mut pack_bytes = plan.local_bytes as i32 * lanes;
         let reserve = |end: &mut i32, bytes: i32| std::mem::replace(end, *end + bytes);
@@ -86,7 +92,12 @@ impl WorkspaceLayout {
         let packs_persist = plan.regions.len() > 1;
         let packs = if packs_persist { block.slots } else { block.widest_strip } as usize / lanes as usize;
         let size = per_lane as usize + packs * pack_bytes as usize + SHARED_PADDING as usize;
-        Self { arguments, shared, per_lane, pack_bytes, packs_persist, saves, size, lanes }
+        Self { stash, arguments, shared, per_lane, pack_bytes, packs_persist, saves, size, lanes }
+    }
+
+    /// The rows in which values wait while a loop runs for one thread at a time.
+    pub fn stash_rows(&self) -> impl Iterator<Item = i32> + use<> {
+        (self.stash..self.arguments).step_by(ROW as usize)
     }
 
     /// Where a slot's lane of the vector at `offset` in its pack's memory is. `strip_start` is its strip's slot.

@@ -96,6 +96,26 @@ impl<'a> Launch<'a> {
         self.program.request(self.profile, self.kernel.id, &self.config)
     }
 
+    /// The `size` bytes at `offset` among the arguments.
+    #[cfg(feature = "jit")]
+    pub fn argument_bits(&self, offset: u32, size: u32) -> u64 {
+        let bytes = &self.params[offset as usize..][..size as usize];
+        bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+    }
+
+    /// For each parameter, its value if it is an integer or a `bool`.
+    #[cfg(feature = "jit")]
+    pub fn integer_arguments(&self) -> impl Iterator<Item = Option<minicuda_compiler::ir::Operand>> {
+        use minicuda_compiler::ir::{Operand, ParamKind, Scalar};
+        self.func.params.iter().zip(&self.kernel.param_offsets).map(|(param, &offset)| match param.kind {
+            ParamKind::Scalar(scalar) if scalar.is_integer() || scalar == Scalar::Pred => {
+                let bits = scalar.loaded(self.argument_bits(offset, scalar.size()));
+                Some(Operand::constant(scalar.register(), bits))
+            }
+            _ => None,
+        })
+    }
+
     /// Runs the grid on the engine that the options name.
     pub fn run(&self, pool: &mut Pool) -> Result<Outcome, LaunchError> {
         match self.options.engine {

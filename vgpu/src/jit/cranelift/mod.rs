@@ -21,7 +21,8 @@ use super::code::MachineCode;
 use super::lanes::{Exit, Label, LaneOp, MaskedStores, Program, Reg, Target, Ty};
 use super::workspace::SERVICE_FUNCTION;
 
-pub const TARGET: Target = Target { lanes: 4, vector_registers: 16, masked_stores: MaskedStores::Absent };
+pub const TARGET: Target =
+    Target { lanes: 4, vector_registers: 16, has_mask_registers: false, masked_stores: MaskedStores::Absent };
 
 /// The Cranelift values that hold one lane-IR register.
 type Parts = SmallVec<[Value; 2]>;

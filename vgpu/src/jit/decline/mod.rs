@@ -29,7 +29,7 @@ impl Declined {
     }
 }
 
-pub fn check(func: &Function, block: Dim3, warp_size: u32) -> Result<(), Declined> {
+pub fn check(func: &Function, block: Option<Dim3>, warp_size: u32) -> Result<(), Declined> {
     let barriers = func.insts().filter(|inst| inst.op.is_barrier()).count();
     if barriers * func.insts().count() > REGION_BUDGET {
         return Err(Declined::new(func.loc, "it has too many barriers for its size"));

@@ -14,7 +14,8 @@ use crate::Dim3;
 
 #[derive(Clone, Copy)]
 pub struct WarpShape {
-    pub block: Dim3,
+    /// `None` if it may be any.
+    pub block: Option<Dim3>,
     pub warp_size: u32,
 }
 
@@ -49,6 +50,7 @@ impl WarpShape {
     /// Each thread's value, for the values that depend on nothing but its position.
     fn tabulate(self, func: &Function, flow: &Flow) -> FxHashMap<Value, Vec<u64>> {
         let mut tables: FxHashMap<Value, Vec<u64>> = FxHashMap::default();
+        let Some(shape) = self.block else { return tables };
         let insts = flow.cfg.reverse_postorder().iter().flat_map(|&block| &func.blocks[block].insts);
         for inst in insts.filter(|inst| inst.op.is_pure()) {
             let in_thread = |thread: u64| {
@@ -57,9 +59,7 @@ impl WarpShape {
                     _ => Some(operand.as_const()?.bits),
                 };
                 match inst.op {
-                    Op::Special(Special::ThreadIdx(axis)) => {
-                        Some(self.block.position(thread).along(axis).into())
-                    }
+                    Op::Special(Special::ThreadIdx(axis)) => Some(shape.position(thread).along(axis).into()),
                     Op::Special(Special::LaneId) => Some(thread % u64::from(self.warp_size)),
                     op => eval::pure(
                         op,
@@ -67,7 +67,7 @@ impl WarpShape {
                     ),
                 }
             };
-            if let Some(table) = (0..self.block.count()).map(in_thread).collect() {
+            if let Some(table) = (0..shape.count()).map(in_thread).collect() {
                 tables.insert(inst.results[0], table);
             }
         }
@@ -91,7 +91,7 @@ impl WarpShape {
         let sum = definition(operand).filter(|inst| matches!(inst.op, Op::Binary(BinaryOp::Add, _)));
         let parts: Vec<&Inst> =
             sum.iter().flat_map(|sum| &sum.args).filter_map(|&arg| definition(arg)).collect();
-        self.block.x.is_multiple_of(self.warp_size)
+        self.block.is_some_and(|block| block.x.is_multiple_of(self.warp_size))
             && parts.iter().any(|part| is_lane(part))
             && parts.iter().any(|part| is_start(part))
     }

@@ -36,6 +36,7 @@ pub struct Target {
     /// How many 32-bit elements a hardware vector holds.
     pub lanes: usize,
     pub vector_registers: usize,
+    pub has_mask_registers: bool,
     pub masked_stores: MaskedStores,
 }
 

@@ -19,6 +19,14 @@ pub struct Counter {
     end: Reg,
 }
 
+/// A loop over the set bits of a word, from [`Builder::each_bit`] to [`Builder::end_each_bit`].
+pub struct EachBit {
+    pub index: Reg,
+    remaining: Reg,
+    header: Label,
+    any: Conditional,
+}
+
 impl Builder {
     /// Goes on if `cond` holds, and otherwise jumps to `elsewhere`.
     pub fn unless(&mut self, cond: Reg, elsewhere: Label) {
@@ -101,6 +109,22 @@ impl Builder {
             let more = self.compare(Comparison::Ne, next, counter.end);
             self.repeat_while(more, header, &[next]);
         }
+    }
+
+    /// Goes through the set bits of an `i32`, lowest first.
+    pub fn each_bit(&mut self, bits: Reg) -> EachBit {
+        let any = self.compare_imm(Comparison::Ne, bits, 0);
+        let any = self.only_if(any);
+        let (header, phis) = self.open_loop(&[bits]);
+        EachBit { index: self.lowest_bit(phis[0]), remaining: phis[0], header, any }
+    }
+
+    pub fn end_each_bit(&mut self, each: EachBit) {
+        let below = self.binary_imm(BinaryOp::Add, each.remaining, -1);
+        let rest = self.and(each.remaining, below);
+        let more = self.compare_imm(Comparison::Ne, rest, 0);
+        self.repeat_while(more, each.header, &[rest]);
+        self.end_if(each.any);
     }
 
     /// Closes a loop with its test at the bottom.

@@ -17,16 +17,20 @@ mod extract;
 mod loop_exits;
 mod recompute;
 mod reducible;
+mod solo_loops;
 mod variables;
 
 pub use barriers::barrier_counter;
 pub use reducible::make_reducible;
+pub use solo_loops::SoloLoop;
 pub use variables::{Variable, demote};
 
-use minicuda_compiler::analysis::{Flow, LinearOrder, Scope, Uniformity, Verdict};
+use std::cell::OnceCell;
+
+use minicuda_compiler::analysis::{Flow, LinearOrder, LoopId, Position, Scope, Step, Uniformity, Verdict};
 use minicuda_compiler::entity;
 use minicuda_compiler::entity::Table;
-use minicuda_compiler::ir::{Function, GlobalId, Inst, Loc, Op, Operand, Type};
+use minicuda_compiler::ir::{Function, GlobalId, Inst, Loc, Op, Operand, Phi, Type};
 
 use super::prepare::Prepared;
 
@@ -46,6 +50,8 @@ pub struct Region {
     pub order: LinearOrder,
     /// Over the whole block.
     pub uniformity: Uniformity,
+    all_uniform: OnceCell<Uniformity>,
+    pub solo_loops: Vec<SoloLoop>,
     /// The barrier that it follows.
     pub loc: Loc,
     /// The regions that may come next, with 0 for the end of the kernel.
@@ -112,6 +118,7 @@ impl Plan {
         let mut plan = Self { regions, saves, schedule: Schedule::Together, local_bytes };
         plan.find_varying_saves();
         plan.choose_schedule();
+        plan.regions.iter_mut().for_each(|region| region.solo_loops = solo_loops::find(region));
         plan
     }
 
@@ -164,7 +171,35 @@ impl Region {
         let flow = Flow::new(&func);
         let order = LinearOrder::new(&flow).expect("the region is reducible");
         let uniformity = uniformity(&func, &flow, &order, saves);
-        Self { func, flow, order, uniformity, loc, successors }
+        Self {
+            func,
+            flow,
+            order,
+            uniformity,
+            all_uniform: OnceCell::new(),
+            solo_loops: Vec::new(),
+            loc,
+            successors,
+        }
+    }
+
+    /// Uniformity as one thread on its own sees it.
+    pub fn all_uniform(&self) -> &Uniformity {
+        self.all_uniform
+            .get_or_init(|| Uniformity::new(&self.func, &self.flow, &self.order, |_| Verdict::Uniform))
+    }
+
+    pub fn insts_in(&self, id: LoopId) -> impl Iterator<Item = &Inst> {
+        self.flow.loops[id].blocks.iter().flat_map(|&block| &self.func.blocks[block].insts)
+    }
+
+    /// The phis that lanes bring operands for when they go to a step.
+    pub fn phis_at(&self, position: Position) -> &[Phi] {
+        let block = match self.order.steps[position] {
+            Step::Block(block) => block,
+            Step::Repeat(id) => self.flow.loops[id].header,
+        };
+        &self.func.blocks[block].phis
     }
 }
 

@@ -194,7 +194,7 @@ impl Call<'_> {
         let mut barriers = SmallVec::<[usize; 2]>::new();
         let [next, current] = [SaveId::NEXT_OF_THREAD, SaveId::CURRENT_OF_THREAD]
             .map(|save| compiled.workspace.saves[save] as usize);
-        for &thread in &compiled.thread_memory {
+        for &thread in &compiled.thread_memory[..self.launch.config.block.count() as usize] {
             let barrier = self.word(thread + next);
             self.workspace[thread + current..][..4].copy_from_slice(&barrier.to_le_bytes());
             if barrier != 0 && barriers.len() < 2 && barriers.first() != Some(&(barrier as usize)) {

@@ -7,7 +7,7 @@
 //! Invariant: whatever passes may be loaded in whole vectors, idle lanes included, since the arena and the
 //! workspace have margins. Only active lanes may be stored.
 
-use minicuda_compiler::ir::{BinaryOp, Comparison, Operand, Scalar, Space};
+use minicuda_compiler::ir::{BinaryOp, Comparison, Op, Operand, Scalar, Space};
 
 use super::affine::{Affine, Lanes, Packs, extremes};
 use super::strip::{Mask, Strip};
@@ -20,6 +20,17 @@ use BinaryOp::*;
 pub enum Places {
     Patterned(Vec<Pattern>),
     Indexed(Vec<Indexed>),
+}
+
+impl Places {
+    /// Does each pack stay within a few vectors' worth of bytes?
+    pub fn are_compact(&self) -> bool {
+        let is_compact = |pattern: &Pattern| {
+            let (low, high) = extremes(&pattern.offsets);
+            high - low < 16 * pattern.offsets.len() as i64
+        };
+        matches!(self, Places::Patterned(patterns) if patterns.iter().all(is_compact))
+    }
 }
 
 /// Lane `l` is at `base + index + offsets[l]`.
@@ -53,18 +64,21 @@ impl Strip<'_, '_> {
     pub fn locate(&mut self, space: Space, address: Operand, query: Query) -> Places {
         let workspace = self.setting.workspace;
         let shared_size = self.setting.variant.shared_size;
+        let mut fixed = |size: u64| self.build.int(Ty::I32, size as i64);
         let (start, size) = match space {
             // The counter lies just beyond the window, where the kernel's own accesses cannot reach it.
-            Space::Shared if address == barrier_counter(shared_size) => (workspace.shared, shared_size + 4),
-            Space::Shared => (workspace.shared, shared_size),
-            Space::Param => (workspace.arguments, self.setting.launch.params.len() as u64),
+            Space::Shared if address == barrier_counter(shared_size) => {
+                (workspace.shared, fixed(shared_size + 4))
+            }
+            Space::Shared => (workspace.shared, self.inputs.shared_size),
+            Space::Param => (workspace.arguments, fixed(self.setting.launch.params.len() as u64)),
             _ => return self.locate_global(address, query),
         };
         let offset = self.window_offset(address);
         let padding = if space == Space::Shared { SHARED_PADDING / 2 } else { 0 };
-        self.check_window(&offset, size as i64, padding.into(), query);
-        let base = self.build.workspace();
-        self.places_in_window(base, start.into(), &offset, size as i64, query.element)
+        self.check_window(&offset, size, padding.into(), query);
+        let (base, capacity) = (self.build.workspace(), self.build.facts(size).max);
+        self.places_in_window(base, start.into(), &offset, capacity, query.element)
     }
 
     /// The low 32 bits of an address, which are all that count in shared, local and param memory.
@@ -80,16 +94,16 @@ impl Strip<'_, '_> {
 
     /// Requires every active lane's offset to be aligned and below `size`. If the offset is affine, idle lanes
     /// must be within `reach` of that range too.
-    pub fn check_window(&mut self, offset: &Lanes, size: i64, reach: i64, query: Query) {
+    pub fn check_window(&mut self, offset: &Lanes, size: Reg, reach: i64, query: Query) {
         let Lanes::Affine(affine) = offset else { return self.check_lanes(offset, size, query) };
         let aligned = self.is_aligned(affine, query.size);
         self.build.require(aligned, query.slow);
         let idle_lanes_stray = if reach > 0 { self.build.label() } else { query.slow };
-        self.require_within(affine, 0, size - query.size, idle_lanes_stray);
+        self.require_within(affine, size, [0, -query.size], idle_lanes_stray);
         if reach > 0 && self.build.is_targeted(idle_lanes_stray) {
             // In `if (t >= 4) x = s[t - 4]` only idle lanes are outside, and they are still in the padding.
             let join = self.build.otherwise(idle_lanes_stray);
-            self.require_within(affine, -reach, size + reach, query.slow);
+            self.require_within(affine, size, [-reach, reach], query.slow);
             self.check_lanes(offset, size, query);
             self.build.rejoin(join, &[], &[]);
         }
@@ -105,22 +119,28 @@ impl Strip<'_, '_> {
         })
     }
 
-    /// Requires the offsets of all lanes, idle or not, to lie from `least` to `most`.
-    fn require_within(&mut self, affine: &Affine, least: i64, most: i64, otherwise: Label) {
+    /// Requires the offsets of all lanes, idle or not, to lie from `least` to `size + beyond`.
+    fn require_within(&mut self, affine: &Affine, size: Reg, [least, beyond]: [i64; 2], otherwise: Label) {
         for base in distinct(&affine.bases) {
             let sharing = affine.packs().filter(|&(other, _)| other == base);
             let offsets: Vec<i64> = sharing.flat_map(|(_, offsets)| offsets).copied().collect();
             let (low, high) = extremes(&offsets);
             let first = self.build.binary_imm(Add, base, low - least);
-            let inside =
-                self.build.compare_imm(Comparison::Lt, first, (most - least - (high - low) + 1).max(0));
+            let limit = self.plus_but_not_negative(size, beyond - least - (high - low) + 1);
+            let inside = self.build.compare(Comparison::Lt, first, limit);
             self.build.require(inside, otherwise);
         }
     }
 
-    fn check_lanes(&mut self, offset: &Lanes, size: i64, query: Query) {
+    fn plus_but_not_negative(&mut self, size: Reg, amount: i64) -> Reg {
+        let [sum, zero] =
+            [self.build.binary_imm(Add, size, amount.max(i32::MIN.into())), self.build.int(Ty::I32, 0)];
+        self.build.pure(Op::Binary(Max, Scalar::S32), &[sum, zero])
+    }
+
+    fn check_lanes(&mut self, offset: &Lanes, size: Reg, query: Query) {
         let offsets = self.vectors(offset);
-        let limits = vec![self.build.int(Ty::I32, (size - query.size + 1).max(0)); self.packs];
+        let limits = vec![self.plus_but_not_negative(size, 1 - query.size); self.packs];
         self.require_lanes(&offsets, &limits, query.size, query);
     }
 

@@ -42,7 +42,7 @@ impl Strip<'_, '_> {
             };
             let vectors: Vec<Reg> =
                 std::iter::once(indices).chain(operands.iter().map(|operand| operand[pack])).collect();
-            self.each_lane(mask.packs[pack], &vectors, wanted, |build, lane| {
+            self.each_lane_mostly_all(mask.packs[pack], &vectors, wanted, |build, lane| {
                 let index = build.convert(Scalar::S64, Scalar::S32, lane[0]);
                 let index = build.binary_imm(BinaryOp::Mul, index, scale);
                 let memory = Memory { scalar, offset: 0 };

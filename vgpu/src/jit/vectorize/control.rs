@@ -12,6 +12,7 @@
 //! ```
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use minicuda_compiler::analysis::{LoopId, Position, Step};
 use minicuda_compiler::entity::Entity;
@@ -37,34 +38,38 @@ pub struct Walk<'s, 'k, 'a> {
 
 impl Strip<'_, '_> {
     pub fn run_blocks(&mut self, mut mask: Mask) {
-        let region = self.region;
-        let mut walk = Walk {
-            strip: self,
-            func: &region.func,
-            jumps: BTreeMap::new(),
-            masks: FxHashMap::default(),
-            headers: FxHashMap::default(),
-        };
+        let order = &self.region.order;
+        let mut walk = Walk::new(self);
         walk.skip_unless_occupied(&mut mask, &Waiting::new());
-        let start = region.order.position(Function::ENTRY);
+        let start = order.position(Function::ENTRY);
         walk.go_on(Waiting::from([(start, Arrival { mask, values: Vec::new() })]));
-        for (position, &step) in region.order.steps.iter() {
-            let waiting = walk.jumps.remove(&position).map(|jumps| walk.strip.merge(jumps));
-            match (step, waiting) {
-                (Step::Block(block), Some(waiting)) => walk.block(block, position, waiting),
-                // A branch on a constant has cut the block off.
-                (Step::Block(_), None) => {}
-                (Step::Repeat(id), waiting) => walk.repeat(id, position, waiting),
-            }
-        }
-        let (_, ends) = walk.jumps.pop_first().expect("every path leads to the end");
-        self.merge(ends);
+        walk.run_steps(start..=Position::new(order.steps.len() - 1));
     }
 }
 
-impl<'a> Walk<'_, '_, 'a> {
+impl<'s, 'k, 'a> Walk<'s, 'k, 'a> {
+    pub fn new(strip: &'s mut Strip<'k, 'a>) -> Self {
+        let (jumps, masks, headers) = Default::default();
+        Self { func: &strip.region.func, strip, jumps, masks, headers }
+    }
+
+    /// Translates some steps that all lead on to one place, and gives the lanes that wait there.
+    pub fn run_steps(&mut self, steps: RangeInclusive<Position>) -> Waiting {
+        for position in (steps.start().index()..=steps.end().index()).map(Position::new) {
+            let waiting = self.jumps.remove(&position).map(|jumps| self.strip.merge(jumps));
+            match (self.strip.region.order.steps[position], waiting) {
+                (Step::Block(block), Some(waiting)) => self.block(block, position, waiting),
+                // A branch on a constant has cut the block off, or it was part of a solo loop.
+                (Step::Block(_), None) => {}
+                (Step::Repeat(id), waiting) => self.repeat(id, position, waiting),
+            }
+        }
+        let (_, ends) = self.jumps.pop_first().expect("every path leads to the end");
+        self.strip.merge(ends)
+    }
+
     /// Ends the current lane-IR block with a jump to the earliest step at which lanes may wait.
-    fn go_on(&mut self, waiting: Waiting) {
+    pub fn go_on(&mut self, waiting: Waiting) {
         let end = Position::new(self.strip.region.order.steps.len());
         let next = waiting.first_key_value().map_or(end, |(&position, _)| position);
         self.jumps.entry(next).or_default().push((self.strip.build.current(), waiting));
@@ -94,6 +99,12 @@ impl<'a> Walk<'_, '_, 'a> {
         }
         if heads.is_some() || !is_cheap(block) {
             self.skip_unless_occupied(&mut arrival.mask, &waiting);
+        }
+        let solo_loops = &self.strip.region.solo_loops;
+        if let Some(solo) = solo_loops.iter().find(|solo| Some(solo.id) == heads && !self.strip.is_solo) {
+            let left = self.strip.run_solo(solo, arrival);
+            self.add_waiting(solo.exit, left, &mut waiting);
+            return self.go_on(waiting);
         }
         if let Some(id) = heads {
             self.open_loop(id, &mut arrival, &mut waiting);
@@ -152,7 +163,10 @@ impl<'a> Walk<'_, '_, 'a> {
         let values =
             self.func.blocks[to].phis.iter().map(|phi| self.strip.operand(phi.operand_from(from))).collect();
         let position = self.strip.region.order.destination(from, to);
-        let arrival = Arrival { mask, values };
+        self.add_waiting(position, Arrival { mask, values }, waiting);
+    }
+
+    fn add_waiting(&mut self, position: Position, arrival: Arrival, waiting: &mut Waiting) {
         let joined = match waiting.remove(&position) {
             Some(earlier) => self.strip.join(earlier, arrival),
             None => arrival,

@@ -22,28 +22,29 @@ impl Strip<'_, '_> {
         let step = self.facts_if_known(step)?;
         let start = self.build.facts(start);
         let mut facts = Facts { low_zeros: start.low_zeros.min(step.low_zeros), ..self.build.facts(counter) };
-        if let Some(limit) = self
-            .limit_of(id, phi)
-            .filter(|limit| op == BinaryOp::Add && step.min > 0 && start.min >= 0 && limit.min >= 0)
-            && let Some(most) = limit.max.checked_add(step.max).filter(|&most| most <= facts.max)
+        if let Some(last) =
+            self.last_to_go_round(id, phi, start).filter(|_| op == BinaryOp::Add && step.min > 0)
+            && let Some(most) = last.checked_add(step.max).filter(|&most| most <= facts.max)
         {
-            (facts.min, facts.max) = (start.min, start.max.max(most - 1));
+            (facts.min, facts.max) = (start.min, start.max.max(most));
         }
         self.build.assume(counter, facts);
         Some(())
     }
 
-    /// The `n` of a header that stays in the loop only while `phi < n`.
-    fn limit_of(&mut self, id: LoopId, phi: &Phi) -> Option<Facts> {
+    /// The largest value that passes the header's test, if that is `phi < n` or `phi <= n`.
+    fn last_to_go_round(&mut self, id: LoopId, phi: &Phi, start: Facts) -> Option<i64> {
         let loops = &self.region.flow.loops;
         let Terminator::Branch { cond, targets, .. } = self.region.func.blocks[loops[id].header].terminator
         else {
             return None;
         };
         let test = self.definitions[cond.as_value()?]?;
-        let counts_up =
-            matches!(test.op, Op::Compare(Comparison::Lt, _)) && test.args[0] == phi.result.into();
-        (counts_up && !loops.contains(id, targets[1])).then(|| self.facts_if_known(test.args[1]))?
+        let Op::Compare(how @ (Comparison::Lt | Comparison::Le), scalar) = test.op else { return None };
+        (test.args[0] == phi.result.into() && !loops.contains(id, targets[1])).then_some(())?;
+        let limit = self.facts_if_known(test.args[1])?;
+        let is_ordered_like_facts = scalar.is_signed() || (start.min >= 0 && limit.min >= 0);
+        limit.max.checked_sub((how == Comparison::Lt).into()).filter(|_| is_ordered_like_facts)
     }
 
     /// For a uniform value from before the loop.

@@ -5,7 +5,7 @@
 use minicuda_compiler::ir::{BinaryOp, Comparison, Op, Scalar, Type};
 
 use super::strip::Strip;
-use crate::jit::lanes::{Builder, Facts, LaneOp, Memory, Reg, Ty};
+use crate::jit::lanes::{Builder, Facts, LaneOp, Reg, Ty};
 use crate::jit::workspace::mailbox_row;
 
 impl Strip<'_, '_> {
@@ -24,7 +24,7 @@ impl Strip<'_, '_> {
             let elements: Vec<Reg> =
                 vectors.iter().enumerate().map(|(row, &vector)| element(build, row, vector, lane)).collect();
             if let Some(value) = body(build, &elements).filter(|_| result.is_some()) {
-                let (memory, address) = cell(build, results, build.ty(value).element(), lane);
+                let (memory, address) = build.cell(results, build.ty(value).element(), lane);
                 build.pinned(LaneOp::Store(memory), Ty::Nothing, &[address[0], address[1], value]);
             }
         };
@@ -42,16 +42,42 @@ impl Strip<'_, '_> {
                 one_lane(self.build, lane);
             }
         } else {
-            let (header, remaining) = self.build.open_loop(&[bits]);
-            let lane = self.build.lowest_bit(remaining[0]);
-            one_lane(self.build, lane);
-            let below = self.build.binary_imm(BinaryOp::Add, remaining[0], -1);
-            let rest = self.build.and(remaining[0], below);
-            let more = self.build.compare_imm(Comparison::Ne, rest, 0);
-            self.build.repeat_while(more, header, &[rest]);
+            let active = self.build.each_bit(bits);
+            one_lane(self.build, active.index);
+            self.build.end_each_bit(active);
         }
         self.build.end_if(some);
         result.map(|ty| self.build.read_workspace(Ty::Vector(ty), ty.scalar(), results))
+    }
+
+    /// Like [`Self::each_lane`], with a second copy for a full mask, which needs no loop.
+    pub fn each_lane_mostly_all(
+        &mut self,
+        mask: Reg,
+        vectors: &[Reg],
+        result: Option<Type>,
+        body: impl Fn(&mut Builder, &[Reg]) -> Option<Reg>,
+    ) -> Option<Reg> {
+        let (full, partial) = (self.is_full(mask), self.build.label());
+        if self.build.constant(full).is_some() || self.region.flow.loops.count() == 0 {
+            return self.each_lane(mask, vectors, result, body);
+        }
+        self.build.unless(full, partial);
+        let all = self.build.int(Ty::MASK, 1);
+        let of_all = self.each_lane(all, vectors, result, &body);
+        let join = self.build.otherwise(partial);
+        let of_some = self.each_lane(mask, vectors, result, &body);
+        self.build.rejoin(join, of_all.as_slice(), of_some.as_slice()).pop()
+    }
+
+    /// The masks of some packs as one `i32`, with a bit for each lane.
+    pub fn mask_word(&mut self, packs: &[Reg]) -> Reg {
+        let zero = self.build.int(Ty::I32, 0);
+        packs.iter().enumerate().fold(zero, |bits, (index, &pack)| {
+            let own = self.build.mask_bits(pack);
+            let placed = self.build.binary_imm(BinaryOp::Shl, own, (index * self.lanes) as i64);
+            self.build.or(bits, placed)
+        })
     }
 
     pub fn is_full(&mut self, mask: Reg) -> Reg {
@@ -87,16 +113,10 @@ fn element(build: &mut Builder, row: usize, vector: Reg, lane: Reg) -> Reg {
     let known =
         build.constant(vector).or_else(|| build.program.element(vector, build.constant(lane)? as usize));
     known.map(|bits| build.int(Ty::Scalar(ty), bits as i64)).or(build.unsplat(vector)).unwrap_or_else(|| {
-        let (memory, address) = cell(build, mailbox_row(row), ty, lane);
+        let (memory, address) = build.cell(mailbox_row(row), ty, lane);
         let (value, facts): (Reg, Facts) =
             (build.pinned(LaneOp::Load(memory), Ty::Scalar(ty), &address), build.facts(vector));
         build.assume(value, facts);
         value
     })
-}
-
-fn cell(build: &mut Builder, row: i32, ty: Type, lane: Reg) -> (Memory, [Reg; 2]) {
-    let lane = build.convert(Scalar::U64, Scalar::U32, lane);
-    let index = build.binary_imm(BinaryOp::Mul, lane, ty.scalar().size().into());
-    (Memory { scalar: ty.scalar(), offset: row }, [build.workspace(), index])
 }

@@ -1,6 +1,6 @@
 //! How SIMT values look in the lane IR and in its memory, and plain accesses to the workspace.
 
-use minicuda_compiler::ir::{Comparison, Scalar, Type};
+use minicuda_compiler::ir::{BinaryOp, Comparison, Scalar, Type};
 
 use crate::jit::lanes::{Builder, LaneOp, Memory, Reg, Ty};
 
@@ -26,6 +26,13 @@ impl Builder {
         let value = self.as_number(value);
         let memory = Memory { scalar: self.ty(value).element().scalar(), offset };
         self.pinned(LaneOp::Store(memory), Ty::Nothing, &[workspace, zero, value]);
+    }
+
+    /// Where a lane's element is in the row of the workspace that starts at `row`.
+    pub(super) fn cell(&mut self, row: i32, ty: Type, lane: Reg) -> (Memory, [Reg; 2]) {
+        let lane = self.convert(Scalar::U64, Scalar::U32, lane);
+        let index = self.binary_imm(BinaryOp::Mul, lane, ty.scalar().size().into());
+        (Memory { scalar: ty.scalar(), offset: row }, [self.workspace(), index])
     }
 
     /// A predicate as the integer 0 or 1; anything else as it is.

@@ -1,6 +1,6 @@
 //! Locates accesses to global memory, by the cheapest of three methods.
 //!
-//! - `a[i]` with `i` affine: a scalar offset, and a pattern that is known now.
+//! - `a[i]` with `i` affine: a scalar offset, and a pattern that is known now. `reach` may spare it the check.
 //! - `a[j]` with `j` any 32-bit vector: scalar bounds for `j`, which loops need not repeat.
 //! - Anything else: a vector of 64-bit offsets.
 //!
@@ -26,7 +26,11 @@ const LARGEST_SCALE: i64 = 1 << 20;
 
 impl Strip<'_, '_> {
     pub fn locate_global(&mut self, address: Operand, query: Query) -> Places {
-        self.locate_from_root(address, query).unwrap_or_else(|| self.index_arena(address, query))
+        let places =
+            self.locate_from_root(address, query).unwrap_or_else(|| self.index_arena(address, query));
+        // Threads that spread out, as in a transposition, share cache lines with the other rows of their block.
+        self.notes.sweep = self.notes.sweep.filter(|_| places.are_compact());
+        places
     }
 
     /// The first two methods, which need a scalar pointer and at most one term that is not affine.
@@ -38,8 +42,10 @@ impl Strip<'_, '_> {
         match &irregular[..] {
             [] => {
                 let sum = self.sum_of_affine_terms(&regular, query).filter(has_short_patterns)?;
-                let offsets = self.add_to_roots(&roots, &sum, query);
-                Some(self.patterns_in_arena(&offsets, query))
+                self.trusted_places(&roots, &sum, query.size).or_else(|| {
+                    let offsets = self.add_to_roots(&roots, &sum, query);
+                    Some(self.patterns_in_arena(&offsets, query))
+                })
             }
             [index @ Term { narrow: Some(_), scale: 1..LARGEST_SCALE, .. }]
                 if index.scale % query.size == 0 =>

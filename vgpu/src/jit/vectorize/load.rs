@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | one address | a scalar load, or a broadcast |
 //! | consecutive elements | a vector load |
-//! | a few nearby vectors (`float4` arrays, small strides) | vector loads and permutes |
+//! | another pattern that is known now (`float4` arrays, strides) | a few loads, blended; see `pieces` |
 //! | anything else | a gather, unless a test at run time finds the addresses close together after all |
 
 use minicuda_compiler::ir::{Access, BinaryOp, Comparison, Inst, Op, Scalar, Type};
@@ -15,9 +15,6 @@ use super::clusters::{Closeness, Cluster};
 use super::formats::stored_as;
 use super::strip::{Mask, Results, Strip};
 use crate::jit::lanes::{Builder, LaneOp, Memory, Reg, Ty};
-
-/// A pattern that touches more vectors than this is better gathered.
-const MAX_WINDOWS: usize = 4;
 
 impl Strip<'_, '_> {
     pub fn load(&mut self, access: Access, inst: &Inst, mask: &Mask) -> Results {
@@ -91,34 +88,15 @@ impl Strip<'_, '_> {
         if count == 1 && pattern.is_consecutive(size) {
             return vec![self.build.pinned(LaneOp::Load(at(first)), ty, &address)];
         }
-        if let Some(windows) = pattern.windows(size, self.lanes) {
-            let vectors: Vec<Reg> = windows
-                .iter()
-                .map(|&start| self.build.pinned(LaneOp::Load(at(start)), ty, &address))
-                .collect();
-            return elements.map(|within| self.pick(pattern, within, size, &windows, &vectors)).collect();
-        }
-        let base = self.build.add(address[0], address[1]);
-        let all = self.build.int(Ty::MASK, 1);
-        let gather = |within: i64| {
-            let offsets = self.build.table(Type::I32, |lane| (pattern.offsets[lane] + within) as u64);
-            self.gather_scaled(base, offsets, 1, scalar, all)
+        let element = |within: i64| {
+            let offsets: Vec<i64> = pattern.offsets.iter().map(|offset| offset + within).collect();
+            self.build.load_in_pieces(address, &offsets, scalar).unwrap_or_else(|| {
+                let (base, all) = (self.build.add(address[0], address[1]), self.build.int(Ty::MASK, 1));
+                let offsets = self.build.table(Type::I32, |lane| offsets[lane] as u64);
+                self.gather_scaled(base, offsets, 1, scalar, all)
+            })
         };
-        elements.map(gather).collect()
-    }
-
-    /// Assembles the elements `within` bytes after each lane's offset from the vectors loaded at `windows`.
-    fn pick(&mut self, pattern: &Pattern, within: i64, size: i64, windows: &[i64], vectors: &[Reg]) -> Reg {
-        let window_of = |lane: usize| windows.partition_point(|&start| start <= pattern.offsets[lane]) - 1;
-        let indices = self.build.table(Type::I32, |lane| {
-            ((pattern.offsets[lane] + within - windows[window_of(lane)]) / size) as u64
-        });
-        let first = self.build.permute(vectors[0], indices);
-        (1..windows.len()).fold(first, |result, window| {
-            let from_here = self.build.table(Type::Pred, |lane| (window_of(lane) == window).into());
-            let picked = self.build.permute(vectors[window], indices);
-            self.build.select(from_here, picked, result)
-        })
+        elements.map(element).collect()
     }
 
     fn load_indexed(&mut self, places: &[Indexed], scalar: Scalar, mask: &Mask) -> Packs {
@@ -173,14 +151,6 @@ impl Strip<'_, '_> {
 impl Pattern {
     pub fn is_consecutive(&self, size: i64) -> bool {
         self.offsets.windows(2).all(|pair| pair[1] - pair[0] == size)
-    }
-
-    /// The offsets of a few vectors that together hold every lane's element, if elements can be permuted.
-    pub fn windows(&self, size: i64, lanes: usize) -> Option<Vec<i64>> {
-        let mut offsets = self.offsets.clone();
-        offsets.sort_unstable();
-        offsets.dedup_by(|offset, start| *offset < *start + size * lanes as i64);
-        (size <= 4 && offsets.len() <= MAX_WINDOWS).then_some(offsets)
     }
 }
 

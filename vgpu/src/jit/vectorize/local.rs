@@ -2,7 +2,7 @@
 //!
 //! It is interleaved by 32-bit words (see `workspace`), so wider and narrower accesses are made from words.
 
-use minicuda_compiler::ir::{Access, BinaryOp, Inst, Operand, Scalar};
+use minicuda_compiler::ir::{Access, BinaryOp, Inst, Operand, Scalar, Space};
 
 use super::address::{Places, Query};
 use super::affine::{Lanes, Packs};
@@ -38,7 +38,8 @@ impl Strip<'_, '_> {
         let offset = self.window_offset(address);
         let registers = self.scalars(&offset).unwrap_or_else(|| self.vectors(&offset));
         let offset = self.per_pack(registers);
-        self.check_window(&offset, self.setting.plan.local_bytes.into(), 0, query);
+        let size = self.build.int(Ty::I32, self.setting.plan.local_bytes.into());
+        self.check_window(&offset, size, 0, query);
         offset
     }
 
@@ -122,7 +123,7 @@ impl Strip<'_, '_> {
         };
         for (word, value) in words.into_iter().enumerate() {
             let places = self.word_places(offset, word as i64);
-            self.store_to(&places, Scalar::U32, &[value], mask);
+            self.store_to(&places, Space::Local, Scalar::U32, &[value], mask);
         }
     }
 

@@ -8,15 +8,14 @@
 //! the loop's own phis │ the lanes still inside │ for each early exit: its lanes, its phi operands
 //! ```
 
-use minicuda_compiler::analysis::{LoopId, Position, Step};
-use minicuda_compiler::ir::Phi;
+use minicuda_compiler::analysis::{LoopId, Position};
 
 use super::control::Walk;
 use super::merge::{Arrival, Waiting};
 use super::strip::Mask;
 use crate::jit::lanes::{Reg, Ty};
 
-impl<'a> Walk<'_, '_, 'a> {
+impl Walk<'_, '_, '_> {
     /// Begins a loop, replacing whatever it carries by the header's phis.
     pub fn open_loop(&mut self, id: LoopId, arrival: &mut Arrival, waiting: &mut Waiting) {
         let initial = self.carried(id, arrival, waiting);
@@ -29,12 +28,12 @@ impl<'a> Walk<'_, '_, 'a> {
         for ((phi, start), value) in header.phis.iter().zip(&start).zip(&arrival.values) {
             self.strip.bound_counter(id, phi, start, value);
         }
-        if !region.uniformity.early_exits(id).is_empty() {
+        if !self.strip.uniformity.early_exits(id).is_empty() {
             arrival.mask.packs = phis.by_ref().take(self.strip.packs).collect();
         }
-        for &exit in region.uniformity.early_exits(id) {
+        for &exit in self.strip.uniformity.early_exits(id) {
             let mask = Mask { packs: phis.by_ref().take(self.strip.packs).collect(), occupied: false };
-            let values = self.strip.unflatten_values(self.phis_at(exit), &mut phis);
+            let values = self.strip.unflatten_values(region.phis_at(exit), &mut phis);
             waiting.insert(exit, Arrival { mask, values });
         }
     }
@@ -63,24 +62,15 @@ impl<'a> Walk<'_, '_, 'a> {
         let region = self.strip.region;
         let mut regs =
             self.strip.flatten_values(&self.func.blocks[region.flow.loops[id].header].phis, &arrival.values);
-        if !region.uniformity.early_exits(id).is_empty() {
+        if !self.strip.uniformity.early_exits(id).is_empty() {
             regs.extend(&arrival.mask.packs);
         }
-        for exit in region.uniformity.early_exits(id) {
-            let phis = self.phis_at(*exit);
+        for exit in self.strip.uniformity.early_exits(id) {
+            let phis = region.phis_at(*exit);
             let left = waiting.get(exit).cloned().unwrap_or_else(|| self.strip.nobody(phis));
             regs.extend(&left.mask.packs);
             regs.extend(self.strip.flatten_values(phis, &left.values));
         }
         regs
-    }
-
-    fn phis_at(&self, position: Position) -> &'a [Phi] {
-        let region = self.strip.region;
-        let block = match region.order.steps[position] {
-            Step::Block(block) => block,
-            Step::Repeat(id) => region.flow.loops[id].header,
-        };
-        &self.func.blocks[block].phis
     }
 }

@@ -127,18 +127,17 @@ impl Strip<'_, '_> {
 
     /// Values in the fixed form that a loop's header needs: one register if uniform, else a vector per pack.
     pub fn flatten_values(&mut self, phis: &[Phi], values: &[Lanes]) -> Vec<Reg> {
-        let flatten =
-            |(phi, value): (&Phi, &Lanes)| match self.region.uniformity.is_uniform(phi.result.into()) {
-                true => smallvec![self.as_uniform(value)],
-                false => self.vectors(value),
-            };
+        let flatten = |(phi, value): (&Phi, &Lanes)| match self.uniformity.is_uniform(phi.result.into()) {
+            true => smallvec![self.as_uniform(value)],
+            false => self.vectors(value),
+        };
         phis.iter().zip(values).flat_map(flatten).collect()
     }
 
     /// The inverse of [`Self::flatten_values`].
     pub fn unflatten_values(&self, phis: &[Phi], regs: &mut impl Iterator<Item = Reg>) -> Vec<Lanes> {
         let unflatten = |phi: &Phi| {
-            let copies = if self.region.uniformity.is_uniform(phi.result.into()) { self.packs } else { 1 };
+            let copies = if self.uniformity.is_uniform(phi.result.into()) { self.packs } else { 1 };
             self.per_pack(
                 regs.take(self.packs / copies).flat_map(|reg| std::iter::repeat_n(reg, copies)).collect(),
             )

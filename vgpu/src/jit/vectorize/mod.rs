@@ -11,10 +11,10 @@
 //!
 //! | Its | Become | In |
 //! | --- | --- | --- |
-//! | branches and loops | masks | `control`, `loops`, `merge` |
-//! | values | scalars or vectors | `affine`, `affine_rules` |
-//! | addresses | checked places | `address`, `terms`, `global`, `local` |
-//! | accesses | vector loads and stores | `load`, `store`, `clusters`, `atomic` |
+//! | branches and loops | masks | `control`, `loops`, `merge`, `solo` |
+//! | values | scalars or vectors | `indices`, `affine`, `affine_rules` |
+//! | addresses | checked places | `address`, `terms`, `global`, `reach`, `local` |
+//! | accesses | vector loads and stores | `load`, `pieces`, `store`, `clusters`, `atomic` |
 //! | shuffles and votes | permutes and bit arithmetic | `warp` |
 //! | other instructions | calls to the runtime | `requests` |
 
@@ -29,12 +29,16 @@ mod counters;
 mod each_lane;
 mod formats;
 mod global;
+mod indices;
 mod load;
 mod local;
 mod loops;
 mod merge;
+mod pieces;
+mod reach;
 mod requests;
 mod saves;
+mod solo;
 mod store;
 mod strip;
 mod terms;
@@ -42,6 +46,7 @@ mod warp;
 mod width;
 
 pub use global::ARENA_MARGIN;
+pub use reach::Reach;
 pub use width::sees_warps;
 
 use std::mem::offset_of;
@@ -49,11 +54,11 @@ use std::mem::offset_of;
 use minicuda_compiler::ir::{Axis, Function, Param, ParamKind, Scalar, Value};
 use rustc_hash::FxHashMap;
 
-use super::Variant;
 use super::lanes::{Builder, Facts, Program, Reg, Target, Ty};
 use super::layout::BlockLayout;
 use super::regions::Plan;
 use super::services::Request;
+use super::versions::Variant;
 use super::workspace::{Header, WorkspaceLayout};
 use crate::launch::Launch;
 use crate::memory::address::PARAM_BASE;
@@ -61,18 +66,31 @@ use crate::memory::address::PARAM_BASE;
 /// What is fixed while one kernel is translated.
 pub struct Setting<'a> {
     pub launch: &'a Launch<'a>,
-    pub variant: Variant,
+    pub variant: &'a Variant,
     pub plan: &'a Plan,
     pub block: BlockLayout,
     pub workspace: &'a WorkspaceLayout,
     pub target: Target,
 }
 
+/// What running the code takes, besides the code.
+#[derive(Default)]
+pub struct Notes {
+    pub requests: Vec<Request>,
+    pub reaches: Vec<Reach>,
+    /// The width of a strip, if the code would rather run one strip of many blocks than all of one block.
+    pub sweep: Option<u32>,
+}
+
 /// The values that the loops around a strip provide.
 struct Inputs {
     params: FxHashMap<Value, Reg>,
+    /// Where each pointer is among the arguments.
+    pointer_offsets: FxHashMap<Reg, u32>,
     grid: [Reg; 3],
     block: [Reg; 3],
+    block_size: [Reg; 3],
+    shared_size: Reg,
     arena_origin: Reg,
     arena_span: Reg,
 }
@@ -81,42 +99,61 @@ struct Kernel<'a> {
     setting: &'a Setting<'a>,
     build: Builder,
     inputs: Inputs,
-    requests: Vec<Request>,
+    notes: Notes,
 }
 
-pub fn vectorize(setting: &Setting) -> (Program, Vec<Request>) {
+pub fn vectorize(setting: &Setting) -> (Program, Notes) {
     let mut build = Builder::new(setting.target);
     let inputs = read_inputs(&mut build, setting);
-    let mut kernel = Kernel { setting, build, inputs, requests: Vec::new() };
-    let end = read_index(&mut kernel.build, offset_of!(Header, end_x), setting.variant.most_blocks());
+    let mut kernel = Kernel { setting, build, inputs, notes: Notes::default() };
+    let most = setting.variant.most_blocks(Axis::X);
+    let end = read_field(&mut kernel.build, offset_of!(Header, end_x), Facts::between(0, most));
+    let slots = kernel.slots_to_run();
     let blocks = kernel.build.count(kernel.inputs.block[Axis::X as usize], end, 1);
     kernel.inputs.block[Axis::X as usize] = blocks.value;
+    kernel.build.write_workspace(offset_of!(Header, block_x) as i32, blocks.value);
     kernel.clear_shared_memory();
-    kernel.run_block();
+    kernel.run_block(slots);
     kernel.build.end_count(blocks);
-    (kernel.build.finish(), kernel.requests)
+    (kernel.build.finish(), kernel.notes)
 }
 
 fn read_inputs(build: &mut Builder, setting: &Setting) -> Inputs {
-    let most = setting.variant.most_blocks();
-    let mut indices = |field: usize| std::array::from_fn(|axis| read_index(build, field + 4 * axis, most));
-    let grid = indices(offset_of!(Header, grid));
-    let block = indices(offset_of!(Header, first_block));
+    let Setting { launch, variant, .. } = *setting;
+    let mut per_axis = |field: usize, facts: &dyn Fn(Axis) -> Facts| {
+        [Axis::X, Axis::Y, Axis::Z].map(|axis| read_field(build, field + 4 * axis as usize, facts(axis)))
+    };
+    let grid = per_axis(offset_of!(Header, grid), &|axis| Facts::between(1, variant.most_blocks(axis)));
+    let block =
+        per_axis(offset_of!(Header, first_block), &|axis| Facts::between(0, variant.most_blocks(axis) - 1));
+    let block_size = per_axis(offset_of!(Header, block_size), &|axis| {
+        variant
+            .block_size(axis)
+            .map_or(Facts::between(1, setting.block.slots.into()), |size| Facts::exactly(size.into()))
+    });
+    let least_shared = variant.block().map_or(launch.kernel.shared_window(0), |_| variant.shared_size);
+    let shared_size = Facts::between(least_shared as i64, variant.shared_size as i64);
+    let shared_size = read_field(build, offset_of!(Header, shared_size), shared_size);
     let [arena_origin, arena_span] = [offset_of!(Header, arena_origin), offset_of!(Header, arena_span)]
         .map(|field| build.read_workspace(Ty::I64, Scalar::U64, field as i32));
-    Inputs {
-        params: read_params(build, setting, &setting.plan.regions[0].func),
-        grid,
-        block,
-        arena_origin,
-        arena_span,
-    }
+    let func = &setting.plan.regions[0].func;
+    let params = read_params(build, setting, func);
+    let is_pointer = |(param, _): &(&Param, &u32)| {
+        matches!(param.kind, ParamKind::Buffer { .. } | ParamKind::Scalar(Scalar::Ptr))
+    };
+    let pointers = func.params.iter().zip(&launch.kernel.param_offsets).filter(is_pointer);
+    let pointer_offsets = pointers.map(|(param, &offset)| (params[&param.value], offset)).collect();
+    Inputs { params, pointer_offsets, grid, block, block_size, shared_size, arena_origin, arena_span }
 }
 
-fn read_index(build: &mut Builder, field: usize, most: i64) -> Reg {
-    let index = build.read_workspace(Ty::I32, Scalar::U32, field as i32);
-    build.assume(index, Facts::between(0, most));
-    index
+/// A 32-bit field of the header, unless the facts leave it only one value.
+fn read_field(build: &mut Builder, field: usize, facts: Facts) -> Reg {
+    if let Some(value) = facts.only_value() {
+        return build.int(Ty::I32, value);
+    }
+    let value = build.read_workspace(Ty::I32, Scalar::U32, field as i32);
+    build.assume(value, facts);
+    value
 }
 
 fn read_params(build: &mut Builder, setting: &Setting, func: &Function) -> FxHashMap<Value, Reg> {

@@ -4,7 +4,7 @@
 
 use std::mem::offset_of;
 
-use minicuda_compiler::ir::{Axis, BinaryOp, Inst, Op, Operand, Scalar, Type};
+use minicuda_compiler::ir::{BinaryOp, Inst, Op, Operand, Scalar, Type};
 
 use super::affine::{Lanes, Packs};
 use super::formats::{element_of, stored_as};
@@ -14,6 +14,12 @@ use crate::jit::services::Request;
 use crate::jit::workspace::{Header, mailbox_row};
 
 impl Strip<'_, '_> {
+    /// Says which threads the requests from here on are for. If each said so itself, the slot would hold a register
+    /// through every loop with a slow path in it.
+    pub fn announce_strip(&mut self) {
+        self.build.write_workspace(offset_of!(Header, first_slot) as i32, self.first_slot);
+    }
+
     pub fn request(&mut self, inst: &Inst, mask: &Mask) -> Results {
         let occupied = self.is_occupied(mask);
         let some = self.build.only_if(occupied);
@@ -41,22 +47,21 @@ impl Strip<'_, '_> {
     }
 
     fn send_request(&mut self, inst: &Inst, mask: &Mask) {
-        self.write_row(0, &mask.packs);
+        self.write_row(mailbox_row(0), &mask.packs);
         for (index, &arg) in inst.args.iter().enumerate() {
             let value = self.computed_afresh(arg, 8);
             let vectors = self.vectors(&value);
-            self.write_row(1 + index, &vectors);
+            self.write_row(mailbox_row(1 + index), &vectors);
         }
-        self.build.write_workspace(offset_of!(Header, first_slot) as i32, self.first_slot);
         let func = &self.region.func;
         let args = inst.args.iter().map(|&arg| func.type_of(arg)).collect();
-        self.requests.push(Request::Instruction {
+        self.notes.requests.push(Request::Instruction {
             op: inst.op,
             args,
             loc: inst.loc,
             lanes: self.width() as u32,
         });
-        call(self.build, self.requests.len() - 1, self.inputs.block[Axis::X as usize]);
+        call(self.build, self.notes.requests.len() - 1);
     }
 
     /// Fast paths never need the address itself. Working it out here keeps it off them.
@@ -73,10 +78,10 @@ impl Strip<'_, '_> {
         }
     }
 
-    fn write_row(&mut self, row: usize, vectors: &[Reg]) {
+    pub fn write_row(&mut self, row: i32, vectors: &[Reg]) {
         for (pack, &vector) in vectors.iter().enumerate() {
             let bytes = self.build.ty(vector).parts() * 4 * self.lanes;
-            self.build.write_workspace(mailbox_row(row) + (pack * bytes) as i32, vector);
+            self.build.write_workspace(row + (pack * bytes) as i32, vector);
         }
     }
 
@@ -108,9 +113,8 @@ fn is_address_arithmetic(op: Op) -> bool {
     )
 }
 
-pub fn call(build: &mut Builder, request: usize, block_x: Reg) {
+pub fn call(build: &mut Builder, request: usize) {
     let number = build.int(Ty::I32, request as i64);
     build.write_workspace(offset_of!(Header, request) as i32, number);
-    build.write_workspace(offset_of!(Header, block_x) as i32, block_x);
     build.pinned(LaneOp::Service, Ty::Nothing, &[]);
 }

@@ -1,6 +1,7 @@
-//! Stores. Unlike a load, a store may touch nothing on behalf of an idle lane: another block may own that byte.
+//! Stores. Unlike a load, a store to global memory may touch nothing on behalf of an idle lane: another block may own
+//! that byte. The workspace is this thread's alone, so there an idle lane may write back what it finds.
 
-use minicuda_compiler::ir::{Access, BinaryOp, Inst, Scalar, Type};
+use minicuda_compiler::ir::{Access, BinaryOp, Inst, Scalar, Space, Type};
 
 use super::address::{Indexed, Pattern, Places};
 use super::affine::{Lanes, is_flat};
@@ -9,17 +10,20 @@ use super::formats::stored_as;
 use super::strip::{Mask, Results, Strip};
 use crate::jit::lanes::{LaneOp, MaskedStores, Memory, Reg, Ty};
 
+/// A pattern that touches more vectors than this is better stored lane by lane.
+const MAX_WINDOWS: usize = 4;
+
 impl Strip<'_, '_> {
     pub fn store(&mut self, access: Access, inst: &Inst, mask: &Mask) -> Results {
         let query = self.query(access, mask);
         let values = self.operands(&inst.args[1..]);
         let places = self.locate(access.space, inst.args[0], query);
-        self.store_to(&places, stored_as(access.scalar), &values, mask);
+        self.store_to(&places, access.space, stored_as(access.scalar), &values, mask);
         self.with_slow_path(query.slow, inst, mask, Vec::new())
     }
 
     /// `values` are the elements of one access: one, or those of a `float4` or the like.
-    pub fn store_to(&mut self, places: &Places, scalar: Scalar, values: &[Lanes], mask: &Mask) {
+    pub fn store_to(&mut self, places: &Places, space: Space, scalar: Scalar, values: &[Lanes], mask: &Mask) {
         let mut by_pack = vec![Vec::new(); self.packs];
         for value in values {
             for (pack, vector) in self.vectors(value).into_iter().enumerate() {
@@ -30,7 +34,8 @@ impl Strip<'_, '_> {
             Places::Patterned(patterns) => {
                 for ((pattern, values), &mask) in patterns.iter().zip(&by_pack).zip(&mask.packs) {
                     if self.build.constant(mask) != Some(0) {
-                        self.store_pattern(pattern, scalar, values, mask);
+                        let is_private = matches!(space, Space::Shared | Space::Local);
+                        self.store_pattern(pattern, scalar, values, mask, is_private);
                     }
                 }
             }
@@ -60,16 +65,30 @@ impl Strip<'_, '_> {
         }
     }
 
-    fn store_pattern(&mut self, pattern: &Pattern, scalar: Scalar, values: &[Reg], mask: Reg) {
-        let size = i64::from(scalar.size());
+    fn store_pattern(
+        &mut self,
+        pattern: &Pattern,
+        scalar: Scalar,
+        values: &[Reg],
+        mask: Reg,
+        is_private: bool,
+    ) {
+        let (size, has_free_masks) =
+            (i64::from(scalar.size()), self.setting.target.masked_stores == MaskedStores::Free);
         let address = [pattern.base, pattern.index];
         let at = |offset: i64| Memory { scalar, offset: offset as i32 };
         if values.len() == 1 && pattern.is_consecutive(size) {
-            return self.store_consecutive(address, at(pattern.offsets[0]), values[0], mask);
+            let memory = at(pattern.offsets[0]);
+            if is_private && !has_free_masks {
+                return self.blend_into(address, memory, values[0], mask);
+            }
+            return self.store_consecutive(address, memory, values[0], mask);
         }
         let overlaps =
             pattern.offsets.iter().enumerate().any(|(lane, offset)| pattern.offsets[..lane].contains(offset));
-        if let Some(windows) = pattern.windows(size, self.lanes).filter(|_| !overlaps) {
+        // Where a masked store is slow, only whole windows are worth it.
+        let pays = |windows: &Vec<i64>| !overlaps && (has_free_masks || windows.len() == values.len());
+        if let Some(windows) = windows(pattern, size).filter(pays) {
             for start in windows {
                 let (vector, lanes) = self.fill_window(pattern, start, size, values, mask);
                 self.store_consecutive(address, at(start), vector, lanes);
@@ -112,6 +131,12 @@ impl Strip<'_, '_> {
         let active = self.build.permute(active, lanes);
         let active = self.build.as_loaded(Scalar::Pred, active);
         (vector, self.build.and(written, active))
+    }
+
+    fn blend_into(&mut self, [base, index]: [Reg; 2], memory: Memory, value: Reg, mask: Reg) {
+        let old = self.build.pinned(LaneOp::Load(memory), self.build.ty(value), &[base, index]);
+        let blend = self.build.select(mask, value, old);
+        self.build.pinned(LaneOp::Store(memory), Ty::Nothing, &[base, index, blend]);
     }
 
     fn store_consecutive(&mut self, [base, index]: [Reg; 2], memory: Memory, value: Reg, mask: Reg) {
@@ -159,4 +184,12 @@ impl Strip<'_, '_> {
             None
         });
     }
+}
+
+/// The offsets of a few vectors that together hold every lane's element, if elements can be permuted.
+fn windows(pattern: &Pattern, size: i64) -> Option<Vec<i64>> {
+    let mut offsets = pattern.offsets.clone();
+    offsets.sort_unstable();
+    offsets.dedup_by(|offset, start| *offset < *start + size * pattern.offsets.len() as i64);
+    (size <= 4 && offsets.len() <= MAX_WINDOWS).then_some(offsets)
 }

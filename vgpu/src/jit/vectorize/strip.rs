@@ -2,18 +2,16 @@
 
 use std::rc::Rc;
 
+use minicuda_compiler::analysis::Uniformity;
 use minicuda_compiler::entity::Table;
-use minicuda_compiler::ir::{
-    Axis, BinaryOp, Comparison, Inst, Op, Operand, Scalar, Space, Special, Type, Value,
-};
+use minicuda_compiler::ir::{Comparison, Inst, Op, Operand, Scalar, Space, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::affine::{Lanes, Packs};
-use super::{Inputs, Kernel, Setting};
+use super::{Inputs, Kernel, Notes, Setting};
 use crate::jit::lanes::{Builder, Reg, Ty};
 use crate::jit::regions::{Region, SaveId, Schedule};
-use crate::jit::services::Request;
 
 pub type Results = SmallVec<[Lanes; 1]>;
 
@@ -21,8 +19,11 @@ pub struct Strip<'k, 'a> {
     pub build: &'k mut Builder,
     pub setting: &'a Setting<'a>,
     pub(super) inputs: &'k Inputs,
-    pub requests: &'k mut Vec<Request>,
+    pub notes: &'k mut Notes,
     pub region: &'a Region,
+    pub uniformity: &'a Uniformity,
+    /// All its lanes stand for the one thread in `first_slot`.
+    pub is_solo: bool,
     /// Lanes per pack.
     pub lanes: usize,
     pub packs: usize,
@@ -31,7 +32,7 @@ pub struct Strip<'k, 'a> {
     pub zeros: Rc<[i64]>,
     pub values: Table<Value, Option<Lanes>>,
     pub definitions: Table<Value, Option<&'a Inst>>,
-    pub used: FxHashSet<Operand>,
+    pub used: Rc<FxHashSet<Operand>>,
     /// The uniform saves, as they were when the region began.
     pub restored: FxHashMap<SaveId, Reg>,
 }
@@ -58,15 +59,17 @@ impl<'k, 'a> Strip<'k, 'a> {
             build: &mut kernel.build,
             setting: kernel.setting,
             inputs: &kernel.inputs,
-            requests: &mut kernel.requests,
+            notes: &mut kernel.notes,
             region,
+            uniformity: &region.uniformity,
+            is_solo: false,
             lanes,
             packs,
             first_slot,
             zeros: vec![0; packs * lanes].into(),
             values: Table::filled(func.values.len(), None),
             definitions: func.definitions(),
-            used: func.insts().flat_map(Inst::operands).chain(at_ends).collect(),
+            used: Rc::new(func.insts().flat_map(Inst::operands).chain(at_ends).collect()),
             restored,
         };
         for (&param, &reg) in &kernel.inputs.params {
@@ -77,6 +80,7 @@ impl<'k, 'a> Strip<'k, 'a> {
 
     /// Runs region `number` for those threads of the strip that are due to.
     pub fn run(mut self, number: usize) {
+        self.announce_strip();
         let mut mask = self.real_threads();
         let due = match self.setting.plan.schedule {
             _ if number == 0 => None,
@@ -94,23 +98,6 @@ impl<'k, 'a> Strip<'k, 'a> {
 
     pub fn width(&self) -> usize {
         self.packs * self.lanes
-    }
-
-    /// The lanes that are not padding.
-    fn real_threads(&mut self) -> Mask {
-        let block = self.setting.block;
-        let rows = block.shape.y * block.shape.z;
-        let mut mask = Mask { packs: smallvec![self.build.int(Ty::MASK, 1); self.packs], occupied: true };
-        let limits = [
-            (self.slot(), block.row * rows, block.slots),
-            (self.thread_index(Axis::X), block.shape.x, block.row),
-        ];
-        for (index, limit, _) in limits.into_iter().filter(|&(_, limit, padded)| limit < padded) {
-            let limit = self.int(Type::I32, limit.into());
-            let inside = self.pure(Op::Compare(Comparison::Lt, Scalar::S32), &[index, limit]);
-            mask = self.narrow(&mask, &inside, true);
-        }
-        mask
     }
 
     /// The lanes of `mask` in which `cond` is `wanted`.
@@ -160,18 +147,31 @@ impl<'k, 'a> Strip<'k, 'a> {
 
     pub fn instruction(&mut self, inst: &Inst, mask: &Mask) {
         self.build.loc = Some(inst.loc);
+        if let Some(runs) = self.uniform_guard(inst).filter(|_| inst.results.is_empty()) {
+            let conditional = self.build.only_if(runs);
+            self.results(inst, mask);
+            return self.build.end_if(conditional);
+        }
         let guarded = inst.guard.map(|guard| {
             let cond = self.operand(guard.pred);
             self.narrow(mask, &cond, !guard.negated)
         });
         let results = self.results(inst, guarded.as_ref().unwrap_or(mask));
         for (&result, mut value) in inst.results.iter().zip(results) {
-            if self.region.uniformity.is_uniform(result.into()) {
+            if self.uniformity.is_uniform(result.into()) {
                 let reg = self.as_uniform(&value);
                 value = self.uniform(reg);
             }
             self.values[result] = Some(value);
         }
+    }
+
+    /// Whether a guarded instruction runs, if that is the same for all lanes. A branch is cheaper than a mask.
+    fn uniform_guard(&mut self, inst: &Inst) -> Option<Reg> {
+        let guard = inst.guard?;
+        let cond = self.operand(guard.pred);
+        let holds = self.same_everywhere(&cond)?;
+        Some(if guard.negated { self.build.not(holds) } else { holds })
     }
 
     fn results(&mut self, inst: &Inst, mask: &Mask) -> Results {
@@ -193,42 +193,5 @@ impl<'k, 'a> Strip<'k, 'a> {
             op if op.is_collective() => self.collective(inst, mask).into_iter().collect(),
             _ => self.request(inst, mask),
         }
-    }
-
-    fn special(&mut self, special: Special) -> Lanes {
-        match special {
-            Special::ThreadIdx(axis) => self.thread_index(axis),
-            Special::BlockIdx(axis) => self.uniform(self.inputs.block[axis as usize]),
-            Special::GridDim(axis) => self.uniform(self.inputs.grid[axis as usize]),
-            Special::LaneId => self.lane_index(),
-            Special::BlockDim(_) | Special::WarpSize => {
-                unreachable!("the launch's shape has become constants")
-            }
-        }
-    }
-
-    fn slot(&self) -> Lanes {
-        self.affine(self.first_slot, |lane| lane as i64)
-    }
-
-    pub fn lane_index(&mut self) -> Lanes {
-        self.binary_imm(
-            BinaryOp::Rem,
-            Scalar::U32,
-            &self.slot(),
-            self.setting.launch.profile.warp_size.into(),
-        )
-    }
-
-    fn thread_index(&mut self, axis: Axis) -> Lanes {
-        let (block, slot) = (self.setting.block, self.slot());
-        let (below, size, above) = match axis {
-            Axis::X => (1, block.row, block.shape.y * block.shape.z),
-            Axis::Y => (block.row, block.shape.y, block.shape.z),
-            Axis::Z => (block.row * block.shape.y, block.shape.z, 1),
-        };
-        let index =
-            if below > 1 { self.binary_imm(BinaryOp::Div, Scalar::U32, &slot, below.into()) } else { slot };
-        if above > 1 { self.binary_imm(BinaryOp::Rem, Scalar::U32, &index, size.into()) } else { index }
     }
 }

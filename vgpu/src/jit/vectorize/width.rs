@@ -14,18 +14,35 @@ use crate::jit::regions::Region;
 /// Beyond this many instructions times packs, compiling costs more than the wider strip saves.
 const CODE_BUDGET: usize = 3000;
 const MOST_PACKS_WITH_DIVERGENT_LOOP: usize = 2;
+/// Enough for most code. Only a sum that grows by one multiply-add after another needs [`MAX_PACKS`] to keep the CPU busy.
+const USUAL_PACKS: usize = 4;
 
 /// The strip's width in lanes.
 pub fn choose(region: &Region, setting: &Setting) -> u32 {
-    let lanes = setting.target.lanes;
-    let by_registers = setting.target.vector_registers * 5 / 4 / peak_vectors(region).max(1);
+    let (lanes, registers) = (setting.target.lanes, setting.target.vector_registers);
+    let peak = peak_vectors(region, setting).max(1);
+    let is_solo = |id| region.solo_loops.iter().any(|solo| solo.id == id);
+    let diverges = |(id, _)| !region.uniformity.early_exits(id).is_empty() && !is_solo(id);
+    let by_registers = if region.flow.loops.iter().any(diverges) {
+        (registers * 5 / 4 / peak).min(MOST_PACKS_WITH_DIVERGENT_LOOP)
+    } else if accumulates(region) && peak * MAX_PACKS as usize <= 2 * registers {
+        MAX_PACKS as usize
+    } else {
+        // Spilling costs less than waiting for results does.
+        (registers * 5 / 2 / peak).min(USUAL_PACKS)
+    };
     let by_size = CODE_BUDGET / region.func.insts().count().max(1);
-    let diverges = region.flow.loops.iter().any(|(id, _)| !region.uniformity.early_exits(id).is_empty());
-    let most = if diverges { MOST_PACKS_WITH_DIVERGENT_LOOP } else { MAX_PACKS as usize };
-    let packs = 1 << by_registers.min(by_size).clamp(1, most).ilog2();
+    let packs = 1 << by_registers.min(by_size).max(1).ilog2();
     let needs_warps = region.func.insts().any(sees_warps) || may_rely_on_lockstep(region);
     let narrowest = if needs_warps { setting.launch.profile.warp_size } else { 0 };
     ((packs * lanes) as u32).max(narrowest).min(setting.block.widest_strip)
+}
+
+/// Is there a run of multiply-adds, in a loop or unrolled?
+fn accumulates(region: &Region) -> bool {
+    let is_fma = |inst: &&Inst| matches!(inst.op, Op::Fma(_));
+    region.func.insts().filter(is_fma).count() >= MAX_PACKS as usize
+        || region.flow.loops.iter().any(|(id, _)| region.insts_in(id).any(|inst| is_fma(&inst)))
 }
 
 /// Can the instruction tell which threads share a warp? Volatile code may rely on their moving in lockstep.
@@ -44,10 +61,10 @@ fn may_rely_on_lockstep(region: &Region) -> bool {
 }
 
 /// The most vector registers that one pack needs at once, in the innermost loops if there are any.
-fn peak_vectors(region: &Region) -> usize {
+fn peak_vectors(region: &Region, setting: &Setting) -> usize {
     let (func, flow) = (&region.func, &region.flow);
     let liveness = Liveness::new(func, &flow.cfg);
-    let weights = register_weights(region);
+    let weights = register_weights(region, setting);
     let peak_in = |block: BlockId| {
         let mut live = liveness.live_out(func, block);
         let mut total: usize = live.iter().map(|&value| weights[value]).sum();
@@ -69,11 +86,11 @@ fn peak_vectors(region: &Region) -> usize {
 }
 
 /// A guess at the vector registers per pack for each value: none if it will be uniform or affine.
-fn register_weights(region: &Region) -> Table<Value, usize> {
+fn register_weights(region: &Region, setting: &Setting) -> Table<Value, usize> {
     let func = &region.func;
     let weight = |value: Value| match func.values[value].ty {
         _ if region.uniformity.is_uniform(value.into()) => 0,
-        Type::Pred => 0,
+        Type::Pred => (!setting.target.has_mask_registers).into(),
         ty => ty.scalar().size() as usize / 4,
     };
     let mut weights: Table<Value, usize> = func.values.keys().map(weight).collect();
@@ -81,7 +98,7 @@ fn register_weights(region: &Region) -> Table<Value, usize> {
         let from_scalars = inst.args.iter().all(|arg| arg.as_value().is_none_or(|value| weights[value] == 0));
         let is_address = |result: Value| func.values[result].ty == Type::Ptr;
         if let (&[result], true) = (&inst.results[..], inst.op.is_pure())
-            && (is_address(result) || (from_scalars && !func.values[result].ty.scalar().is_float()))
+            && (is_address(result) || (from_scalars && func.values[result].ty.scalar().is_integer()))
         {
             weights[result] = 0;
         }

@@ -89,11 +89,7 @@ impl Selector<'_> {
     }
 
     fn compare_all(&mut self, how: Comparison, scalar: Scalar, a: Reg, b: Reg, within: Option<Var>) -> Var {
-        let compare_part = |part| {
-            let (a, b) = (self.part(a, part), self.source(b, part));
-            self.compare(how, scalar, a, b, within)
-        };
-        let parts: Parts = (0..scalar.size() as usize / 4).map(compare_part).collect();
+        let parts = self.compare_parts(how, scalar, a, b, within);
         match (&parts[..], self.isa) {
             (&[low, high], Isa::Avx512) => {
                 self.define(Ty::MASK, VEX_Kunpckbw_kr_kr_kr, &[Use(high), Use(low)])
@@ -101,6 +97,21 @@ impl Selector<'_> {
             (&[low, high], Isa::Avx2) => self.low_words(low, high),
             _ => parts[0],
         }
+    }
+
+    fn compare_parts(
+        &mut self,
+        how: Comparison,
+        scalar: Scalar,
+        a: Reg,
+        b: Reg,
+        within: Option<Var>,
+    ) -> Parts {
+        let compare_part = |part| {
+            let (a, b) = (self.part(a, part), self.source(b, part));
+            self.compare(how, scalar, a, b, within)
+        };
+        (0..scalar.size() as usize / 4).map(compare_part).collect()
     }
 
     /// Compares one hardware vector, giving a mask that suits its element size.
@@ -161,6 +172,13 @@ impl Selector<'_> {
 
     /// A mask for each hardware register of a vector of type `ty`.
     pub fn mask_parts(&mut self, mask: Reg, ty: Ty) -> Parts {
+        // A comparison of 64-bit elements gives its mask in halves already.
+        if let Some((Op::Compare(how, scalar), &[a, b])) = self.pure(mask)
+            && (scalar.size(), ty.parts()) == (8, 2)
+            && self.has_one_use(mask)
+        {
+            return self.compare_parts(how, scalar, a, b, None);
+        }
         let whole = self.var(mask);
         match (ty.parts(), self.isa) {
             (1, _) => smallvec![whole],

@@ -42,6 +42,14 @@ impl Selector<'_> {
         Address { base, index: Some(self.var(index).sized(8)), scale, offset }
     }
 
+    /// A part of what a vector load reads.
+    pub fn loaded_operand(&mut self, load: Reg, part: usize) -> Arg {
+        let node = &self.program.nodes[load];
+        let LaneOp::Load(Memory { offset, .. }) = node.op else { unreachable!("only loads are folded") };
+        let address = self.address(node.args[0], node.args[1], offset);
+        self.part_address(address, part)
+    }
+
     fn scaled(&self, reg: Reg) -> Option<(Reg, u8)> {
         let (Op::Binary(BinaryOp::Shl, _), &[value, count]) = self.pure(reg)? else { return None };
         self.program.constant(count).filter(|&count| count <= 3).map(|count| (value, 1 << count))

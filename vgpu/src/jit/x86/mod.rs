@@ -31,8 +31,18 @@ pub enum Isa {
 impl Isa {
     pub fn target(self) -> Target {
         match self {
-            Isa::Avx512 => Target { lanes: 16, vector_registers: 32, masked_stores: MaskedStores::Free },
-            Isa::Avx2 => Target { lanes: 8, vector_registers: 16, masked_stores: MaskedStores::Slow },
+            Isa::Avx512 => Target {
+                lanes: 16,
+                vector_registers: 32,
+                has_mask_registers: true,
+                masked_stores: MaskedStores::Free,
+            },
+            Isa::Avx2 => Target {
+                lanes: 8,
+                vector_registers: 16,
+                has_mask_registers: false,
+                masked_stores: MaskedStores::Slow,
+            },
         }
     }
 

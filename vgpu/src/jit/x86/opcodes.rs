@@ -43,8 +43,15 @@ pub const S32_FROM_F32: Opcode = Opcode(VEX_Vcvttps2dq_ymm_ymmm256, EVEX_Vcvttps
 pub const S32_FROM_F64: Opcode = Opcode(VEX_Vcvttpd2dq_xmm_ymmm256, EVEX_Vcvttpd2dq_ymm_k1z_zmmm512b64_sae);
 
 pub const XOR: Opcode = Opcode(VEX_Vpxor_ymm_ymm_ymmm256, EVEX_Vpxord_zmm_k1z_zmm_zmmm512b32);
-/// Gives its second operand if either is a NaN.
-pub const MIN_F64: Opcode = Opcode(VEX_Vminpd_ymm_ymm_ymmm256, EVEX_Vminpd_zmm_k1z_zmm_zmmm512b64_sae);
+/// These two give their second operand if either is a NaN.
+pub const MIN_FLOATS: BySize = [
+    Opcode(VEX_Vminps_ymm_ymm_ymmm256, EVEX_Vminps_zmm_k1z_zmm_zmmm512b32_sae),
+    Opcode(VEX_Vminpd_ymm_ymm_ymmm256, EVEX_Vminpd_zmm_k1z_zmm_zmmm512b64_sae),
+];
+pub const MAX_FLOATS: BySize = [
+    Opcode(VEX_Vmaxps_ymm_ymm_ymmm256, EVEX_Vmaxps_zmm_k1z_zmm_zmmm512b32_sae),
+    Opcode(VEX_Vmaxpd_ymm_ymm_ymmm256, EVEX_Vmaxpd_zmm_k1z_zmm_zmmm512b64_sae),
+];
 /// Multiplies the low halves of 64-bit elements.
 pub const MUL_HALVES: Opcode = Opcode(VEX_Vpmuludq_ymm_ymm_ymmm256, EVEX_Vpmuludq_zmm_k1z_zmm_zmmm512b64);
 pub const SQRT: BySize = [

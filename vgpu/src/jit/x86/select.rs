@@ -28,6 +28,9 @@ pub struct Selector<'a> {
     /// The registers that later instructions have asked for.
     wanted: Table<Reg, Parts>,
     use_counts: Table<Reg, u32>,
+    /// Numbers the stretches of a block that have no store in them. A load may move within its own.
+    stretches: Table<Reg, u32>,
+    current_stretch: u32,
     aliases: Vec<VReg>,
     pool: IndexSet<Vec<u8>>,
     /// The translation of the current lane-IR instruction.
@@ -40,6 +43,8 @@ pub fn select(program: &Program, isa: Isa) -> MachineFunction {
         isa,
         wanted: Table::filled(program.nodes.len(), Parts::new()),
         use_counts: use_counts(program),
+        stretches: stretches(program),
+        current_stretch: 0,
         aliases: Vec::new(),
         pool: IndexSet::new(),
         pending: Vec::new(),
@@ -71,9 +76,22 @@ fn use_counts(program: &Program) -> Table<Reg, u32> {
     counts
 }
 
+fn stretches(program: &Program) -> Table<Reg, u32> {
+    let (mut stretches, mut number) = (Table::filled(program.nodes.len(), 0), 0);
+    for block in program.blocks.values() {
+        number += 1;
+        for &reg in &block.insts {
+            stretches[reg] = number;
+            number += u32::from(program.nodes[reg].op.has_effect());
+        }
+    }
+    stretches
+}
+
 impl<'a> Selector<'a> {
     fn block(&mut self, label: Label) -> Vec<Inst> {
         let block = &self.program.blocks[label];
+        self.current_stretch = u32::MAX;
         let exit = match block.exit {
             Exit::Jump(target) => Inst::Jump(self.vregs(self.program.jump_args(label, target))),
             Exit::Branch(cond, _) => Inst::Branch(self.set_flags(cond)),
@@ -83,6 +101,7 @@ impl<'a> Selector<'a> {
         backwards.extend(self.pending.drain(..).rev());
         for &reg in block.insts.iter().rev() {
             if self.program.nodes[reg].op.has_effect() || !self.wanted[reg].is_empty() {
+                self.current_stretch = self.stretches[reg];
                 let results = self.instruction(reg);
                 for (promised, result) in self.wanted[reg].iter().zip(results) {
                     self.aliases[promised.vreg.vreg()] = result.vreg;
@@ -132,6 +151,17 @@ impl<'a> Selector<'a> {
         self.program.element(reg, 0).is_some()
     }
 
+    /// Can the instruction at hand read `reg` straight from memory, and so stand in for its load?
+    pub fn is_foldable(&self, reg: Reg) -> bool {
+        matches!(self.program.nodes[reg].op, LaneOp::Load(memory) if memory.scalar.size() >= 4)
+            && self.has_one_use(reg)
+            && self.stretches[reg] == self.current_stretch
+    }
+
+    pub fn is_in_memory(&self, reg: Reg) -> bool {
+        self.is_constant(reg) || self.is_foldable(reg)
+    }
+
     pub fn parts(&mut self, reg: Reg) -> Parts {
         (0..self.ty(reg).parts()).map(|part| self.part(reg, part)).collect()
     }
@@ -165,7 +195,9 @@ impl<'a> Selector<'a> {
 
     /// A vector as an instruction's last operand, which may be in memory.
     pub fn source(&mut self, reg: Reg, part: usize) -> Arg {
-        if !self.is_constant(reg) {
+        if self.is_foldable(reg) {
+            return self.loaded_operand(reg, part);
+        } else if !self.is_constant(reg) {
             return Arg::Any(self.part(reg, part));
         }
         let (program, ty) = (self.program, self.ty(reg));

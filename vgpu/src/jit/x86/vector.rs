@@ -7,7 +7,7 @@ use smallvec::smallvec;
 use super::Isa;
 use super::inst::Arg::{self, Any, Use};
 use super::inst::Var;
-use super::opcodes::{self, Opcode};
+use super::opcodes::{self, BySize, Opcode};
 use super::select::{Parts, Selector};
 use crate::jit::lanes::{LaneOp, Node, Reg, Ty};
 
@@ -25,21 +25,13 @@ impl Selector<'_> {
             }
             LaneOp::Pure(Op::Bitcast { .. }) => self.parts(a),
             LaneOp::Pure(Op::Convert { to, from }) => self.convert(to, from, a),
-            LaneOp::Pure(Op::Select(_)) => {
-                let masks = self.mask_parts(node.args[2], node.ty);
-                let blend = |(part, mask)| {
-                    let if_true = self.source(a, part);
-                    let if_false = self.part(node.args[1], part);
-                    self.blend(halves.len() == 2, mask, if_true, if_false)
-                };
-                masks.into_iter().enumerate().map(blend).collect()
-            }
+            LaneOp::Pure(Op::Select(_)) => self.select(node.ty, a, node.args[1], node.args[2]),
             LaneOp::Pure(Op::Unary(op, scalar)) => {
                 halves.map(|part| self.unary(op, scalar, a, part)).collect()
             }
             LaneOp::Pure(Op::Fma(scalar)) => halves.map(|part| self.fma(scalar, &node.args, part)).collect(),
             LaneOp::Pure(Op::Binary(op, scalar)) => {
-                let swap = op.is_commutative() && self.is_constant(a);
+                let swap = op.is_commutative() && self.is_in_memory(a);
                 let (a, b) = if swap { (node.args[1], a) } else { (a, node.args[1]) };
                 let each = |part| {
                     let (a, b) = (self.part(a, part), self.source(b, part));
@@ -48,6 +40,48 @@ impl Selector<'_> {
                 halves.map(each).collect()
             }
             op => unreachable!("{op:?} gives no vector"),
+        }
+    }
+
+    fn select(&mut self, ty: Ty, if_true: Reg, if_false: Reg, mask: Reg) -> Parts {
+        let (halves, wide) = (0..ty.parts(), ty.parts() == 2);
+        if let Some(opcode) = self.extreme_chosen_by(mask, if_true, if_false) {
+            let extreme = |part| {
+                let operands = [Use(self.part(if_true, part)), self.source(if_false, part)];
+                self.vector_op(opcode[usize::from(wide)], &operands)
+            };
+            return halves.map(extreme).collect();
+        }
+        if self.isa == Isa::Avx2 && self.is_constant(mask) {
+            return halves.map(|part| self.blend_by_constant(ty, if_true, if_false, mask, part)).collect();
+        }
+        let masks = self.mask_parts(mask, ty);
+        let blend = |(part, mask)| {
+            let (if_true, if_false) = (self.source(if_true, part), self.part(if_false, part));
+            self.blend(wide, mask, if_true, if_false)
+        };
+        masks.into_iter().enumerate().map(blend).collect()
+    }
+
+    /// x86's `min` is exactly `a < b ? a : b`, NaNs and zeros included, and likewise its `max`.
+    fn extreme_chosen_by(&self, mask: Reg, a: Reg, b: Reg) -> Option<BySize> {
+        let (Op::Compare(how, Scalar::F32 | Scalar::F64), operands) = self.pure(mask)? else { return None };
+        match if operands == [a, b] { how } else { (operands == [b, a]).then_some(how.swapped())? } {
+            Comparison::Lt => Some(opcodes::MIN_FLOATS),
+            Comparison::Gt => Some(opcodes::MAX_FLOATS),
+            _ => None,
+        }
+    }
+
+    fn blend_by_constant(&mut self, ty: Ty, if_true: Reg, if_false: Reg, mask: Reg, part: usize) -> Var {
+        let lane_of = |word: usize| (8 * part + word) / ty.parts();
+        match (0..8).map(|word| self.program.element(mask, lane_of(word)).unwrap_or(0) << word).sum::<u64>() {
+            0 => self.part(if_false, part),
+            words => {
+                let operands =
+                    [Use(self.part(if_false, part)), self.source(if_true, part), Arg::imm8(words as i64)];
+                self.define(Ty::INTS, VEX_Vpblendd_ymm_ymm_ymmm256_imm8, &operands)
+            }
         }
     }
 
@@ -125,10 +159,10 @@ impl Selector<'_> {
             _ => factor,
         });
         let expendable = |reg: Reg| !self.is_constant(reg) && self.has_one_use(reg);
-        factors.sort_by_key(|&factor| (self.is_constant(factor), !expendable(factor)));
+        factors.sort_by_key(|&factor| (self.is_in_memory(factor), !expendable(factor)));
         let ([a, b], c) = (factors, args[2]);
         let accumulates = self.program.nodes[c].op == LaneOp::Phi || expendable(c);
-        let into_factor = !accumulates && !self.is_constant(b) && (expendable(a) || self.is_constant(c));
+        let into_factor = !accumulates && !self.is_in_memory(b) && (expendable(a) || self.is_constant(c));
         let (forms, [overwritten, second, third]) = if into_factor {
             (opcodes::FMA_INTO_FACTOR, [a, b, c])
         } else {
@@ -156,8 +190,8 @@ impl Selector<'_> {
                 // x86 answers everything out of range with the lowest integer: right, except above the range.
                 let limit = self.constant(8, |_| f64::from(i32::MAX).to_bits());
                 let limit = self.in_register(limit);
-                let clamped =
-                    [0, 1].map(|part| self.vector_op(opcodes::MIN_F64, &[Use(limit), Any(parts[part])]));
+                let clamped = [0, 1]
+                    .map(|part| self.vector_op(opcodes::MIN_FLOATS[1], &[Use(limit), Any(parts[part])]));
                 return smallvec![self.narrow(opcodes::S32_FROM_F64, clamped)];
             }
             _ => unreachable!("`cvt.{to}.{from}` is expanded before it reaches a back end"),

@@ -52,6 +52,20 @@ pub fn compile(path: &str, options: &Options, loader: &dyn Loader) -> Compilatio
 
 /// Compiles the device code of the file at `path`, for [`link`].
 pub fn compile_unit(path: &str, options: &Options, loader: &dyn Loader) -> Unit {
+    let unit = compile_once(path, options, loader);
+    if unit.object.is_some() || options.preprocess.whole_library {
+        return unit;
+    }
+    // Some syntax uses the library without naming it, and a misspelt name is best compared with all of it.
+    compile_once(path, &with_whole_library(options), loader)
+}
+
+fn with_whole_library(options: &Options) -> Options {
+    let preprocess = preprocess::Options { whole_library: true, ..options.preprocess.clone() };
+    Options { preprocess, ..options.clone() }
+}
+
+fn compile_once(path: &str, options: &Options, loader: &dyn Loader) -> Unit {
     let input = ptx::expand(preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader));
     let files = input.files_read().map(str::to_owned).collect();
     let has_main = input.tokens.windows(2).any(|pair| pair[0].is("main") && pair[1].is("("));
@@ -84,6 +98,7 @@ pub fn dump_tokens(path: &str, options: &Options, loader: &dyn Loader) -> Dump {
 
 /// The syntax trees of the declarations that device code uses.
 pub fn dump_ast(path: &str, options: &Options, loader: &dyn Loader) -> Dump {
+    let options = &with_whole_library(options);
     let input = ptx::expand(preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader));
     let (text, diagnostics) = check(&input, options, |checked| print::trees(checked.parsed.clone()));
     Dump { sources: input.sources, diagnostics: tidy(diagnostics), text: text.unwrap_or_default() }

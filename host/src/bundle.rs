@@ -50,6 +50,7 @@ impl DeviceOptions {
             defines: self.defines.clone(),
             cuda_arch,
             unix_time: now(),
+            whole_library: false,
         };
         let passes = passes::Options { optimize: self.optimize, fmad: self.fmad };
         Options { preprocess, passes, separate: self.separate, ..Options::default() }

@@ -2,7 +2,7 @@
 //!
 //! | Folder under `include/` | Read by |
 //! | --- | --- |
-//! | `device/` | our compiler: `prelude.h` comes before every program, and `system/NAME` answers `#include <NAME>` |
+//! | `device/` | our compiler: `prelude.h` comes before every program, `parts.txt` lists what is read on demand, and `system/NAME` answers `#include <NAME>` |
 //! | `host/` | the host's C++ compiler, in place of the CUDA toolkit's headers |
 //! | `library/` | both: `NAME` answers `#include <NAME>`, and `__MINICUDA_DEVICE__` tells who is reading |
 //! | `common/` | both, so that they agree on layouts and versions |

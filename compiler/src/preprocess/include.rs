@@ -95,23 +95,40 @@ enum Found {
 }
 
 impl Preprocessor<'_> {
-    /// Opens the main file and, to be read before it, everything that is predefined.
-    pub(super) fn open_program(&mut self, path: &str, epilogue: &str) {
+    /// The tokens of the prelude, the library and the program, in that order.
+    pub(super) fn read_program(&mut self, path: &str, epilogue: &str) -> Vec<Token> {
         let main = match self.load(path) {
             Ok(main) => main,
             Err(error) => {
                 self.files.sources.push(SourceFile { name: path.to_owned(), text: None, builtin: false });
-                return self.give_up(unreadable(path, &error, Span::NOWHERE));
+                self.give_up(unreadable(path, &error, Span::NOWHERE));
+                return Vec::new();
             }
         };
-        let startup = predefined::startup_text(self.options);
-        let startup = self.files.add(&format!("{BUILTIN_ROOT}command line"), &startup, true);
+        self.open_text("target", &predefined::target_text(self.options));
+        let mut tokens = self.run();
+        let macros = self.macros.clone();
         if !epilogue.is_empty() {
             let epilogue = self.files.add(EPILOGUE, epilogue, false);
             self.open_file(epilogue, Span::NOWHERE);
         }
         self.open_file(main, Span::NOWHERE);
-        self.open_file(startup, Span::NOWHERE);
+        self.open_text("command line", &predefined::command_line_text(self.options));
+        let program = self.run();
+        tokens.extend(self.read_library_for(&program, macros));
+        tokens.extend(program);
+        tokens
+    }
+
+    fn open_text(&mut self, name: &str, text: &str) {
+        let file = self.files.add(&format!("{BUILTIN_ROOT}{name}"), text, true);
+        self.open_file(file, Span::NOWHERE);
+    }
+
+    pub(super) fn read_builtin(&mut self, path: &str) -> Vec<Token> {
+        let file = self.files.builtin(path).expect("the library has all its parts");
+        self.open_file(file, Span::NOWHERE);
+        self.run()
     }
 
     pub(super) fn include(&mut self, directive: &Token, rest: &[Token]) {

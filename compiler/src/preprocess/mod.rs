@@ -3,7 +3,7 @@
 //! Tokens are pulled one at a time. [`input`] reads them from the open files and obeys the [`directive`]s that
 //! it passes; [`expand`] replaces macros and pushes the result back to be read again.
 //!
-//! Our device library comes first, as if the program began by including it. System headers are never read:
+//! Our device library comes first, as if the program began by including the parts of the [`library`] that it uses. System headers are never read:
 //! [`include`] says what happens to each kind of header.
 
 mod condition;
@@ -13,6 +13,7 @@ mod headers;
 mod hide_set;
 mod include;
 mod input;
+mod library;
 mod macros;
 mod predefined;
 #[cfg(test)]
@@ -53,11 +54,19 @@ pub struct Options {
     pub cuda_arch: u32,
     /// Seconds since 1970, for `__DATE__` and `__TIME__`. The compiler reads no clock of its own.
     pub unix_time: u64,
+    /// Read all of the device library, rather than the parts that the program mentions.
+    pub whole_library: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { include_dirs: Vec::new(), defines: Vec::new(), cuda_arch: 800, unix_time: 0 }
+        Self {
+            include_dirs: Vec::new(),
+            defines: Vec::new(),
+            cuda_arch: 800,
+            unix_time: 0,
+            whole_library: false,
+        }
     }
 }
 
@@ -106,8 +115,7 @@ pub fn preprocess_with_epilogue(
         gave_up: false,
         diagnostics: Vec::new(),
     };
-    preprocessor.open_program(path, epilogue);
-    let tokens = preprocessor.run();
+    let tokens = preprocessor.read_program(path, epilogue);
     Preprocessed { tokens, sources: preprocessor.files.sources, diagnostics: preprocessor.diagnostics }
 }
 
@@ -115,6 +123,8 @@ pub fn preprocess_with_epilogue(
 const MAX_WORK: usize = 8_000_000;
 /// More than this many messages means that the file is not source code at all.
 const MAX_DIAGNOSTICS: usize = 50;
+
+type Macros = FxHashMap<SmolStr, Rc<Macro>>;
 
 struct Preprocessor<'a> {
     options: &'a Options,
@@ -126,7 +136,7 @@ struct Preprocessor<'a> {
     pending: Vec<Item>,
     /// How many token lists are being expanded apart from what follows them. Files are read only at 0.
     isolation: u32,
-    macros: FxHashMap<SmolStr, Rc<Macro>>,
+    macros: Macros,
     /// What `#pragma push_macro` saved.
     pushed_macros: FxHashMap<SmolStr, Vec<Option<Rc<Macro>>>>,
     /// The next value of `__COUNTER__`.

@@ -2,14 +2,17 @@
 
 use super::Options;
 
-/// The directives to obey before the main file.
-///
-/// The prelude comes before the `-D` options, so that `-Dx=1` cannot rewrite it.
-pub(super) fn startup_text(options: &Options) -> String {
+/// The first directives to obey.
+pub(super) fn target_text(options: &Options) -> String {
     let arch = options.cuda_arch;
     let mut text = format!("#define __CUDA_ARCH__ {arch}\n#define __CUDA_ARCH_LIST__ {arch}\n");
     text.extend(host_macros().map(|name| format!("#define {name} 1\n")));
-    text += "#include \"device/prelude.h\"\n";
+    text + "#include \"device/prelude.h\"\n"
+}
+
+/// The `-D` options come after the library, so that `-Dx=1` cannot rewrite it.
+pub(super) fn command_line_text(options: &Options) -> String {
+    let mut text = String::new();
     for define in &options.defines {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
         // The empty line ends the directive even if the value ends in a backslash.

@@ -186,7 +186,7 @@ fn runaway_input_ends_in_an_error() {
 }
 
 #[test]
-fn the_prelude_leaves_none_of_its_working_macros() {
+fn the_library_leaves_none_of_its_working_macros() {
     let source = minicuda_stdlib::HEADERS.iter().filter(|header| header.path.starts_with("device/"));
     let names: Vec<&str> = source
         .filter(|header| !["device/libc.h", "device/predefined.h"].contains(&header.path))
@@ -195,5 +195,51 @@ fn the_prelude_leaves_none_of_its_working_macros() {
         .filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(']).next())
         .collect();
     assert!(!names.is_empty());
-    check(&names.iter().map(|name| format!("#ifdef {name}\n\"{name}\"\n#endif\n")).collect::<String>(), "");
+    let tests: String = names.iter().map(|name| format!("#ifdef {name}\n\"{name}\"\n#endif\n")).collect();
+    check(&format!("asm\n{tests}"), "asm");
+}
+
+#[test]
+fn a_part_of_the_library_is_read_only_if_it_is_mentioned() {
+    let reads = |source: &str, part: &str| {
+        run(&[("a.cu", source)], &Options::default()).sources.values().any(|file| file.name.ends_with(part))
+    };
+    assert!(!reads("threadIdx.x * 2", "exp.h"));
+    assert!(reads("#define F(x) x##f\nF(exp)", "exp.h") && reads("expf", "polynomial.h"));
+    assert!(!reads("expf", "std.h") && reads("using namespace std;", "std.h"));
+}
+
+/// `UPDATE_EXPECT=1 cargo test` writes the index anew. A new part needs a line there first.
+#[test]
+fn the_index_of_the_library_lists_what_each_part_declares() {
+    let whole = run(&[("a.cu", "")], &Options { whole_library: true, ..Options::default() });
+    let mut index = String::new();
+    for (part, _) in library::parts() {
+        let is_in_part = |token: &&Token| {
+            let name = &whole.sources[token.span.file].name;
+            name.ends_with(&format!("device/{part}")) || (part == "std.h" && name.contains("/std/"))
+        };
+        let tokens: Vec<Token> = whole.tokens.iter().filter(is_in_part).cloned().collect();
+        let mut names = declared_names(&tokens);
+        if part == "std.h" {
+            names.extend(["std", "new", "delete"].map(String::from));
+        }
+        for line in Vec::from_iter(names).chunks(6) {
+            index += &format!("{part}: {}\n", line.join(" "));
+        }
+    }
+    expect_test::expect_file![format!("../../../stdlib/include/{}", library::INDEX)].assert_eq(&index);
+}
+
+fn declared_names(tokens: &[Token]) -> std::collections::BTreeSet<String> {
+    use crate::syntax::index::{Entry, index};
+    let (arena, tokens) =
+        (bumpalo::Bump::new(), crate::syntax::token::prepare(tokens, &mut Vec::new()).unwrap());
+    let names_in = |entry: Entry| match entry {
+        Entry::Item(item) => item.names.iter().map(|declared| declared.path.last.name.to_owned()).collect(),
+        Entry::Namespace { names, .. } if names[0].text == "std" => Vec::new(),
+        _ => panic!("the index has no rule for a declaration of this kind"),
+    };
+    let names = index(&arena, &tokens, None, &mut Vec::new()).into_iter().flat_map(names_in);
+    names.filter(|name| !name.contains(' ')).collect()
 }

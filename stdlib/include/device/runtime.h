@@ -1,7 +1,5 @@
 // What a kernel may ask of the device: memory from the heap, child launches, and a barrier for the whole grid.
 
-#include "../common/runtime_types.h"
-
 __device__ void *malloc(size_t bytes) __intrinsic__("malloc");
 __device__ void free(void *pointer) __intrinsic__("free");
 

@@ -1,34 +1,7 @@
 // C++'s spellings of the maths functions.
 //
 // C has `sinf(float)` and `sin(double)`. C++ adds `sin(float)`, takes any other arithmetic argument as a double,
-// and has all of them in `std` too. These macros last until the end of `all.h`.
-
-#define IN_STD(name) namespace std { using ::name; using ::name##f; }
-
-// For a function that has its C forms.
-#define UNARY_OVERLOADS(name)                                                     \
-    __device__ float name(float x) { return name##f(x); }                         \
-    template <typename T> __device__ double name(T x) { return name((double)x); } \
-    IN_STD(name)
-#define BINARY_OVERLOADS(name)                                                                                \
-    __device__ float name(float x, float y) { return name##f(x, y); }                                         \
-    template <typename T, typename U> __device__ double name(T x, U y) { return name((double)x, (double)y); } \
-    IN_STD(name)
-
-// For a function that is written once for both types, as the template `__mc_name`.
-#define UNARY(name)                                              \
-    __device__ float name##f(float x) { return __mc_##name(x); } \
-    __device__ double name(double x) { return __mc_##name(x); }  \
-    UNARY_OVERLOADS(name)
-#define BINARY(name)                                                         \
-    __device__ float name##f(float x, float y) { return __mc_##name(x, y); } \
-    __device__ double name(double x, double y) { return __mc_##name(x, y); } \
-    BINARY_OVERLOADS(name)
-
-// For a function that is too rare to need its own float code.
-#define THROUGH_DOUBLE(name)                                             \
-    __device__ float name##f(float x) { return (float)name((double)x); } \
-    UNARY_OVERLOADS(name)
+// and has all of them in `std` too. `../macros.h` spells them out.
 
 UNARY_OVERLOADS(fabs)
 UNARY_OVERLOADS(sqrt)

@@ -25,7 +25,10 @@ impl Generator {
             5 => format!("{} & 4095", self.uniform(1)),
             6 => format!("threadIdx.y * {} + threadIdx.x", self.pick("blockDim.x | 17 | 32 | (n & 63)")),
             7 => format!("threadIdx.{} * 20 + {counter}", self.pick("x | y")),
-            8 => format!("{g} {}", self.pick("^ 1 | ^ 21 | / 2 | % 5 | >> 4 | * 37 % N")),
+            8 => format!(
+                "{g} {}",
+                self.pick("^ 1 | ^ 21 | / 2 | % 5 | >> 4 | * 37 % N | % 24 | / 40 | % ((n & 120) + 8)")
+            ),
             9 => format!("(unsigned char)({g} + 250)"),
             _ => format!("{} & 4095", self.pick("v | w | ll | us | in[g]")),
         }

@@ -29,7 +29,7 @@ mod unroll;
 
 pub use contract::contract_fma;
 pub use dead_code::{eliminate_dead_code, remove_uncalled_functions};
-pub use fold::fold_constants;
+pub use fold::{fold_constants, fold_keeping_divisions};
 pub use inline::{InlineError, callees_first, inline_calls};
 pub use number_values::number_values;
 pub use promote::promote_slots;
@@ -109,11 +109,16 @@ pub fn run(module: &mut Module, options: &Options) {
 /// Repeats [`OPTIMIZATIONS`] until none of them changes anything. It leaves address spaces to [`infer_spaces`],
 /// and the branches need [`annotate_reconvergence`] afterwards.
 pub fn optimize(func: &mut Function) {
+    repeat(func, OPTIMIZATIONS);
+}
+
+/// Repeats `passes` until none of them changes anything.
+pub fn repeat(func: &mut Function, passes: &[Pass]) {
     func.remove_unreachable_blocks();
     let mut idle = 0;
-    for &pass in OPTIMIZATIONS.iter().cycle().take(MAX_ROUNDS * OPTIMIZATIONS.len()) {
+    for &pass in passes.iter().cycle().take(MAX_ROUNDS * passes.len()) {
         idle = if apply(func, pass) { 0 } else { idle + 1 };
-        if idle == OPTIMIZATIONS.len() {
+        if idle == passes.len() {
             break;
         }
     }

@@ -18,6 +18,15 @@ __global__ void kernel(int *out, int *global, Table table) {
     out[t] = *views[t].data[t % 4] + *view.data[blockIdx.x];
 }
 
+// One thread, not the first of its vector, leaves itself a note in global memory.
+__global__ void note(int *volatile *place, int *const *same_place, int *out) {
+    int mine[2] = {7, 100 + (int)threadIdx.x};
+    if (threadIdx.x == 5) {
+        *place = &mine[1];
+        *out = **same_place;
+    }
+}
+
 int main() {
     int *out, bad = 0;
     cudaMallocManaged(&out, 96 * sizeof(int));
@@ -29,6 +38,9 @@ int main() {
         values[1 + t % 2] += 10000;
         bad += out[t] != values[t % 4] + values[0];
     }
+    note<<<1, 32>>>((int **)out, (int **)out, out + 2);
+    cudaDeviceSynchronize();
+    bad += out[2] != 105;
     puts(bad ? "FAIL" : "PASS");
     return bad != 0;
 }

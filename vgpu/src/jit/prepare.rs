@@ -8,7 +8,7 @@ use minicuda_compiler::ir::{
     Access, BinaryOp, BlockId, Builder, Comparison, Function, Inst, Op, Operand, Phi, Scalar, Space, Special,
     Terminator, Type,
 };
-use minicuda_compiler::passes::{self, InlineError};
+use minicuda_compiler::passes::{self, InlineError, Pass};
 use rustc_hash::FxHashMap;
 
 use super::decline::Declined;
@@ -33,7 +33,7 @@ pub fn prepare(launch: &Launch, variant: &Variant) -> Result<Prepared, Declined>
     let mut func =
         recursion::flatten(launch.module, launch.kernel.id).map_err(|error| declined(error, launch))?;
     substitute_assumptions(&mut func, variant, launch.profile.warp_size);
-    passes::optimize(&mut func);
+    optimize(&mut func);
     hoist_invariant_loads(&mut func);
     passes::infer_spaces(&mut func, &launch.module.globals);
     expand_copies(&mut func);
@@ -44,6 +44,12 @@ pub fn prepare(launch: &Launch, variant: &Variant) -> Result<Prepared, Declined>
     let flow = Flow::new(&func);
     separate_counters(&mut func, &flow);
     Ok(Prepared { func, local_bytes })
+}
+
+fn optimize(func: &mut Function) {
+    let for_vectors =
+        |&pass: &Pass| if pass.0 == "fold" { (pass.0, passes::fold_keeping_divisions as _) } else { pass };
+    passes::repeat(func, &passes::OPTIMIZATIONS.iter().map(for_vectors).collect::<Vec<_>>());
 }
 
 fn declined(error: InlineError, launch: &Launch) -> Declined {

@@ -8,7 +8,11 @@
 //! x = ld [p]      ─►      if (p is shared) x = ld.shared [p]; else x = ld [p];
 //! ```
 //!
-//! Invariant: afterwards no generic access is to local memory, so one with a uniform address has a uniform result.
+//! Local addresses are not followed through global memory. Hardly any program puts one there, but so many seem to
+//! that every pointer in a scene of objects would be suspect.
+//!
+//! Invariant: afterwards a generic access is to local memory only if a thread has left itself the address in global
+//! memory. No other thread may use that address, so a uniform address still gives a uniform result.
 
 use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{
@@ -123,9 +127,10 @@ impl<'a> Reach<'a> {
             } else {
                 (bit(space) << 1).max(1)
             };
-            for (_, held) in
+            for (index, held) in
                 self.contents.iter_mut().enumerate().filter(|(index, _)| spaces >> index & 1 == 1)
             {
+                let stored = if index == 0 { stored & !bit(Space::Local) } else { stored };
                 self.changed |= stored & !*held != 0;
                 *held |= stored;
                 result |= *held;

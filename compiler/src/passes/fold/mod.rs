@@ -20,11 +20,22 @@ use crate::ir::*;
 /// Replaces instructions by constants, by earlier values or by cheaper instructions, and drops phis that have no
 /// choice to make. What this leaves unused is for dead-code elimination to remove.
 pub fn fold_constants(func: &mut Function) -> Changed {
+    fold(func, false)
+}
+
+/// Like [`fold_constants`], but `i / 768` stays a division: consecutive lanes mostly share such a quotient, which
+/// a vectoriser can see only in this form.
+pub fn fold_keeping_divisions(func: &mut Function) -> Changed {
+    fold(func, true)
+}
+
+fn fold(func: &mut Function, keeps_divisions: bool) -> Changed {
     let cfg = Cfg::new(func);
     let facts = func.values.values().map(|info| Facts::unknown(info.ty)).collect();
     let loc = func.loc;
     let builder = Builder::new(func, Function::ENTRY, loc);
-    let mut folder = Folder { builder, facts, replacements: FxHashMap::default(), changed: false };
+    let mut folder =
+        Folder { builder, facts, replacements: FxHashMap::default(), keeps_divisions, changed: false };
     cfg.reverse_postorder().iter().for_each(|&block| folder.fold_block(block));
     let Folder { replacements, changed, .. } = folder;
     if changed {
@@ -52,6 +63,7 @@ struct Folder<'f> {
     builder: Builder<'f>,
     facts: Table<Value, Facts>,
     replacements: FxHashMap<Value, Operand>,
+    keeps_divisions: bool,
     changed: Changed,
 }
 

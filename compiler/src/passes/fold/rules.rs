@@ -92,6 +92,7 @@ impl Folder<'_> {
             Xor if c == ones => self.emit(Op::Unary(UnaryOp::Not, s), &[a]),
             Sub => self.with_constant(Add, s, a, c.wrapping_neg()),
             Mul if c.is_power_of_two() => self.with_constant(Shl, s, a, c.ilog2().into()),
+            Div | Rem if self.keeps_divisions && s.size() == 4 && is_row_length(c) => return None,
             Div | Rem if c != 0 => self.divide(how, s, a, c),
             Shr if self.fits(a, s) && self.max(a) >> c.min(63) == 0 => Operand::constant(ty, 0),
             Shr if s.is_signed() && self.fits(a, s) => self.with_constant(Shr, ty.scalar(), a, c),
@@ -226,4 +227,9 @@ impl Folder<'_> {
         let variable = self.emit(Op::PtrAdd, &[base, offset]);
         Some(self.emit(Op::PtrAdd, &[variable, Operand::i64(constant as i64)]))
     }
+}
+
+/// Is it a whole number of small vectors, and more than a shift can divide by?
+fn is_row_length(divisor: u64) -> bool {
+    (1..1 << 31).contains(&divisor) && divisor.is_multiple_of(8) && !divisor.is_power_of_two()
 }

@@ -63,6 +63,13 @@ impl Translator<'_> {
                     .map(|half| self.shift_vector(op, scalar, args[0][half], args[1][half], count))
                     .collect()
             }
+            Op::Binary(BinaryOp::MulHi, scalar) => {
+                let wide = if scalar.is_signed() { Scalar::S64 } else { Scalar::U64 };
+                let [a, b] = [0, 1].map(|arg| self.convert_vector(wide, scalar, &args[arg]));
+                let [low, high] = [0, 1].map(|half| self.build.ins().imul(a[half], b[half]));
+                let words = self.pick_words(low, high, [1, 3, 5, 7]);
+                smallvec![self.cast(ty, words)]
+            }
             Op::Binary(op, scalar) => {
                 halves.map(|half| self.binary(op, scalar, args[0][half], args[1][half])).collect()
             }
@@ -130,7 +137,7 @@ impl Translator<'_> {
             BinaryOp::Xor => ins.bxor(a, b),
             BinaryOp::Shl => ins.ishl(a, b),
             BinaryOp::Shr => ins.ushr(a, b),
-            BinaryOp::MulHi => unreachable!("`{op}` is expanded before it reaches a back end"),
+            BinaryOp::MulHi => unreachable!("`{op}` takes several instructions"),
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! What is left for a back end:
 //!
-//! - integers: `add sub mul and or xor shl shr setp selp`; on vectors also 32-bit `min max`; on scalars also
+//! - integers: `add sub mul and or xor shl shr setp selp`; on vectors also 32-bit `min max mul.hi`; on scalars also
 //!   `div rem`, never by 0 or -1, and a shift count is always below the width;
 //! - masks: `and or xor not`; scalar predicates: `and or xor selp`;
 //! - floats: `add sub mul div fma neg sqrt floor ceil trunc rint setp selp`, and `mov` to and from integers;
@@ -108,6 +108,7 @@ impl Builder {
             Shl | Shr if !vector && !self.facts(b).is_within(valid_count) => {
                 self.clamped_shift(op, scalar, a, b)
             }
+            MulHi if scalar.size() == 4 && vector => return None,
             MulHi if scalar.size() == 4 => {
                 let [a, b] = [a, b].map(|reg| self.convert(U64, scalar, reg));
                 let product = self.binary(Mul, a, b);
@@ -115,6 +116,9 @@ impl Builder {
                 self.convert(U32, U64, high)
             }
             MulHi => self.wide_high_product(scalar, a, b),
+            Div | Rem if scalar.size() == 4 && self.facts(a).min >= 0 && self.signed(b) > Some(2) => {
+                self.divide_by_reciprocal(op, a, b)?
+            }
             Div | Rem if vector || self.facts(b).min <= 0 => self.total_division(op, scalar, a, b),
             _ => return None,
         })
@@ -149,6 +153,18 @@ impl Builder {
             let excess = self.and(sign, other);
             self.binary(Sub, high, excess)
         })
+    }
+
+    /// For a dividend below 2^31, a 32-bit reciprocal is always exact enough. Powers of two are shifts by now.
+    fn divide_by_reciprocal(&mut self, op: BinaryOp, a: Reg, b: Reg) -> Option<Reg> {
+        let divisor = self.signed(b)?;
+        let shift = i64::from(divisor.ilog2());
+        let high = self.binary_imm(MulHi, a, (1 << (32 + shift)) / divisor + 1);
+        let quotient = self.binary_imm(Shr, high, shift);
+        let multiple = self.binary(Mul, quotient, b);
+        let result = if op == Div { quotient } else { self.binary(Sub, a, multiple) };
+        self.assume(result, Facts::of_pure(Op::Binary(op, U32), self.ty(a), &[self.facts(a), self.facts(b)]));
+        Some(result)
     }
 
     /// Division that never traps: by 0 it gives all ones, and by -1 it wraps.

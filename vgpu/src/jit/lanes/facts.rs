@@ -151,6 +151,10 @@ fn binary(op: BinaryOp, scalar: Scalar, ty: Ty, a: Facts, b: Facts) -> Option<Fa
         BinaryOp::Mul => {
             span(&[a_min * b_min, a_min * b_max, a_max * b_min, a_max * b_max], a.low_zeros + b.low_zeros)
         }
+        BinaryOp::MulHi if scalar == Scalar::U32 && a.min >= 0 => {
+            let factor = i128::from(b.only_value()? as u32);
+            span(&[(a_min * factor) >> 32, (a_max * factor) >> 32], 0)
+        }
         BinaryOp::Shl => span(&[a_min << count?, a_max << count?], a.low_zeros + count?),
         BinaryOp::Shr if scalar.is_signed() || a.min >= 0 => {
             span(&[a_min >> count?, a_max >> count?], a.low_zeros.saturating_sub(count?))

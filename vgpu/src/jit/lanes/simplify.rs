@@ -143,6 +143,9 @@ impl Builder {
             (Add | Sub | Or | Xor | Shl | Shr, _) if bits == 0 => a,
             (Mul | And, _) if bits == 0 => self.int_like(a, 0),
             (And, _) if all_ones || covers_a => a,
+            (And, Some((rest, constant))) if value > 0 && constant.trailing_zeros() > value.ilog2() => {
+                self.binary_imm(And, rest, value)
+            }
             (Or, _) if all_ones => self.int_like(a, -1),
             (Sub, _) => self.binary_imm(Add, a, value.wrapping_neg()),
             (Add, Some((rest, constant))) => self.binary_imm(Add, rest, constant.wrapping_add(value)),

@@ -6,13 +6,14 @@ mod atomics;
 
 use std::sync::atomic::{Ordering, fence};
 
-use minicuda_compiler::ir::{Access, Loc, Op, Scalar, Type};
+use minicuda_compiler::ir::{Access, Loc, Op, Scalar, Space, Type};
 use smallvec::SmallVec;
 
 use super::Compiled;
 use super::regions::SaveId;
 use super::workspace::{Header, mailbox_row};
 use crate::launch::{Caller, Launch, Output, Place, ThreadMemory};
+use crate::memory::address::space_of;
 use crate::{AccessKind, Dim3, Fault, FaultKind};
 
 pub enum Request {
@@ -79,13 +80,14 @@ impl Call<'_> {
     fn each_lane(&mut self, op: Op, args: &[Type], loc: Loc, lanes: u32) -> Result<(), LaneFault> {
         let mut operands: SmallVec<[u64; 8]> = SmallVec::from_elem(0, args.len());
         for lane in 0..lanes {
-            let active = self.cell(0, Type::Pred, lane) != 0;
+            let active = self.is_active(lane);
             // Idle lanes load too where they can: compiled code may take any lane's copy of a shared address.
             if active || matches!(op, Op::Load(_)) {
                 for (index, &ty) in args.iter().enumerate() {
                     operands[index] = self.cell(1 + index, ty, lane);
                 }
-                if let (Err(kind), true) = (self.in_lane(op, &operands, loc, lane), active) {
+                let owner = if active { lane } else { self.active_twin(lane, lanes) };
+                if let (Err(kind), true) = (self.in_lane(op, &operands, loc, lane, owner), active) {
                     return Err((lane, kind));
                 }
             }
@@ -93,14 +95,34 @@ impl Call<'_> {
         Ok(())
     }
 
-    fn in_lane(&mut self, op: Op, operands: &[u64], loc: Loc, lane: u32) -> Result<(), FaultKind> {
+    fn is_active(&self, lane: u32) -> bool {
+        self.cell(0, Type::Pred, lane) != 0
+    }
+
+    /// For an idle lane with a local address, an active one with the same, whose variable that address names.
+    fn active_twin(&self, idle: u32, lanes: u32) -> u32 {
+        let address = self.cell(1, Type::Ptr, idle);
+        let mut twins =
+            (0..lanes).filter(|&lane| self.is_active(lane) && self.cell(1, Type::Ptr, lane) == address);
+        if space_of(address) == Space::Local { twins.next().unwrap_or(idle) } else { idle }
+    }
+
+    /// A load reads the local memory of `owner`.
+    fn in_lane(
+        &mut self,
+        op: Op,
+        operands: &[u64],
+        loc: Loc,
+        lane: u32,
+        owner: u32,
+    ) -> Result<(), FaultKind> {
         let results = 1 + operands.len();
         match op {
             Op::Load(access) => {
                 let place = self.locate(AccessKind::Read, access, operands[0]);
                 for element in 0..usize::from(access.count) {
                     let bits =
-                        place.as_ref().map_or(0, |&place| self.read(place, access.scalar, element, lane));
+                        place.as_ref().map_or(0, |&place| self.read(place, access.scalar, element, owner));
                     self.set_cell(
                         results + element,
                         access.scalar.register(),

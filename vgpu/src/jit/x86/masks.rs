@@ -149,6 +149,12 @@ impl Selector<'_> {
                 [VEX_Vpcmpeqd_ymm_ymm_ymmm256, VEX_Vpcmpeqq_ymm_ymm_ymmm256][wide],
                 &[Use(a), b],
             ),
+            // `a <= b` if `a` is their minimum, which even unsigned numbers have an instruction for.
+            Comparison::Le | Comparison::Ge if scalar.size() == 4 => {
+                let extreme = if how == Comparison::Le { BinaryOp::Min } else { BinaryOp::Max };
+                let extreme = self.vector_op(opcodes::binary(extreme, scalar), &[Use(a), b]);
+                self.compare_integers_avx2(Comparison::Eq, scalar, extreme, Any(a))
+            }
             Comparison::Ne | Comparison::Le | Comparison::Ge => {
                 let opposite = self.compare_integers_avx2(how.negated(), scalar, a, b);
                 self.invert(opposite)

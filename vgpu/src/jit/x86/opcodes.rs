@@ -54,6 +54,8 @@ pub const MAX_FLOATS: BySize = [
 ];
 /// Multiplies the low halves of 64-bit elements.
 pub const MUL_HALVES: Opcode = Opcode(VEX_Vpmuludq_ymm_ymm_ymmm256, EVEX_Vpmuludq_zmm_k1z_zmm_zmmm512b64);
+pub const MUL_SIGNED_HALVES: Opcode =
+    Opcode(VEX_Vpmuldq_ymm_ymm_ymmm256, EVEX_Vpmuldq_zmm_k1z_zmm_zmmm512b64);
 pub const SQRT: BySize = [
     Opcode(VEX_Vsqrtps_ymm_ymmm256, EVEX_Vsqrtps_zmm_k1z_zmmm512b32_er),
     Opcode(VEX_Vsqrtpd_ymm_ymmm256, EVEX_Vsqrtpd_zmm_k1z_zmmm512b64_er),

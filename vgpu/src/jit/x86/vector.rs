@@ -119,6 +119,9 @@ impl Selector<'_> {
     }
 
     fn binary(&mut self, op: BinaryOp, scalar: Scalar, a: Var, b: Arg) -> Var {
+        if op == BinaryOp::MulHi {
+            return self.high_products(scalar, a, b);
+        }
         match self.code(opcodes::binary(op, scalar)) {
             INVALID if op == BinaryOp::Mul => self.multiply_by_halves(a, b),
             INVALID => {
@@ -131,6 +134,18 @@ impl Selector<'_> {
             }
             code => self.define(Ty::INTS, code, &[Use(a), b]),
         }
+    }
+
+    /// x86 multiplies the even 32-bit elements into 64-bit ones, so the odd ones take a second turn.
+    fn high_products(&mut self, scalar: Scalar, a: Var, b: Arg) -> Var {
+        let multiply = if scalar.is_signed() { opcodes::MUL_SIGNED_HALVES } else { opcodes::MUL_HALVES };
+        let (b, by_32, high_halves) =
+            (self.in_register(b), self.constant(8, |_| 32), self.constant(8, |_| !0 << 32));
+        let [a_odd, b_odd] = [a, b].map(|factor| self.binary(BinaryOp::Shr, Scalar::U64, factor, by_32));
+        let [even, odd] = [(a, b), (a_odd, b_odd)].map(|(x, y)| self.vector_op(multiply, &[Use(x), Any(y)]));
+        let even = self.binary(BinaryOp::Shr, Scalar::U64, even, by_32);
+        let odd = self.binary(BinaryOp::And, Scalar::U32, odd, high_halves);
+        self.binary(BinaryOp::Or, Scalar::U32, even, Any(odd))
     }
 
     fn multiply_by_halves(&mut self, a: Var, b: Arg) -> Var {

@@ -9,6 +9,7 @@
 use crate::program::Generator;
 
 const OUTPUTS: [&str; 6] = ["out", "fout", "dout", "cout", "lout", "vout"];
+const UPDATES: [&str; 6] = ["Add", "Min", "Max", "And", "Or", "Xor"];
 const INDEX_TYPES: &str = "int | int | unsigned | size_t | long long";
 
 impl Generator {
@@ -96,7 +97,7 @@ impl Generator {
     /// A statement that reads or writes memory, and that any lane may run on its own.
     pub fn memory_statement(&mut self) -> String {
         let (integer, float, change) = (self.integer(2), self.float(2), self.pick("= | +="));
-        match self.below(if self.in_kernel { 21 } else { 7 }) {
+        match self.below(if self.in_kernel { 22 } else { 7 }) {
             0 => format!("row[{}] {change} {integer};", self.small_index(7)),
             1 => format!("acc[{}] {change} {float};", self.small_index(3)),
             2 => format!(
@@ -123,6 +124,7 @@ impl Generator {
             ),
             15 | 16 => self.row_walk(),
             17 => self.counted_walk(),
+            19 => format!("{{ seen += atomicAdd(&relay[t], (float){float}) > 0; e += relay[t]; }}"),
             18 => format!("{0} = {0} {1} {float} ? {0} : {float};", self.pick("f | d"), self.pick("< | >")),
             _ => self.guarded_load(),
         }
@@ -154,8 +156,10 @@ impl Generator {
     /// A loop whose bounds are known once the arguments are, so that its loads may go unchecked.
     fn counted_walk(&mut self) -> String {
         let (test, step) = (self.pick("< | <="), self.pick("1 | 2 | 7"));
-        let load =
-            self.pick("in[g + 70 + j] | shorts[g * 3 + j + 70] | longs[N - g + j + 70] | board[j + 70]");
+        let load = self.pick(
+            "in[g + 70 + j] | shorts[g * 3 + j + 70] | longs[N - g + j + 70] | board[j + 70] \
+             | longs[(t & 15) * 512 + j + 70]",
+        );
         format!("for (int j = -(n & 63); j {test} (n & 127); j += {step}) w = w * 3 + {load};")
     }
 
@@ -201,11 +205,17 @@ impl Generator {
         }
     }
 
+    /// An atomic whose result nobody wants.
+    pub fn last_update(&mut self) -> String {
+        let (kind, index) = (self.rng.usize(..UPDATES.len()), self.pick("0 | t & 7 | in[g] & 7"));
+        format!("if (g != 3) atomic{}(&totals[{} + ({index})], in[g]);", UPDATES[kind], kind * 8)
+    }
+
     /// Results go only to `seen`, which no condition reads: a loop that tests one counts as waiting for a thread.
     fn atomic(&mut self, value: &str) -> String {
         let index = self.small_index(7);
         let kind = self.below(9);
-        match ["Add", "Min", "Max", "And", "Or", "Xor"].get(kind as usize) {
+        match UPDATES.get(kind as usize) {
             Some(name) => format!("atomic{name}(&totals[{} + ({index})], (int){value});", kind * 8),
             None if kind == 6 => format!("atomicAdd(&sums[{index}], (float)({value} & 1));"),
             None if kind == 7 => format!("seen += atomicExch(&{}, (int){value});", self.some_cell(&[0])),

@@ -192,10 +192,13 @@ impl Generator {
         Statement(vec![Part::Line(start), body, Part::Line(format!("    {}\n}}", self.exit()))])
     }
 
-    /// A kernel with no loops, barriers or shared memory, which the JIT may sweep across its blocks.
+    /// A kernel with no loops, barriers or shared memory, which the JIT may sweep across its blocks. If it ends
+    /// with an atomic, that may be deferred.
     fn plain_kernel(&mut self, launch: &LaunchConfig) -> Statement {
         let start = format!("__global__ void random_kernel({PARAMETERS}) {{\n{}", self.position(launch));
-        let body = (0..self.rng.usize(1..6)).map(|_| Statement::line(self.plain_statement())).collect();
+        let mut body: Vec<_> =
+            (0..self.rng.usize(1..6)).map(|_| Statement::line(self.plain_statement())).collect();
+        body.extend((self.below(3) == 0).then(|| Statement::line(self.last_update())));
         Statement(vec![Part::Line(start), Part::Body(body), Part::Line("}".to_owned())])
     }
 

@@ -27,6 +27,15 @@ __global__ void note(int *volatile *place, int *const *same_place, int *out) {
     }
 }
 
+// Each thread follows such a note in a loop that runs for one thread at a time.
+__global__ void walk(int **notes, int *out, const int *zero) {
+    int t = threadIdx.x, mine[4] = {t, 2 * t, 3 * t, 4 * t}, sum = 0;
+    notes[t] = mine;
+    const int *row = notes[t + *zero];
+    for (int j = 0; j <= (t + *zero) % 4; j++) sum += row[j];
+    out[t] = sum;
+}
+
 int main() {
     int *out, bad = 0;
     cudaMallocManaged(&out, 96 * sizeof(int));
@@ -41,6 +50,10 @@ int main() {
     note<<<1, 32>>>((int **)out, (int **)out, out + 2);
     cudaDeviceSynchronize();
     bad += out[2] != 105;
+    out[95] = 0;
+    walk<<<1, 24>>>((int **)out, out + 48, out + 95);
+    cudaDeviceSynchronize();
+    for (int t = 0; t < 24; t++) bad += out[48 + t] != t * (t % 4 + 1) * (t % 4 + 2) / 2;
     puts(bad ? "FAIL" : "PASS");
     return bad != 0;
 }

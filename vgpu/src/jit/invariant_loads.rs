@@ -19,9 +19,15 @@ pub fn hoist_invariant_loads(func: &mut Function) {
         {
             continue;
         }
+        // Only loads ahead of all that stay may move, so that of two bad accesses the first still faults.
+        let mut has_stayed = false;
         let is_invariant = |inst: &mut Inst| {
-            let mut inputs = inst.operands().filter_map(Operand::as_value);
-            !inputs.any(|value| flow.loops.contains(id, homes[value])) && is_plain_load(inst)
+            let varies = inst
+                .operands()
+                .filter_map(Operand::as_value)
+                .any(|value| flow.loops.contains(id, homes[value]));
+            has_stayed |= is_plain_load(inst) && varies;
+            is_plain_load(inst) && !has_stayed
         };
         let moved: Vec<Inst> = func.blocks[each.header].insts.extract_if(.., is_invariant).collect();
         func.blocks[preheader].insts.extend(moved);

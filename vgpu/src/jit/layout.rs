@@ -12,7 +12,7 @@ use crate::Dim3;
 
 /// The widest strip, in lanes and in packs. A whole warp may take more packs than this.
 pub const MAX_STRIP: u32 = 128;
-pub const MAX_PACKS: u32 = 8;
+const MAX_PACKS: u32 = 8;
 const NARROWEST_GENERAL_STRIP: u32 = 32;
 
 #[derive(Clone, Copy, Debug)]

@@ -66,6 +66,7 @@ struct Compiled {
     code: Executable,
     requests: Vec<Request>,
     reaches: Vec<Reach>,
+    defers_atomics: bool,
     /// The width of a strip, if each is to be run across a whole row of blocks before the next.
     sweep: Option<u32>,
     block: BlockLayout,
@@ -116,6 +117,7 @@ pub fn listing(launch: &Launch, simd: Simd, stage: Stage) -> Result<String, Laun
 struct Translation {
     program: lanes::Program,
     notes: Notes,
+    defers_atomics: bool,
     plan: Plan,
     block: BlockLayout,
     workspace: WorkspaceLayout,
@@ -131,12 +133,13 @@ fn translate(launch: &Launch, variant: &Variant) -> Result<Translation, Declined
         Some(shape) => BlockLayout::new(shape, target.lanes as u32, warp_size, sees_warps),
         None => BlockLayout::for_any_shape(launch.profile.max_threads_per_block, warp_size),
     };
+    let defers_atomics = services::can_defer_atomics(&prepared.func);
     let plan = Plan::new(prepared, variant.shared_size);
     let workspace =
         WorkspaceLayout::new(&plan, &block, target.lanes, launch.kernel.param_size, variant.shared_size);
     let setting = vectorize::Setting { launch, variant, plan: &plan, block, workspace: &workspace, target };
     let (program, notes) = vectorize::vectorize(&setting);
-    Ok(Translation { program, notes, plan, block, workspace })
+    Ok(Translation { program, notes, defers_atomics, plan, block, workspace })
 }
 
 /// Compiles, and says so if the options ask.
@@ -154,7 +157,7 @@ fn compile_aloud(launch: &Launch, variant: &Variant) -> Result<Compiled, Decline
 }
 
 fn compile(launch: &Launch, variant: &Variant) -> Result<Compiled, Declined> {
-    let Translation { program, notes, plan, block, workspace } = translate(launch, variant)?;
+    let Translation { program, notes, defers_atomics, plan, block, workspace } = translate(launch, variant)?;
     let code: Result<MachineCode, String> = match isa(variant.simd) {
         Some(isa) => x86::compile(&program, isa),
         None => cranelift::compile(&program),
@@ -165,6 +168,7 @@ fn compile(launch: &Launch, variant: &Variant) -> Result<Compiled, Declined> {
         code: code.map_err(|problem| back_end_failure(launch, &problem))?,
         requests: notes.requests,
         reaches: notes.reaches,
+        defers_atomics,
         sweep: notes.sweep,
         thread_memory: threads.map(|slot| workspace.lane_word(0, slot, 0)).collect(),
         block,

@@ -2,8 +2,9 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::{Ordering, fence};
 
-use super::services::{Services, serve};
+use super::services::{Deferred, Services, serve};
 use super::vectorize::ARENA_MARGIN;
 use super::workspace::Header;
 use super::{Compiled, idle};
@@ -23,6 +24,8 @@ pub fn run(compiled: &Compiled, launch: &Launch, pool: &mut Pool) -> Outcome {
             // A static destructor may launch a kernel after this thread's own variables are gone.
             let mut workspace = SPARE_WORKSPACE.try_with(Cell::take).unwrap_or_default();
             let outcome = run_in(&mut workspace, compiled, launch, blocks, output);
+            // Stores that bypass the caches become visible to other threads only after a fence.
+            fence(Ordering::SeqCst);
             _ = SPARE_WORKSPACE.try_with(|spare| spare.set(workspace));
             outcome
         }
@@ -43,7 +46,7 @@ fn run_in(
     let padding = spare.as_ptr().align_offset(CACHE_LINE);
     let workspace = &mut spare[padding..];
     workspace[compiled.workspace.arguments as usize..][..launch.params.len()].copy_from_slice(launch.params);
-    let mut services = Services { launch, compiled, output, fault: None };
+    let mut services = Services { launch, compiled, output, deferred: Deferred::default(), fault: None };
     let grid = launch.config.grid;
     while !blocks.is_empty() && !launch.progress.is_cancelled(blocks.start) {
         let first = grid.position(blocks.start);

@@ -20,6 +20,9 @@ use super::{Compiled, target};
 use crate::launch::Launch;
 use crate::{Dim3, Simd};
 
+/// Only a kernel that has no general version comes near this.
+const MOST_KEPT: usize = 64;
+
 /// The compiled versions of one kernel, those that assume most first.
 #[derive(Default)]
 pub struct Cache(Mutex<Vec<Arc<Version>>>);
@@ -39,7 +42,7 @@ pub struct Variant {
     pub grid: Option<Dim3>,
     /// For each parameter, its value if it is an integer and assumed.
     pub arguments: Vec<Option<Operand>>,
-    /// Accesses may go unchecked if the launch's pointers are checked instead; see [`Reach`](super::vectorize::Reach).
+    /// Accesses may go unchecked if the launch's pointers are checked instead; see `vectorize::reach`.
     pub trusts_pointers: bool,
     /// Thread indices along each axis of the grid may pass 2^30.
     pub huge_grid: bool,
@@ -67,22 +70,27 @@ impl Cache {
     ) -> Arc<Version> {
         let mut versions = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         loop {
-            let suitable = versions.iter().filter(|version| version.suits(launch, simd));
-            // The general version knows too little to rule out some waits. That is no reason to interpret.
-            let (usable, declined): (Vec<_>, Vec<_>) =
-                suitable.partition(|version| version.code.is_ok() || version.variant.block().is_some());
-            if let Some(&version) = usable.first() {
+            let mut suitable = versions.iter().filter(|version| version.suits(launch, simd));
+            if let Some(version) = suitable.clone().find(|version| !version.is_declined_for_generality()) {
                 return version.clone();
             }
             let exact = Variant::exact(launch, simd);
             let variant =
-                if declined.is_empty() { exact.after(&versions, launch) } else { exact.shape_alone() };
+                if suitable.next().is_some() { exact.shape_alone() } else { exact.after(&versions, launch) };
+            if versions.len() >= MOST_KEPT {
+                versions.remove(MOST_KEPT / 2);
+            }
             versions.push(Arc::new(Version { code: compile(&variant), variant }));
         }
     }
 }
 
 impl Version {
+    /// Without the block's shape some waits cannot be ruled out. Such a kernel is compiled for each shape after all.
+    fn is_declined_for_generality(&self) -> bool {
+        self.code.is_err() && self.variant.block().is_none()
+    }
+
     fn suits(&self, launch: &Launch, simd: Simd) -> bool {
         let reaches = self.code.as_ref().map_or(&[][..], |compiled| &compiled.reaches);
         self.variant.simd == simd
@@ -114,12 +122,15 @@ impl Variant {
 
     /// What is still worth assuming once none of the `earlier` versions has suited the launch.
     fn after(self, earlier: &[Arc<Version>], launch: &Launch) -> Self {
-        match (launch.options.specialised_versions.saturating_sub(earlier.len()), earlier) {
-            (0, _) => return self.general(launch),
-            (1, _) => return self.shape_alone(),
-            // A small warm-up or test often comes before the launch that matters.
-            (_, [only]) if only.variant.grid != self.grid => return self,
-            _ => {}
+        let versions_left = launch.options.specialised_versions.saturating_sub(earlier.len());
+        // A small warm-up or test often comes before the launch that matters.
+        let follows_warm_up = matches!(earlier, [only] if only.variant.grid != self.grid);
+        if versions_left == 0 {
+            return self.general(launch);
+        } else if versions_left == 1 {
+            return self.shape_alone();
+        } else if follows_warm_up {
+            return self;
         }
         let shape = self.shape;
         let alike = earlier.iter().map(|version| &version.variant).filter(|variant| variant.shape == shape);
@@ -140,7 +151,7 @@ impl Variant {
     }
 
     fn general(self, launch: &Launch) -> Self {
-        let shared_size = launch.kernel.shared_window(launch.kernel.max_dynamic_shared);
+        let shared_size = launch.kernel.shared_window(launch.profile.shared_memory_per_block_optin.into());
         let shape = Shape::class_of(launch.config.block, self.simd);
         let general = Self { shape, shared_size, huge_grid: false, ..self.shape_alone() };
         Self { huge_grid: !general.has_room_for(launch.config.grid), ..general }

@@ -32,9 +32,9 @@ pub fn separate_windows(func: &mut Function, globals: &Table<GlobalId, Global>) 
     if !func.insts().any(|inst| space(inst.op) == Some(Space::Generic)) {
         return;
     }
-    let reach = Reach::new(func, globals);
+    let holders = Holders::new(func, globals);
     let variants = |inst: &Inst| -> Vec<(Op, u64)> {
-        let windows = if space(inst.op) == Some(Space::Generic) { reach.of(inst.args[0]) } else { 0 };
+        let windows = if space(inst.op) == Some(Space::Generic) { holders.of(inst.args[0]) } else { 0 };
         let reached = WINDOWS.into_iter().filter(|&(window, _)| windows & bit(window) != 0);
         // What does not exist, such as an atomic on local memory, is a fault for the runtime to report.
         reached
@@ -86,7 +86,7 @@ fn branch_on_window(
 }
 
 /// Which windows' addresses, whole or in pieces, each register and each space may hold.
-struct Reach<'a> {
+struct Holders<'a> {
     values: Table<Value, Windows>,
     /// What global memory holds, and then each window.
     contents: [Windows; 4],
@@ -94,22 +94,22 @@ struct Reach<'a> {
     changed: bool,
 }
 
-impl<'a> Reach<'a> {
+impl<'a> Holders<'a> {
     fn new(func: &Function, globals: &'a Table<GlobalId, Global>) -> Self {
-        let mut reach =
+        let mut holders =
             Self { values: Table::filled(func.values.len(), 0), contents: [0; 4], globals, changed: true };
         for param in func.params.iter().filter(|param| matches!(param.kind, ParamKind::Aggregate { .. })) {
-            reach.values[param.value] = bit(Space::Param);
+            holders.values[param.value] = bit(Space::Param);
         }
-        while std::mem::take(&mut reach.changed) {
+        while std::mem::take(&mut holders.changed) {
             for block in func.blocks.values() {
                 for phi in &block.phis {
-                    reach.add(phi.result, reach.of_all(phi.incoming.iter().map(|(_, operand)| operand)));
+                    holders.add(phi.result, holders.of_all(phi.incoming.iter().map(|(_, operand)| operand)));
                 }
-                block.insts.iter().for_each(|inst| reach.visit(inst));
+                block.insts.iter().for_each(|inst| holders.visit(inst));
             }
         }
-        reach
+        holders
     }
 
     fn visit(&mut self, inst: &Inst) {

@@ -38,7 +38,7 @@ pub struct Header {
     pub first_block: [u32; 3],
     pub end_x: u32,
     pub end_slot: u32,
-    /// Which service is wanted, and for which block and strip.
+    /// Which service is wanted, and for which block and strip. The code keeps `first_slot` up to date as it goes.
     pub request: u32,
     pub block_x: u32,
     pub first_slot: u32,
@@ -55,7 +55,7 @@ pub struct WorkspaceLayout {
     pub per_lane: i32,
     /// The size of one pack's per-lane memory.
     pub pack_bytes: i32,
-    /// Without barriers no strip outlives the next, so all use the same per-lane memory.
+    /// Without barriers no strip outlives the next, so all can use the same per-lane memory.
     pub packs_persist: bool,
     /// A uniform save's place in the workspace, or a per-lane one's in its pack's memory.
     pub saves: Table<SaveId, i32>,
@@ -89,7 +89,10 @@ impl WorkspaceLayout {
         let saves = saves.collect();
         let shared = end + SHARED_PADDING;
         let per_lane = shared + shared_bytes as i32 + SHARED_PADDING;
-        let packs_persist = plan.regions.len() > 1;
+        // A solo loop tells the runtime only its thread's slot, which must then be enough to find its local memory.
+        let has_solo_locals =
+            plan.local_bytes > 0 && plan.regions.iter().any(|region| !region.solo_loops.is_empty());
+        let packs_persist = plan.regions.len() > 1 || has_solo_locals;
         let packs = if packs_persist { block.slots } else { block.widest_strip } as usize / lanes as usize;
         let size = per_lane as usize + packs * pack_bytes as usize + SHARED_PADDING as usize;
         Self { stash, arguments, shared, per_lane, pack_bytes, packs_persist, saves, size, lanes }

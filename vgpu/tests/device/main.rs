@@ -9,7 +9,9 @@ mod operations;
 mod printf;
 mod services;
 mod synchronization;
+mod versions;
 
+use minicuda_compiler::diagnostic::Severity;
 use minicuda_compiler::ir::{self, FuncId};
 use minicuda_vgpu::{AllocationKind, Device, Engine, LaunchConfig, LaunchError, Options, Profile, Program};
 
@@ -43,7 +45,8 @@ impl Rig {
         let parsed = ir::parse("test.simt", &text.replace(';', "\n"));
         let module = parsed.module.unwrap_or_else(|| panic!("{:#?}", parsed.diagnostics));
         let kernel = module.kernels().last().unwrap().0;
-        let mut device = Device::new(profile, Options { engine, threads, ..Options::default() }).unwrap();
+        let mut device =
+            Device::new(profile, Options { engine, threads, verbose: true, ..Options::default() }).unwrap();
         let program = device.load(module).unwrap();
         let out = device.memory_mut().allocate(4 * WORDS as u64, AllocationKind::Device).unwrap();
         Self { device, program, kernel, out }
@@ -65,7 +68,12 @@ impl Rig {
     }
 
     fn warnings(&mut self) -> Vec<&'static str> {
-        self.device.take_diagnostics().iter().map(|diagnostic| diagnostic.code).collect()
+        let diagnostics = self.device.take_diagnostics();
+        diagnostics.iter().filter(|found| found.severity != Severity::Note).map(|found| found.code).collect()
+    }
+
+    fn compiled_versions(&mut self) -> usize {
+        self.device.take_diagnostics().iter().filter(|diagnostic| diagnostic.code == "jit-compiled").count()
     }
 }
 

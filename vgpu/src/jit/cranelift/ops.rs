@@ -17,7 +17,7 @@ impl Translator<'_> {
             LaneOp::Pure(op) => return self.pure(op, node, &args),
             LaneOp::Load(memory) => return self.load(memory, node.ty, &args),
             LaneOp::Gather { scale } => return self.gather(scale, node.ty, &args),
-            LaneOp::Store(memory) => {
+            LaneOp::Store(memory) | LaneOp::Stream(memory) => {
                 self.store(memory, &args);
                 return Parts::new();
             }

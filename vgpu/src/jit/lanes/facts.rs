@@ -104,9 +104,11 @@ impl Builder {
         self.facts[reg]
     }
 
-    /// Records what the caller knows about a phi or a load.
+    /// Records what the caller knows about a register, beyond what is known already.
     pub fn assume(&mut self, reg: Reg, facts: Facts) {
-        self.facts[reg] = facts;
+        let known = self.facts[reg];
+        let low_zeros = known.low_zeros.max(facts.low_zeros);
+        self.facts[reg] = Facts { min: known.min.max(facts.min), max: known.max.min(facts.max), low_zeros };
     }
 
     pub(super) fn facts_of(&self, node: &Node) -> Facts {

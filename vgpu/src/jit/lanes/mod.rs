@@ -105,6 +105,8 @@ pub enum LaneOp {
     LoadSplat(Memory),
     /// `base, index, value`, and a mask if the target has [`MaskedStores`] for it.
     Store(Memory),
+    /// Like an unmasked `Store` of a vector, past the caches if the back end can. It is aligned to the vector.
+    Stream(Memory),
     /// `base, indices, mask`: 32- or 64-bit elements from `base + index * scale`. What idle lanes get is unspecified.
     Gather {
         scale: u8,
@@ -191,7 +193,7 @@ impl Ty {
 
 impl LaneOp {
     pub fn has_effect(self) -> bool {
-        matches!(self, LaneOp::Store(_) | LaneOp::Service)
+        matches!(self, LaneOp::Store(_) | LaneOp::Stream(_) | LaneOp::Service)
     }
 }
 

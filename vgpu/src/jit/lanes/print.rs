@@ -49,6 +49,9 @@ impl Program {
                 (format!("load.splat.{}", memory.scalar), with_address(&args, memory.offset))
             }
             LaneOp::Store(memory) => (format!("store.{}", memory.scalar), with_address(&args, memory.offset)),
+            LaneOp::Stream(memory) => {
+                (format!("stream.{}", memory.scalar), with_address(&args, memory.offset))
+            }
             LaneOp::Gather { scale } => (format!("gather.scale{scale}"), args),
             other => (format!("{other:?}").to_lowercase(), args),
         };

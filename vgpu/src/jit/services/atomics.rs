@@ -2,6 +2,7 @@
 //! neighbouring lanes with the same address are applied together, as one atomic on the host.
 
 use minicuda_compiler::ir::{Access, AtomicOp, Scalar, Space, Type};
+use smallvec::SmallVec;
 
 use super::{Call, LaneFault};
 use crate::AccessKind;
@@ -35,39 +36,70 @@ impl Call<'_> {
         scalar: Scalar,
         lanes: u32,
     ) -> Result<(), LaneFault> {
-        let ty = scalar.register();
+        let (ty, access) = (scalar.register(), Access::plain(space, scalar));
         let last_operand = if op == AtomicOp::Cas { 3 } else { 2 };
-        let mut active = [(0, 0); MAX_STRIP as usize];
-        let mut updates = [Update::default(); MAX_STRIP as usize];
-        let mut count = 0;
+        let mut group = Group::new();
         for lane in 0..lanes {
-            active[count] = (lane, self.cell(1, Type::Ptr, lane));
-            updates[count] =
-                Update { a: self.cell(2, ty, lane), b: self.cell(last_operand, ty, lane), old: 0 };
-            count += self.cell(0, Type::Pred, lane) as usize;
-        }
-        let mut rest = &mut updates[..count];
-        for group in active[..count].chunk_by(|a, b| a.1 == b.1) {
-            let (lane, address) = group[0];
-            let updates = rest.split_off_mut(..group.len()).unwrap_or_default();
-            match self
-                .locate(AccessKind::Atomic, Access::plain(space, scalar), address)
-                .map_err(|kind| (lane, kind))?
-            {
-                // SAFETY: `locate` found the address aligned and in the arena.
-                Place::Global(pointer) => unsafe { global_atomics(op, scalar, pointer, updates) },
+            if !self.is_active(lane) {
+                continue;
+            }
+            let place = self.locate(AccessKind::Atomic, access, self.cell(1, Type::Ptr, lane));
+            let (a, b) = (self.cell(2, ty, lane), self.cell(last_operand, ty, lane));
+            match place.map_err(|kind| (lane, kind))? {
+                // SAFETY: `locate` found the address aligned and in the arena, which outlasts the launch.
+                Place::Global(pointer) if self.compiled.defers_atomics => unsafe {
+                    self.deferred.add(op, scalar, pointer, a)
+                },
+                Place::Global(pointer) => {
+                    if pointer != group.pointer {
+                        self.apply(op, scalar, &mut group, last_operand + 1);
+                    }
+                    group.add(pointer, lane, Update { a, b, old: 0 });
+                }
                 Place::Shared(offset) => {
                     let memory = &mut self.workspace[self.compiled.workspace.shared as usize + offset..];
-                    updates.iter_mut().for_each(|update| {
-                        update.old = shared_atomic(op, scalar, memory, update.a, update.b)
-                    });
+                    let old = shared_atomic(op, scalar, memory, a, b);
+                    self.set_cell(last_operand + 1, ty, lane, old);
                 }
                 Place::Local(_) | Place::Param(_) => unreachable!("`locate` refuses atomics there"),
             }
         }
-        for (&(lane, _), update) in active[..count].iter().zip(&updates) {
-            self.set_cell(last_operand + 1, ty, lane, update.old);
-        }
+        self.apply(op, scalar, &mut group, last_operand + 1);
         Ok(())
+    }
+
+    /// Empties the group, and puts what each lane found into `result_row`.
+    #[inline(always)]
+    fn apply(&mut self, op: AtomicOp, scalar: Scalar, group: &mut Group, result_row: usize) {
+        if !group.lanes.is_empty() {
+            // SAFETY: the pointer came from `locate`.
+            unsafe { global_atomics(op, scalar, group.pointer, &mut group.updates) };
+            for (&lane, update) in group.lanes.iter().zip(&group.updates) {
+                self.set_cell(result_row, scalar.register(), lane, update.old);
+            }
+            group.lanes.clear();
+            group.updates.clear();
+        }
+    }
+}
+
+/// Neighbouring lanes with one address in global memory.
+struct Group {
+    pointer: *mut u8,
+    lanes: SmallVec<[u32; MAX_STRIP as usize]>,
+    updates: SmallVec<[Update; MAX_STRIP as usize]>,
+}
+
+impl Group {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { pointer: std::ptr::null_mut(), lanes: SmallVec::new(), updates: SmallVec::new() }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, pointer: *mut u8, lane: u32, update: Update) {
+        self.pointer = pointer;
+        self.lanes.push(lane);
+        self.updates.push(update);
     }
 }

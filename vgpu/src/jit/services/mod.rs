@@ -3,6 +3,9 @@
 //! These run lane by lane on the same rules as the interpreter, so they have the last word on what faults.
 
 mod atomics;
+mod deferred;
+
+pub use deferred::{Deferred, can_defer_atomics};
 
 use std::sync::atomic::{Ordering, fence};
 
@@ -28,6 +31,7 @@ pub struct Services<'a> {
     pub launch: &'a Launch<'a>,
     pub compiled: &'a Compiled,
     pub output: &'a mut Output,
+    pub deferred: Deferred,
     pub fault: Option<Fault>,
 }
 
@@ -41,7 +45,15 @@ pub unsafe extern "C" fn serve(header: *mut Header) -> u32 {
         let (launch, compiled) = (services.launch, services.compiled);
         let workspace = std::slice::from_raw_parts_mut(header.cast::<u8>(), compiled.workspace.size);
         let block = launch.config.grid.index_of(Dim3::new(block_x, y, z));
-        let mut call = Call { launch, compiled, workspace, output: services.output, block, first_slot };
+        let mut call = Call {
+            launch,
+            compiled,
+            workspace,
+            output: services.output,
+            deferred: &mut services.deferred,
+            block,
+            first_slot,
+        };
         match &compiled.requests[request as usize] {
             Request::ReleaseBarriers => (*header).request = call.release_barriers().into(),
             Request::Instruction { op, args, loc, lanes } => {
@@ -60,6 +72,7 @@ struct Call<'a> {
     compiled: &'a Compiled,
     workspace: &'a mut [u8],
     output: &'a mut Output,
+    deferred: &'a mut Deferred,
     block: u64,
     first_slot: u32,
 }
@@ -95,6 +108,7 @@ impl Call<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn is_active(&self, lane: u32) -> bool {
         self.cell(0, Type::Pred, lane) != 0
     }

@@ -93,17 +93,17 @@ impl Strip<'_, '_> {
     }
 
     /// Requires every active lane's offset to be aligned and below `size`. If the offset is affine, idle lanes
-    /// must be within `reach` of that range too.
-    pub fn check_window(&mut self, offset: &Lanes, size: Reg, reach: i64, query: Query) {
+    /// must be within `leeway` of that range too.
+    pub fn check_window(&mut self, offset: &Lanes, size: Reg, leeway: i64, query: Query) {
         let Lanes::Affine(affine) = offset else { return self.check_lanes(offset, size, query) };
         let aligned = self.is_aligned(affine, query.size);
         self.build.require(aligned, query.slow);
-        let idle_lanes_stray = if reach > 0 { self.build.label() } else { query.slow };
+        let idle_lanes_stray = if leeway > 0 { self.build.label() } else { query.slow };
         self.require_within(affine, size, [0, -query.size], idle_lanes_stray);
-        if reach > 0 && self.build.is_targeted(idle_lanes_stray) {
+        if leeway > 0 && self.build.is_targeted(idle_lanes_stray) {
             // In `if (t >= 4) x = s[t - 4]` only idle lanes are outside, and they are still in the padding.
             let join = self.build.otherwise(idle_lanes_stray);
-            self.require_within(affine, size, [-reach, reach], query.slow);
+            self.require_within(affine, size, [-leeway, leeway], query.slow);
             self.check_lanes(offset, size, query);
             self.build.rejoin(join, &[], &[]);
         }

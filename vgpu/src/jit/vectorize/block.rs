@@ -41,10 +41,11 @@ impl Kernel<'_> {
         self.build.end_if(some);
     }
 
-    /// The first slot and the end. They come from the header in a general version, and for a sweep.
+    /// The first slot and the end. They come from the header in a general version, and for a sweep. If an
+    /// access calls the sweep off later, the header spans the whole block, which fits the same facts.
     pub fn slots_to_run(&mut self) -> [Reg; 2] {
         let Setting { plan, block, variant, .. } = *self.setting;
-        let width = width::choose(&plan.regions[0], self.setting);
+        let width = width::choose(&plan.regions[0], self.setting, self.most_packs);
         self.notes.sweep = self.may_sweep().then_some(width);
         let multiples =
             |min: u32, max: u32| Facts { min: min.into(), max: max.into(), low_zeros: width.ilog2() };
@@ -132,7 +133,7 @@ impl Kernel<'_> {
             self.build.write_workspace(next_save, zero);
         }
 
-        let width = width::choose(region, self.setting);
+        let width = width::choose(region, self.setting, self.most_packs);
         let strips = self.build.count(first, end, width.into());
         Strip::new(self, region, width as usize / target.lanes, strips.value, restored).run(number);
         self.build.loc = None;

@@ -30,6 +30,7 @@ impl Strip<'_, '_> {
             self.locate_from_root(address, query).unwrap_or_else(|| self.index_arena(address, query));
         // Threads that spread out, as in a transposition, share cache lines with the other rows of their block.
         self.notes.sweep = self.notes.sweep.filter(|_| places.are_compact());
+        self.note_conflicts(&places);
         places
     }
 

@@ -71,6 +71,7 @@ impl Strip<'_, '_> {
     fn thread_index(&mut self, axis: Axis) -> Lanes {
         match self.setting.variant.shape {
             Shape::Exactly(_) => self.index_in_known_block(axis),
+            // Its other indices have become zeros.
             Shape::AnyLine => self.slot(),
             Shape::AnyWholePacks if !self.is_solo => {
                 let lanes = self.lanes;

@@ -14,7 +14,7 @@
 //! | branches and loops | masks | `control`, `loops`, `merge`, `solo` |
 //! | values | scalars or vectors | `indices`, `affine`, `affine_rules` |
 //! | addresses | checked places | `address`, `terms`, `global`, `reach`, `local` |
-//! | accesses | vector loads and stores | `load`, `pieces`, `store`, `clusters`, `atomic` |
+//! | accesses | vector loads and stores | `load`, `pieces`, `store`, `clusters`, `caches`, `atomic` |
 //! | shuffles and votes | permutes and bit arithmetic | `warp` |
 //! | other instructions | calls to the runtime | `requests` |
 
@@ -23,6 +23,7 @@ mod affine;
 mod affine_rules;
 mod atomic;
 mod block;
+mod caches;
 mod clusters;
 mod control;
 mod counters;
@@ -80,6 +81,8 @@ pub struct Notes {
     pub reaches: Vec<Reach>,
     /// The width of a strip, if the code would rather run one strip of many blocks than all of one block.
     pub sweep: Option<u32>,
+    /// Strips should have had no more packs than this.
+    most_packs: Option<usize>,
 }
 
 /// The values that the loops around a strip provide.
@@ -99,13 +102,20 @@ struct Kernel<'a> {
     setting: &'a Setting<'a>,
     build: Builder,
     inputs: Inputs,
+    most_packs: usize,
     notes: Notes,
 }
 
 pub fn vectorize(setting: &Setting) -> (Program, Notes) {
+    // Only the patterns of the accesses show that strips are too wide, and only translating finds those.
+    let (program, notes) = translate(setting, usize::MAX);
+    notes.most_packs.map_or((program, notes), |most_packs| translate(setting, most_packs))
+}
+
+fn translate(setting: &Setting, most_packs: usize) -> (Program, Notes) {
     let mut build = Builder::new(setting.target);
     let inputs = read_inputs(&mut build, setting);
-    let mut kernel = Kernel { setting, build, inputs, notes: Notes::default() };
+    let mut kernel = Kernel { setting, build, inputs, most_packs, notes: Notes::default() };
     let most = setting.variant.most_blocks(Axis::X);
     let end = read_field(&mut kernel.build, offset_of!(Header, end_x), Facts::between(0, most));
     let slots = kernel.slots_to_run();

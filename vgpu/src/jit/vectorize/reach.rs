@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use minicuda_compiler::ir::BinaryOp;
+use minicuda_compiler::ir::{BinaryOp, Operand};
 
 use super::address::{Pattern, Places};
 use super::affine::{Affine, extremes, is_flat};
@@ -67,6 +67,24 @@ impl Strip<'_, '_> {
         let patterns = sum.packs().map(pattern).collect::<Option<_>>()?;
         self.rely_on(reach);
         Some(Places::Patterned(patterns))
+    }
+
+    /// Assumes that `pointer` is aligned, if it is, and if it is the base of a trusted pattern that reaches `far`.
+    pub fn rely_on_alignment(&mut self, pointer: Operand, pattern: &Pattern, far: i64, align: i64) -> bool {
+        let pointer = self.operand(pointer);
+        let Some(roots) = self.scalars(&pointer) else { return false };
+        let (root, launch) = (self.known_root(&roots), self.setting.launch);
+        let is_trusted = pattern.base != self.inputs.arena_origin;
+        let Some(reach) = self.notes.reaches.iter_mut().find(|reach| is_trusted && Some(reach.root) == root)
+        else {
+            return false;
+        };
+        let aligned = Reach { align: align as u64, ..reach.clone() };
+        let pays = reach.bytes.end - reach.bytes.start >= far && aligned.holds(launch);
+        if pays {
+            *reach = aligned;
+        }
+        pays
     }
 
     fn known_root(&self, roots: &[Reg]) -> Option<Root> {

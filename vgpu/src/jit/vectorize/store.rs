@@ -18,8 +18,33 @@ impl Strip<'_, '_> {
         let query = self.query(access, mask);
         let values = self.operands(&inst.args[1..]);
         let places = self.locate(access.space, inst.args[0], query);
-        self.store_to(&places, access.space, stored_as(access.scalar), &values, mask);
+        let is_global = matches!(access.space, Space::Global | Space::Generic);
+        let streams = is_global && access.count == 1 && self.should_stream(inst.args[0], &places, query.size);
+        match &places {
+            Places::Patterned(patterns) if streams => {
+                self.stream(patterns, stored_as(access.scalar), &values[0], mask)
+            }
+            _ => self.store_to(&places, access.space, stored_as(access.scalar), &values, mask),
+        }
         self.with_slow_path(query.slow, inst, mask, Vec::new())
+    }
+
+    fn stream(&mut self, patterns: &[Pattern], scalar: Scalar, value: &Lanes, mask: &Mask) {
+        let vectors = self.vectors(value);
+        let common =
+            mask.packs.iter().copied().reduce(|a, b| self.build.and(a, b)).expect("a strip has packs");
+        let (full, partial) = (self.is_full(common), self.build.label());
+        self.build.unless(full, partial);
+        for (pattern, vector) in patterns.iter().zip(vectors) {
+            let memory = Memory { scalar, offset: pattern.offsets[0] as i32 };
+            self.build.pinned(LaneOp::Stream(memory), Ty::Nothing, &[pattern.base, pattern.index, vector]);
+        }
+        if self.build.is_targeted(partial) {
+            let join = self.build.otherwise(partial);
+            let places = Places::Patterned(patterns.to_vec());
+            self.store_to(&places, Space::Global, scalar, std::slice::from_ref(value), mask);
+            self.build.rejoin(join, &[], &[]);
+        }
     }
 
     /// `values` are the elements of one access: one, or those of a `float4` or the like.

@@ -47,6 +47,15 @@ impl<'a> Strip<'_, 'a> {
         (self.operand(root), terms)
     }
 
+    /// The pointer that an address started from, as far as this region shows.
+    pub fn root_of(&self, address: Operand) -> Operand {
+        let step = |&address: &Operand| {
+            let inst = self.definition(address).filter(|inst| inst.op == Op::PtrAdd)?;
+            Some(inst.args[0])
+        };
+        std::iter::successors(Some(address), step).take(MAX_STEPS).last().unwrap_or(address)
+    }
+
     pub fn definition(&self, operand: Operand) -> Option<&'a Inst> {
         self.definitions[operand.as_value()?]
     }

@@ -8,41 +8,60 @@ use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{BlockId, Inst, Op, Operand, Space, Special, Type, Value};
 
 use super::Setting;
-use crate::jit::layout::MAX_PACKS;
 use crate::jit::regions::Region;
 
 /// Beyond this many instructions times packs, compiling costs more than the wider strip saves.
 const CODE_BUDGET: usize = 3000;
 const MOST_PACKS_WITH_DIVERGENT_LOOP: usize = 2;
-/// Enough for most code. Only a sum that grows by one multiply-add after another needs [`MAX_PACKS`] to keep the CPU busy.
+/// Enough to spread the bookkeeping.
 const USUAL_PACKS: usize = 4;
+/// A core keeps about this many float operations going at once.
+const OPERATIONS_IN_FLIGHT: usize = 8;
 
 /// The strip's width in lanes.
-pub fn choose(region: &Region, setting: &Setting) -> u32 {
+pub fn choose(region: &Region, setting: &Setting, most_packs: usize) -> u32 {
     let (lanes, registers) = (setting.target.lanes, setting.target.vector_registers);
     let peak = peak_vectors(region, setting).max(1);
     let is_solo = |id| region.solo_loops.iter().any(|solo| solo.id == id);
     let diverges = |(id, _)| !region.uniformity.early_exits(id).is_empty() && !is_solo(id);
-    let by_registers = if region.flow.loops.iter().any(diverges) {
-        (registers * 5 / 4 / peak).min(MOST_PACKS_WITH_DIVERGENT_LOOP)
-    } else if accumulates(region) && peak * MAX_PACKS as usize <= 2 * registers {
-        MAX_PACKS as usize
-    } else {
-        // Spilling costs less than waiting for results does.
-        (registers * 5 / 2 / peak).min(USUAL_PACKS)
+    let that_fit = registers * 5 / 4 / peak;
+    // Spilling about half of the values costs less than waiting for results does, more surely in a narrow strip.
+    let worth_spilling = (registers * 2 / peak).max((registers * 5 / 2 / peak).min(USUAL_PACKS));
+    let by_registers = match region.flow.loops.iter().any(diverges) {
+        true => that_fit.min(MOST_PACKS_WITH_DIVERGENT_LOOP),
+        false => that_fit.min(USUAL_PACKS).max(packs_to_keep_busy(region).min(worth_spilling)),
     };
     let by_size = CODE_BUDGET / region.func.insts().count().max(1);
-    let packs = 1 << by_registers.min(by_size).max(1).ilog2();
+    let packs = 1 << by_registers.min(by_size).min(most_packs).max(1).ilog2();
     let needs_warps = region.func.insts().any(sees_warps) || may_rely_on_lockstep(region);
     let narrowest = if needs_warps { setting.launch.profile.warp_size } else { 0 };
     ((packs * lanes) as u32).max(narrowest).min(setting.block.widest_strip)
 }
 
-/// Is there a run of multiply-adds, in a loop or unrolled?
-fn accumulates(region: &Region) -> bool {
-    let is_fma = |inst: &&Inst| matches!(inst.op, Op::Fma(_));
-    region.func.insts().filter(is_fma).count() >= MAX_PACKS as usize
-        || region.flow.loops.iter().any(|(id, _)| region.insts_in(id).any(|inst| is_fma(&inst)))
+/// How many packs it takes to have enough independent float operations, where the most of those are.
+fn packs_to_keep_busy(region: &Region) -> usize {
+    let func = &region.func;
+    let is_arithmetic =
+        |inst: &Inst| inst.op.is_pure() && func.values[inst.results[0]].ty.scalar().is_float();
+    let mut chains = Table::filled(func.values.len(), 0);
+    let (mut operations, mut longest) = (0, 0);
+    for inst in innermost_blocks(region).flat_map(|block| &func.blocks[block].insts) {
+        let before =
+            inst.operands().filter_map(Operand::as_value).map(|value| chains[value]).max().unwrap_or(0);
+        let own = usize::from(is_arithmetic(inst));
+        inst.results.iter().for_each(|&result| chains[result] = before + own);
+        (operations, longest) = (operations + own, longest.max(before + own));
+    }
+    // A short chain in straight code overlaps with the next strip's.
+    let is_short = region.flow.loops.count() == 0 && longest < OPERATIONS_IN_FLIGHT;
+    if is_short { 1 } else { (OPERATIONS_IN_FLIGHT * longest).div_ceil(operations.max(1)) }
+}
+
+/// The blocks of the deepest loops, or all if there are no loops.
+fn innermost_blocks(region: &Region) -> impl Iterator<Item = BlockId> {
+    let (blocks, loops) = (region.flow.cfg.reverse_postorder().iter().copied(), &region.flow.loops);
+    let deepest = blocks.clone().map(|block| loops.depth(block)).max().unwrap_or(0);
+    blocks.filter(move |&block| loops.depth(block) == deepest)
 }
 
 /// Can the instruction tell which threads share a warp? Volatile code may rely on their moving in lockstep.
@@ -80,9 +99,7 @@ fn peak_vectors(region: &Region, setting: &Setting) -> usize {
         }
         peak
     };
-    let blocks = flow.cfg.reverse_postorder().iter().copied();
-    let deepest = blocks.clone().map(|block| flow.loops.depth(block)).max().unwrap_or(0);
-    blocks.filter(|&block| flow.loops.depth(block) == deepest).map(peak_in).max().unwrap_or(0)
+    innermost_blocks(region).map(peak_in).max().unwrap_or(0)
 }
 
 /// A guess at the vector registers per pack for each value: none if it will be uniform or affine.

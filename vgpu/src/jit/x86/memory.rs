@@ -90,6 +90,13 @@ impl Selector<'_> {
         }
     }
 
+    pub fn stream(&mut self, node: &Node, offset: i32) {
+        let address = self.address(node.args[0], node.args[1], offset);
+        for (part, value) in self.parts(node.args[2]).into_iter().enumerate() {
+            self.emit(self.code(opcodes::STREAM), &[self.part_address(address, part), Use(value)]);
+        }
+    }
+
     fn store_vector(&mut self, size: usize, to: Arg, value: Var, mask: Option<Var>) {
         match (self.isa, mask) {
             (Isa::Avx512, _) => {

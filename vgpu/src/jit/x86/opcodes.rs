@@ -12,6 +12,7 @@ pub type BySize = [Opcode; 2];
 
 pub const LOAD: Opcode = Opcode(VEX_Vmovups_ymm_ymmm256, EVEX_Vmovups_zmm_k1z_zmmm512);
 pub const STORE: Opcode = Opcode(VEX_Vmovups_ymmm256_ymm, EVEX_Vmovups_zmmm512_k1z_zmm);
+pub const STREAM: Opcode = Opcode(VEX_Vmovntps_m256_ymm, EVEX_Vmovntps_m512_zmm);
 pub const LOAD_S8: Opcode = Opcode(VEX_Vpmovsxbd_ymm_xmmm64, EVEX_Vpmovsxbd_zmm_k1z_xmmm128);
 pub const LOAD_U8: Opcode = Opcode(VEX_Vpmovzxbd_ymm_xmmm64, EVEX_Vpmovzxbd_zmm_k1z_xmmm128);
 pub const LOAD_S16: Opcode = Opcode(VEX_Vpmovsxwd_ymm_xmmm128, EVEX_Vpmovsxwd_zmm_k1z_ymmm256);

@@ -120,6 +120,10 @@ impl<'a> Selector<'a> {
                 self.pending.push(Inst::Service);
                 Parts::new()
             }
+            (LaneOp::Stream(memory), _) => {
+                self.stream(node, memory.offset);
+                Parts::new()
+            }
             (LaneOp::Load(_) | LaneOp::LoadSplat(_) | LaneOp::Store(_) | LaneOp::Gather { .. }, _) => {
                 self.access(node)
             }

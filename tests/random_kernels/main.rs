@@ -8,6 +8,7 @@ mod host_compiler;
 mod memory;
 mod program;
 mod runner;
+mod shapes;
 mod statements;
 
 use std::ops::Range;

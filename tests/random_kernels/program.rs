@@ -192,12 +192,11 @@ impl Generator {
         Statement(vec![Part::Line(start), body, Part::Line(format!("    {}\n}}", self.exit()))])
     }
 
-    /// A kernel with no loops, barriers or shared memory, which the JIT may sweep across its blocks. If it ends
-    /// with an atomic, that may be deferred.
-    fn plain_kernel(&mut self, launch: &LaunchConfig) -> Statement {
+    /// A kernel with no shared memory, and one kind of statement. With plain ones the JIT may sweep it across its
+    /// blocks. If it ends with an atomic, that may be deferred.
+    fn small_kernel(&mut self, launch: &LaunchConfig, statement: fn(&mut Self) -> String) -> Statement {
         let start = format!("__global__ void random_kernel({PARAMETERS}) {{\n{}", self.position(launch));
-        let mut body: Vec<_> =
-            (0..self.rng.usize(1..6)).map(|_| Statement::line(self.plain_statement())).collect();
+        let mut body: Vec<_> = (0..self.rng.usize(1..5)).map(|_| Statement::line(statement(self))).collect();
         body.extend((self.below(3) == 0).then(|| Statement::line(self.last_update())));
         Statement(vec![Part::Line(start), Part::Body(body), Part::Line("}".to_owned())])
     }
@@ -222,9 +221,20 @@ impl Program {
     pub fn generate(seed: u64) -> Self {
         let mut generator = Generator::new(seed, false);
         let launch = generator.launch();
-        if generator.below(12) == 0 {
+        let small: Option<(_, fn(&mut Generator) -> String)> = match generator.below(24) {
+            0 | 1 => Some((launch, Generator::plain_statement)),
+            2 | 3 => Some((generator.launch_with_interior(), Generator::stencil_statement)),
+            4 => Some((LaunchConfig::new(5, 128 + 32 * generator.below(4)), Generator::stride_statement)),
+            _ => None,
+        };
+        if let Some((launch, statement)) = small {
             let launch = LaunchConfig { shared_bytes: 0, ..launch };
-            return Self { seed, launch, fmad: true, functions: vec![generator.plain_kernel(&launch)] };
+            return Self {
+                seed,
+                launch,
+                fmad: true,
+                functions: vec![generator.small_kernel(&launch, statement)],
+            };
         }
         let mut functions: Vec<_> = (0..generator.below(4)).map(|_| generator.helper(&launch)).collect();
         functions.push(generator.kernel(&launch));

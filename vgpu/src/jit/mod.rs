@@ -7,7 +7,7 @@
 //! | `versions` | what may be assumed about the launch |
 //! | `prepare`, `recursion` | the kernel, inlined and specialised to those assumptions |
 //! | `decline` | a reason to use the interpreter instead, if there is one |
-//! | `regions` | a barrier-free function for each stretch between barriers |
+//! | `rounds`, `regions` | a barrier-free function for each stretch between barriers |
 //! | `vectorize` | `lanes`: loops over blocks and strips, with masks and checked accesses |
 //! | `x86` or `cranelift` | machine code |
 //! | `run`, `idle`, `services` | the results |
@@ -26,6 +26,7 @@ mod layout;
 mod prepare;
 mod recursion;
 mod regions;
+mod rounds;
 mod run;
 mod services;
 mod vectorize;
@@ -126,7 +127,7 @@ struct Translation {
 /// The target-neutral middle.
 fn translate(launch: &Launch, variant: &Variant) -> Result<Translation, Declined> {
     let (target, warp_size) = (target(variant.simd), launch.profile.warp_size);
-    let prepared = prepare::prepare(launch, variant)?;
+    let mut prepared = prepare::prepare(launch, variant)?;
     decline::check(&prepared.func, variant.block(), warp_size)?;
     let sees_warps = prepared.func.insts().any(vectorize::sees_warps);
     let block = match variant.block() {
@@ -134,6 +135,7 @@ fn translate(launch: &Launch, variant: &Variant) -> Result<Translation, Declined
         None => BlockLayout::for_any_shape(launch.profile.max_threads_per_block, warp_size),
     };
     let defers_atomics = services::can_defer_atomics(&prepared.func);
+    rounds::pace_stride_loops(&mut prepared.func, variant);
     let plan = Plan::new(prepared, variant.shared_size);
     let workspace =
         WorkspaceLayout::new(&plan, &block, target.lanes, launch.kernel.param_size, variant.shared_size);

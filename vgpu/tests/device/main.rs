@@ -11,7 +11,6 @@ mod services;
 mod synchronization;
 mod versions;
 
-use minicuda_compiler::diagnostic::Severity;
 use minicuda_compiler::ir::{self, FuncId};
 use minicuda_vgpu::{AllocationKind, Device, Engine, LaunchConfig, LaunchError, Options, Profile, Program};
 
@@ -69,7 +68,8 @@ impl Rig {
 
     fn warnings(&mut self) -> Vec<&'static str> {
         let diagnostics = self.device.take_diagnostics();
-        diagnostics.iter().filter(|found| found.severity != Severity::Note).map(|found| found.code).collect()
+        let is_verbose = |code: &&str| ["engine", "jit-compiled", "jit-declined"].contains(code);
+        diagnostics.iter().map(|diagnostic| diagnostic.code).filter(|code| !is_verbose(code)).collect()
     }
 
     fn compiled_versions(&mut self) -> usize {

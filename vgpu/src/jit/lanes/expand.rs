@@ -26,7 +26,12 @@ impl Builder {
             (Op::Binary(op @ (Min | Max), scalar), &[a, b]) if scalar.is_float() => {
                 Some(self.float_extreme(op, a, b))
             }
-            (Op::Binary(op, scalar), &[a, b]) if scalar.is_integer() => self.expand_binary(op, scalar, a, b),
+            (Op::Binary(binary, scalar), &[a, b]) if scalar.is_integer() => {
+                let result = self.expand_binary(binary, scalar, a, b)?;
+                // The parts show less than the whole: a select may be either operand, but a minimum is the lower.
+                self.assume(result, Facts::of_pure(op, self.ty(a), &[self.facts(a), self.facts(b)]));
+                Some(result)
+            }
             (Op::Select(Type::Pred), &[a, b, cond]) if self.ty(a).is_vector() => {
                 let otherwise = self.not(cond);
                 let (a, b) = (self.and(a, cond), self.and(b, otherwise));
@@ -162,9 +167,7 @@ impl Builder {
         let high = self.binary_imm(MulHi, a, (1 << (32 + shift)) / divisor + 1);
         let quotient = self.binary_imm(Shr, high, shift);
         let multiple = self.binary(Mul, quotient, b);
-        let result = if op == Div { quotient } else { self.binary(Sub, a, multiple) };
-        self.assume(result, Facts::of_pure(Op::Binary(op, U32), self.ty(a), &[self.facts(a), self.facts(b)]));
-        Some(result)
+        Some(if op == Div { quotient } else { self.binary(Sub, a, multiple) })
     }
 
     /// Division that never traps: by 0 it gives all ones, and by -1 it wraps.

@@ -154,6 +154,9 @@ impl Strip<'_, '_> {
             Op::Bitcast { to, from } => Op::Bitcast { to: element_of(to), from: element_of(from) },
             _ => op,
         };
+        if let Some(chosen) = self.settled_choice(op, args) {
+            return chosen.clone();
+        }
         if let Some(affine) = self.keep_affine(op, args) {
             return Lanes::Affine(affine);
         }

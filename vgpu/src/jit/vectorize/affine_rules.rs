@@ -2,7 +2,7 @@
 //!
 //! Sums, and products with a constant, always do. Bit operations, division and widening do when the base is
 //! aligned: if a strip starts at a multiple of 64, then `(base + lane) % 32` is just `lane % 32`, and
-//! `(base + lane) / 32` is `base / 32 + lane / 32`.
+//! `(base + lane) / 32` is `base / 32 + lane / 32`. Clamps and remainders do when ranges settle them.
 
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use minicuda_compiler::ir::{BinaryOp, Const, Op, Scalar, eval};
 
 use super::affine::{Affine, Lanes, Packs, extremes};
 use super::strip::Strip;
-use crate::jit::lanes::Facts;
+use crate::jit::lanes::{Facts, Reg};
 use BinaryOp::*;
 
 impl Strip<'_, '_> {
@@ -40,6 +40,31 @@ impl Strip<'_, '_> {
         }
     }
 
+    /// The operand that a select, a minimum or a maximum is sure to give in every lane.
+    pub fn settled_choice<'v>(&mut self, op: Op, args: &'v [Lanes]) -> Option<&'v Lanes> {
+        let takes_first = match op {
+            Op::Select(_) => self.known_value(&args[2])? != 0,
+            Op::Binary(op @ (Min | Max), scalar) => {
+                let [a, b] = [0, 1].map(|side| self.range(args[side].as_affine()?, scalar));
+                let (a, b) = (a?, b?);
+                (a.max <= b.min || b.max <= a.min).then_some((a.max <= b.min) == (op == Min))?
+            }
+            _ => return None,
+        };
+        Some(&args[usize::from(!takes_first)])
+    }
+
+    /// Over all lanes, unless some may wrap, or be negative where `scalar` is unsigned.
+    fn range(&self, a: &Affine, scalar: Scalar) -> Option<Facts> {
+        let in_pack = |(base, offsets): (Reg, &[i64])| {
+            let (facts, (least, most)) = (self.build.facts(base), extremes(offsets));
+            Some(Facts::between(facts.min.checked_add(least)?, facts.max.checked_add(most)?))
+        };
+        let range = a.packs().map(in_pack).reduce(|a, b| Some(a?.union(b?)))??;
+        let fits = scalar.is_integer() && range.is_within(Facts::of_format(scalar));
+        (fits && (scalar.is_signed() || range.min >= 0)).then_some(range)
+    }
+
     fn known_value(&mut self, value: &Lanes) -> Option<i64> {
         self.same_everywhere(value).and_then(|scalar| self.build.signed(scalar))
     }
@@ -65,9 +90,22 @@ impl Strip<'_, '_> {
                 let low = (1 << bits) - 1;
                 Some(self.on_both_parts(op, scalar, &a, [constant & !low, constant & low]))
             }
-            Div | Rem if constant > 0 => self.divided(op, scalar, a, constant),
+            Rem if constant > 0 => {
+                self.within_one_period(scalar, a, constant).or_else(|| self.divided(op, scalar, a, constant))
+            }
+            Div if constant > 0 => self.divided(op, scalar, a, constant),
             _ => None,
         }
+    }
+
+    /// A remainder is a subtraction if every lane has the same, known quotient.
+    fn within_one_period(&mut self, scalar: Scalar, a: &Affine, divisor: i64) -> Option<Affine> {
+        let range = self.range(a, scalar).filter(|range| range.min >= 0)?;
+        let whole = range.min / divisor * divisor;
+        (range.max - whole < divisor).then(|| Affine {
+            bases: a.bases.iter().map(|&base| self.build.binary_imm(Add, base, -whole)).collect(),
+            offsets: a.offsets.clone(),
+        })
     }
 
     /// A power of two is a shift or a mask. Otherwise the offsets must be too small to reach the divisor's next

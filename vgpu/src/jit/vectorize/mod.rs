@@ -7,7 +7,7 @@
 //!             for each strip of threads:  the region's code, on vectors
 //! ```
 //!
-//! This file builds the outer loop, and `block` the others. The innermost body is a `strip`:
+//! This file builds the outer loop, and `block` the others, which `interior` may ask for twice. The innermost body is a `strip`:
 //!
 //! | Its | Become | In |
 //! | --- | --- | --- |
@@ -31,6 +31,7 @@ mod each_lane;
 mod formats;
 mod global;
 mod indices;
+mod interior;
 mod load;
 mod local;
 mod loops;
@@ -55,6 +56,7 @@ use std::mem::offset_of;
 use minicuda_compiler::ir::{Axis, Function, Param, ParamKind, Scalar, Value};
 use rustc_hash::FxHashMap;
 
+use self::interior::Copies;
 use super::lanes::{Builder, Facts, Program, Reg, Target, Ty};
 use super::layout::BlockLayout;
 use super::regions::Plan;
@@ -83,6 +85,8 @@ pub struct Notes {
     pub sweep: Option<u32>,
     /// Strips should have had no more packs than this.
     most_packs: Option<usize>,
+    /// Some test of indices might be settled if more were known of the block's place.
+    has_open_tests: bool,
 }
 
 /// The values that the loops around a strip provide.
@@ -108,11 +112,17 @@ struct Kernel<'a> {
 
 pub fn vectorize(setting: &Setting) -> (Program, Notes) {
     // Only the patterns of the accesses show that strips are too wide, and only translating finds those.
-    let (program, notes) = translate(setting, usize::MAX);
-    notes.most_packs.map_or((program, notes), |most_packs| translate(setting, most_packs))
+    let (mut program, mut notes) = translate(setting, usize::MAX, Copies::OneForAll);
+    let most_packs = notes.most_packs.unwrap_or(usize::MAX);
+    if notes.most_packs.is_some() {
+        (program, notes) = translate(setting, most_packs, Copies::OneForAll);
+    }
+    let gets_a_copy = interior::may_pay(setting, &notes)
+        && interior::pays(&program, &translate(setting, most_packs, Copies::InteriorAlone).0);
+    if gets_a_copy { translate(setting, most_packs, Copies::InteriorAndEdges) } else { (program, notes) }
 }
 
-fn translate(setting: &Setting, most_packs: usize) -> (Program, Notes) {
+fn translate(setting: &Setting, most_packs: usize, copies: Copies) -> (Program, Notes) {
     let mut build = Builder::new(setting.target);
     let inputs = read_inputs(&mut build, setting);
     let mut kernel = Kernel { setting, build, inputs, most_packs, notes: Notes::default() };
@@ -123,7 +133,7 @@ fn translate(setting: &Setting, most_packs: usize) -> (Program, Notes) {
     kernel.inputs.block[Axis::X as usize] = blocks.value;
     kernel.build.write_workspace(offset_of!(Header, block_x) as i32, blocks.value);
     kernel.clear_shared_memory();
-    kernel.run_block(slots);
+    kernel.run_copies(copies, slots);
     kernel.build.end_count(blocks);
     (kernel.build.finish(), kernel.notes)
 }

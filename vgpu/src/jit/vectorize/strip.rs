@@ -182,7 +182,9 @@ impl<'k, 'a> Strip<'k, 'a> {
             Op::Special(special) => smallvec![self.special(special)],
             op if op.is_pure() => {
                 let args = self.operands(&inst.args);
-                smallvec![self.pure(op, &args)]
+                let result = self.pure(op, &args);
+                self.note_open_test(op, &args, &result);
+                smallvec![result]
             }
             Op::Load(access) | Op::Store(access) if access.space == Space::Local => {
                 self.access_local(access, inst, mask)

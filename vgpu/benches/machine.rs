@@ -12,11 +12,16 @@ const SUMS: usize = 12 * if cfg!(target_feature = "avx512f") { 16 } else { 8 };
 const ROUNDS: usize = 10_000_000;
 
 fn main() {
-    let mut arrays: Vec<[Vec<f32>; 2]> = (0..threads()).map(|_| [vec![1.0; ELEMENTS], vec![2.0; ELEMENTS]]).collect();
-    let bandwidth = best_rate(&mut arrays, 12 * ELEMENTS, |[x, y]| y.iter_mut().zip(x).for_each(|(y, x)| *y += *x));
+    let mut arrays: Vec<[Vec<f32>; 2]> =
+        (0..threads()).map(|_| [vec![1.0; ELEMENTS], vec![2.0; ELEMENTS]]).collect();
+    let bandwidth =
+        best_rate(&mut arrays, 12 * ELEMENTS, |[x, y]| y.iter_mut().zip(x).for_each(|(y, x)| *y += *x));
     println!("memory, as y[i] += x[i]: {bandwidth:.1} GB/s");
     if cfg!(any(target_feature = "fma", target_arch = "aarch64")) {
-        println!("float multiply-adds:     {:.1} GFLOP/s", best_rate(&mut arrays, 2 * SUMS * ROUNDS, |_| multiply_add()));
+        println!(
+            "float multiply-adds:     {:.1} GFLOP/s",
+            best_rate(&mut arrays, 2 * SUMS * ROUNDS, |_| multiply_add())
+        );
     } else {
         println!("float multiply-adds:     build with `-C target-cpu=native` to measure these");
     }

@@ -221,7 +221,8 @@ impl Program {
     pub fn generate(seed: u64) -> Self {
         let mut generator = Generator::new(seed, false);
         let launch = generator.launch();
-        let small: Option<(_, fn(&mut Generator) -> String)> = match generator.below(24) {
+        type Writer = fn(&mut Generator) -> String;
+        let small: Option<(_, Writer)> = match generator.below(24) {
             0 | 1 => Some((launch, Generator::plain_statement)),
             2 | 3 => Some((generator.launch_with_interior(), Generator::stencil_statement)),
             4 => Some((LaunchConfig::new(5, 128 + 32 * generator.below(4)), Generator::stride_statement)),

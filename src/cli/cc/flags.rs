@@ -200,7 +200,7 @@ fn find_option(word: &str) -> Option<(&str, &'static Action, Option<&str>)> {
 
 impl Request {
     fn apply(&mut self, name: &str, action: &Action, value: impl FnOnce() -> Option<String>) -> Result<()> {
-        let value = || value().ok_or_else(|| usage(format!("`{name}` needs a value")));
+        let value = || value().ok_or_else(|| Box::new(usage(format!("`{name}` needs a value"))));
         match action {
             Stop(goal) => self.goal = *goal,
             Set(set) => set(self),

@@ -19,6 +19,12 @@ pub struct Span {
     pub len: u32,
 }
 
+impl Default for Span {
+    fn default() -> Self {
+        Span::NOWHERE
+    }
+}
+
 impl Span {
     pub const NOWHERE: Span = Span { file: FileId(0), line: 0, column: 0, len: 0 };
 

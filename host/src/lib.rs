@@ -10,6 +10,7 @@
 pub mod build;
 mod bundle;
 pub mod call;
+pub mod check;
 mod libraries;
 mod os;
 mod places;

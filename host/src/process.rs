@@ -3,12 +3,13 @@
 //! The runtime may also be a guest, in a library that Python has loaded, say. It then leaves the process's signals
 //! and exit status alone.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::convert::Infallible;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 use minicuda_compiler::diagnostic::{Diagnostic, Severity};
@@ -76,6 +77,9 @@ struct Process {
     sources: Mutex<Sources>,
     /// A mistake in a loop is reported once.
     reported: Mutex<HashSet<(&'static str, Span)>>,
+    has_findings: AtomicBool,
+    /// By the return addresses on the stack.
+    calling_lines: Mutex<HashMap<Vec<usize>, Span>>,
     device_addresses: OnceLock<Range<u64>>,
 }
 
@@ -93,8 +97,8 @@ impl Process {
         };
         let settings = settings.or_environment().unwrap_or_else(|error| give_up(error));
         let profile = settings.profile().unwrap_or_else(|error| give_up(error));
-        let (sources, reported, device_addresses) = Default::default();
-        Process { settings, profile, sources, reported, device_addresses }
+        let (sources, reported, has_findings, calling_lines, device_addresses) = Default::default();
+        Process { settings, profile, sources, reported, has_findings, calling_lines, device_addresses }
     }
 }
 
@@ -157,8 +161,14 @@ pub(crate) fn fail(error: &Diagnostic) -> ! {
     os::exit_at_once(FAILURE)
 }
 
+pub(crate) fn is_checking() -> bool {
+    Process::get().settings.check
+}
+
 pub(crate) fn report(diagnostic: &Diagnostic) {
     let process = Process::get();
+    let Some(diagnostic) = &process.settings.judge(diagnostic) else { return };
+    process.has_findings.fetch_or(process.settings.check && diagnostic.is_error(), Ordering::Relaxed);
     let mut reported = lock(&process.reported);
     if diagnostic.severity == Severity::Note || reported.insert((diagnostic.code, diagnostic.span)) {
         // On a terminal or in one log, what the program printed earlier should come earlier.
@@ -175,6 +185,21 @@ pub(crate) fn calling_line() -> Span {
         found.is_none()
     });
     found.unwrap_or(Span::NOWHERE)
+}
+
+/// As [`calling_line`], but quick when it is asked again from the same place.
+pub(crate) fn remembered_calling_line() -> Span {
+    const DEEPEST: usize = 32;
+    let mut stack = Vec::new();
+    backtrace::trace(|frame| {
+        stack.push(frame.ip() as usize);
+        stack.len() < DEEPEST
+    });
+    *lock(&Process::get().calling_lines).entry(stack).or_insert_with_key(|stack| line_among(stack))
+}
+
+pub(crate) fn text_of_line(span: Span) -> Option<String> {
+    lock(&Process::get().sources).get(span.file)?.line(span.line).map(String::from)
 }
 
 /// As [`calling_line`], for a stack that was saved earlier.
@@ -201,9 +226,14 @@ fn users_line(symbol: &backtrace::Symbol) -> Option<Span> {
     })
 }
 
+/// Has `check` reported an error?
+pub fn has_findings() -> bool {
+    PROCESS.get().is_some_and(|process| process.has_findings.load(Ordering::Relaxed))
+}
+
 fn finish(status: i32) -> i32 {
-    let launch_failed = runtime::finish();
-    if launch_failed && status as u8 == 0 && OWNED.is_completed() { FAILURE } else { status }
+    let has_failed = runtime::finish() || has_findings();
+    if has_failed && status as u8 == 0 && OWNED.is_completed() { FAILURE } else { status }
 }
 
 fn explain_crash(address: u64) -> Option<i32> {

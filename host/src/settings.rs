@@ -12,6 +12,7 @@ use minicuda_compiler::lex::decode;
 use minicuda_compiler::source::Span;
 use minicuda_vgpu::{Device, Engine, Options, Profile, Simd};
 
+use crate::check::Checks;
 use crate::report::Format;
 
 const DEFAULT_DEVICE: &str = "a100";
@@ -25,6 +26,10 @@ pub struct Settings {
     pub message_format: Option<Format>,
     #[command(flatten)]
     pub execution: Execution,
+    #[arg(long)]
+    pub check: bool,
+    #[command(flatten)]
+    pub checks: Checks,
 }
 
 /// How kernels are run.
@@ -98,6 +103,7 @@ impl Settings {
     /// The environment that hands these settings to another process.
     pub fn variables(&self) -> Vec<(String, String)> {
         let Execution { engine, simd, threads, no_fallback, verbose } = self.execution;
+        let list = |codes: &[String]| (!codes.is_empty()).then(|| codes.join(","));
         let values = [
             ("device", self.device.clone()),
             ("message-format", self.message_format.and_then(value_name)),
@@ -106,6 +112,10 @@ impl Settings {
             ("threads", threads.map(|threads| threads.to_string())),
             ("no-fallback", no_fallback.then(|| "1".into())),
             ("verbose", verbose.then(|| "1".into())),
+            ("check", self.check.then(|| "1".into())),
+            ("allow", list(&self.checks.allow)),
+            ("deny", list(&self.checks.deny)),
+            ("exact", self.checks.exact.then(|| "1".into())),
         ];
         values.into_iter().filter_map(|(option, value)| Some((variable_name(option), value?))).collect()
     }
@@ -132,10 +142,17 @@ impl Settings {
     pub fn new_device(&self, profile: Profile) -> Result<Device, Box<Diagnostic>> {
         let Execution { threads, no_fallback, verbose, .. } = self.execution;
         let threads = threads.map_or(0, |threads| threads.get().into());
-        Device::new(
-            profile,
-            Options { engine: self.engine(), threads, no_fallback, verbose, ..Options::default() },
-        )
+        let options = Options { engine: self.engine(), threads, no_fallback, verbose, ..Options::default() };
+        let mut device = Device::new(profile, options)?;
+        if self.check {
+            device.start_checking(self.checks.options());
+        }
+        Ok(device)
+    }
+
+    /// A diagnostic of a running program as it should be shown, if at all.
+    pub fn judge(&self, diagnostic: &Diagnostic) -> Option<Diagnostic> {
+        if self.check { self.checks.judge(diagnostic) } else { Some(diagnostic.clone()) }
     }
 
     /// The device refuses an engine that this machine or build lacks.

@@ -49,7 +49,7 @@ enum Stage {
 
 impl Ir {
     pub fn execute(self, format: Option<Format>) -> Result<(), Reported> {
-        let (settings, profile) = self.input.settings(Execution::default(), format)?;
+        let (settings, profile) = self.input.settings(Execution::default(), format, None)?;
         let format = settings.format();
         let text = match self.emit {
             Stage::Tokens => self.dump(dump_tokens, &profile, format)?,

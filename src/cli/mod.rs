@@ -35,6 +35,8 @@ struct Cli {
 enum Command {
     /// Compile a program and run it
     Run(Box<run::Run>),
+    /// Run a program under the sanitizer, and report its bugs
+    Check(Box<run::Check>),
     /// Print a stage of the compiler
     Ir(ir::Ir),
     /// Stand in for nvcc, with its command line
@@ -48,7 +50,8 @@ pub fn main() -> ExitCode {
     minicuda_host::end_quietly_on_closed_pipe();
     let Cli { command, message_format } = Cli::parse_from(arguments());
     let result = match command {
-        Command::Run(run) => run.execute(message_format),
+        Command::Run(run) => run.execute(message_format, None),
+        Command::Check(check) => check.run.execute(message_format, Some(check.checks)),
         Command::Ir(ir) => ir.execute(message_format),
         Command::Cc(cc) => cc.execute(message_format),
         Command::Toolkit(toolkit) => toolkit.execute(message_format.unwrap_or_default()),

@@ -2,6 +2,7 @@
 
 use clap::{ArgAction, Args};
 use minicuda_compiler::interface::Interface;
+use minicuda_host::check::Checks;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::{Execution, Settings};
 use minicuda_host::{DeviceOptions, build, with_big_stack};
@@ -34,8 +35,10 @@ impl Input {
         &self,
         execution: Execution,
         format: Option<Format>,
+        checks: Option<Checks>,
     ) -> Result<(Settings, Profile), Reported> {
-        resolve(&Settings { device: self.device.clone(), message_format: format, execution })
+        let (check, checks) = (checks.is_some(), checks.unwrap_or_default());
+        resolve(&Settings { device: self.device.clone(), message_format: format, execution, check, checks })
     }
 
     pub fn compile_options(&self, profile: &Profile) -> CompileOptions {

@@ -1,10 +1,11 @@
-//! `minicuda run`: a whole program, an executable, or the launches of a file that has no `main`.
+//! `minicuda run` and `check`: a whole program, an executable, or the launches of a file that has no `main`.
 
 use std::ffi::OsString;
 use std::io::Read;
 
 use clap::Args;
 use minicuda_host::build::{self, Binary, Builder, Built, Language, Output, is_linker_input};
+use minicuda_host::check::Checks;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::{Execution, Settings};
 use minicuda_host::{call, process, with_big_stack};
@@ -36,9 +37,17 @@ pub struct Run {
     execution: Execution,
 }
 
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub run: Run,
+    #[command(flatten)]
+    pub checks: Checks,
+}
+
 impl Run {
-    pub fn execute(self, format: Option<Format>) -> Result<(), Reported> {
-        let (settings, profile) = self.input.settings(self.execution.clone(), format)?;
+    pub fn execute(self, format: Option<Format>, checks: Option<Checks>) -> Result<(), Reported> {
+        let (settings, profile) = self.input.settings(self.execution.clone(), format, checks)?;
         let format = settings.format();
         if !self.launches.is_empty() {
             return self.run_launches(&settings, profile);
@@ -128,8 +137,9 @@ impl Run {
         }
         let plan = Plan { launches: self.launches, saves: self.saves };
         let Needs { instances, host_functions } = plan.needs(&crate::read_source(file).unwrap_or_default());
-        let (module, _) =
-            compile(file, &CompileOptions { instances, ..self.input.compile_options(&profile) }, format)?;
+        let mut options = CompileOptions { instances, ..self.input.compile_options(&profile) };
+        options.passes.optimize &= !settings.check;
+        let (module, _) = compile(file, &options, format)?;
         let options = self.host.build_options(&self.input, &profile);
         let mut device = settings.new_device(profile).map_err(|error| format.fail(&error))?;
         // A kernel's name with no `<<<` is a slip, which `launch::run` explains.
@@ -144,7 +154,10 @@ impl Run {
                 launch::call_host(&functions, module.sources, &plan, &mut device, &mut std::io::stdout())
             }
         };
-        format.report_all(&report.diagnostics, &report.sources)
+        let diagnostics: Vec<_> =
+            report.diagnostics.iter().filter_map(|found| settings.judge(found)).collect();
+        format.report_all(&diagnostics, &report.sources)?;
+        if process::has_findings() { Err(Reported) } else { Ok(()) }
     }
 }
 

@@ -144,7 +144,22 @@ impl Binder<'_> {
             Filler::Random => integer(random.u64(..RANDOM_INTEGERS)),
         });
         let shape = if buffer.group == 1 { vec![items] } else { vec![items, buffer.group.into()] };
-        self.store(buffer, shape, numbers)
+        match filler {
+            Filler::Zeros => self.store(buffer, shape, numbers.take(0)),
+            Filler::Ones => self.store(buffer, shape, numbers.take(1)).map(|()| self.repeat_first(buffer)),
+            Filler::Iota | Filler::Random => self.store(buffer, shape, numbers),
+        }
+    }
+
+    /// Far quicker than encoding each number.
+    fn repeat_first(&mut self, buffer: &Buffer) {
+        let mut filled = buffer.element.size() as usize;
+        let len = filled * buffer.shape.iter().product::<u64>() as usize;
+        while filled < len {
+            let bytes = self.memory.bytes_mut(buffer.address, len as u64).expect("it was just allocated");
+            bytes.copy_within(..filled.min(len - filled), filled);
+            filled *= 2;
+        }
     }
 
     fn load(&mut self, buffer: &mut Buffer, path: &Path) -> Checked<()> {
@@ -191,6 +206,7 @@ impl Binder<'_> {
                 None,
             ));
         }
+        self.memory.mark_initialized(address, len);
         // Only what is not zero gets written, so `zeros` stays a buffer that the host never filled, where
         // the device notices more overruns.
         let mut numbers = numbers

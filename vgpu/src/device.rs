@@ -7,10 +7,11 @@ use minicuda_compiler::ir::{FuncId, Module, ParamKind};
 use minicuda_compiler::source::Span;
 use rustc_hash::FxHashSet;
 
-use crate::launch::{Clock, Launch, Outcome, Pool, Setting, run_family};
+use crate::launch::{Clock, Launch, Outcome, Pool, RunGrid, Setting, run_family};
 use crate::memory::Heap;
 use crate::{
-    AllocationKind, Engine, Fault, LaunchConfig, Limit, Memory, Observer, Options, Profile, Program, interp,
+    AllocationKind, CheckOptions, Checker, Engine, Fault, LaunchConfig, Limit, Memory, Observer, Options,
+    Profile, Program, interp,
 };
 
 const DEFAULT_PRINTF_LIMIT: usize = 8 << 20;
@@ -33,6 +34,7 @@ pub struct Device {
     diagnostics: Vec<Diagnostic>,
     /// A kernel that is launched in a loop earns each warning once.
     reported: FxHashSet<(&'static str, Span)>,
+    checker: Option<Box<Checker>>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -81,6 +83,7 @@ impl Device {
             printf_limit: DEFAULT_PRINTF_LIMIT,
             diagnostics: Vec::new(),
             reported: FxHashSet::default(),
+            checker: None,
         })
     }
 
@@ -94,6 +97,18 @@ impl Device {
 
     pub fn memory_mut(&mut self) -> &mut Memory {
         &mut self.memory
+    }
+
+    /// Has later launches checked. Findings join the diagnostics. Only unoptimised programs show all their mistakes.
+    pub fn start_checking(&mut self, options: CheckOptions) {
+        self.memory.keep_journal();
+        self.checker = Some(Checker::new(options).into());
+    }
+
+    pub fn checker(&mut self) -> Option<&mut Checker> {
+        let checker = self.checker.as_deref_mut()?;
+        checker.catch_up(&mut self.memory);
+        Some(checker)
     }
 
     /// Places and initialises the variables of a module, which must have passed the verifier.
@@ -112,9 +127,7 @@ impl Device {
         config: &LaunchConfig,
         arguments: &[u8],
     ) -> Result<(), LaunchError> {
-        self.launch_with(program, kernel, config, arguments, |launch, pool| {
-            run_family(launch, &mut |grid| grid.run(pool))
-        })
+        self.launch_with(program, kernel, config, arguments, |launch, run_grid| run_family(launch, run_grid))
     }
 
     /// Like [`Device::launch`], for a kernel whose blocks may wait for each other at a barrier across the grid.
@@ -131,10 +144,10 @@ impl Device {
         };
         self.grid_counter = Some(grid_counter);
         self.memory.bytes_mut(grid_counter, COUNTER_BYTES).expect("it is never freed").fill(0);
-        self.launch_with(program, kernel, config, arguments, |launch, pool| {
+        self.launch_with(program, kernel, config, arguments, |launch, run_grid| {
             launch.request().check_residency()?;
             launch.grid_counter = grid_counter;
-            run_family(launch, &mut |grid| grid.run(pool))
+            run_family(launch, run_grid)
         })
     }
 
@@ -175,9 +188,10 @@ impl Device {
         std::mem::take(&mut self.output)
     }
 
-    /// The warnings and notes since the last call.
+    /// The warnings, notes and findings since the last call.
     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
-        self.diagnostics.extend(self.memory.take_overrun());
+        let findings = self.checker().map(Checker::take_findings).unwrap_or_default();
+        self.diagnostics.extend(findings.into_iter().chain(self.memory.take_overrun()));
         std::mem::take(&mut self.diagnostics)
     }
 
@@ -229,14 +243,14 @@ impl Device {
         Ok(address)
     }
 
-    /// Everything about a launch but running its blocks, which is up to `engine`.
+    /// Everything about a launch but running its blocks, which is up to `engine`. That is offered the usual way.
     fn launch_with(
         &mut self,
         program: &Program,
         id: FuncId,
         config: &LaunchConfig,
         arguments: &[u8],
-        engine: impl FnOnce(&mut Launch, &mut Pool) -> Result<Outcome, LaunchError>,
+        engine: impl FnOnce(&mut Launch, &mut RunGrid) -> Result<Outcome, LaunchError>,
     ) -> Result<(), LaunchError> {
         assert_eq!(program.kernel(id).warp_size, self.profile.warp_size, "the program is another device's");
         if program.uses_heap && self.heap.size() == 0 {
@@ -244,6 +258,7 @@ impl Device {
             self.heap = Heap::new(start..start + self.heap_limit);
         }
         self.note_buffers(program, id, arguments);
+        self.checker();
         let setting = Setting {
             program,
             module: program.module(),
@@ -257,16 +272,31 @@ impl Device {
         let output_room = self.printf_limit.saturating_sub(self.output.len());
         let mut launch = Launch { output_room, ..Launch::new(setting, id, *config, arguments) };
         launch.request().check(arguments)?;
-        let outcome = engine(&mut launch, &mut self.pool)?;
+        let outcome = engine(&mut launch, &mut |grid| match &mut self.checker {
+            Some(checker) => checker.run_grid(grid, &mut self.pool),
+            None => grid.run(&mut self.pool),
+        })?;
         self.output.extend(outcome.output);
         let is_new = |diagnostic: &Diagnostic| {
             diagnostic.span == Span::NOWHERE || self.reported.insert((diagnostic.code, diagnostic.span))
         };
         self.diagnostics.extend(outcome.diagnostics.into_iter().filter(is_new));
-        outcome.fault.map_or(Ok(()), |fault| {
+        let mut findings = self.checker.as_deref_mut().map(Checker::take_findings).unwrap_or_default();
+        if findings.iter().any(|finding| matches!(finding.code, "out-of-bounds" | "use-after-free")) {
+            self.memory.ignore_overruns();
+        }
+        let result = outcome.fault.map_or(Ok(()), |fault| {
             let diagnostic = fault.explain(program, &self.memory);
-            Err(LaunchError::Fault(fault.into(), diagnostic.into()))
-        })
+            // The checker may have seen it coming, and knows more about it.
+            let same =
+                findings.iter().position(|it| (it.code, it.span) == (diagnostic.code, diagnostic.span));
+            Err(LaunchError::Fault(
+                fault.into(),
+                same.map_or(diagnostic, |index| findings.remove(index)).into(),
+            ))
+        });
+        self.diagnostics.append(&mut findings);
+        result
     }
 
     /// Tells the memory which parameter each buffer is passed as, so that messages can name it.

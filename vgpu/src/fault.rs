@@ -42,6 +42,8 @@ pub enum FaultKind {
     BadCall { address: u64 },
     /// `free` or `delete` of what is not in use on the device's heap.
     BadFree { address: u64 },
+    /// Every thread waits for another. Only a checker finds this; otherwise the launch never ends.
+    Deadlock,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +83,7 @@ impl Fault {
                 format!("fails the assertion `{condition}`"),
                 "print the values in the condition with `printf`, just before it".into(),
             ),
+            FaultKind::Deadlock => ("deadlock", "waits for ever".into(), "find out what it waits for".into()),
             FaultKind::Trap => ("trap", "executes a trap".into(), "find out why the kernel gets here".into()),
             FaultKind::StackOverflow => (
                 "stack-overflow",
@@ -112,7 +115,7 @@ impl Fault {
 }
 
 impl AccessKind {
-    fn verb(self) -> &'static str {
+    pub(crate) fn verb(self) -> &'static str {
         match self {
             AccessKind::Read => "reads",
             AccessKind::Write => "writes",

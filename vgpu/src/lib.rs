@@ -6,8 +6,11 @@
 //! Two engines run kernels. The interpreter defines what the IR means; the JIT gives the same results faster.
 //! What they have in common, from checking an address to wording a [`Fault`], is in `launch`.
 //!
+//! A [`Checker`] can watch the interpreter, and find what is wrong with a kernel that seems to work.
+//!
 //! Invariant: no kernel can read or write anything but device memory, and none can crash the process.
 
+mod check;
 mod config;
 mod device;
 mod fault;
@@ -22,6 +25,7 @@ mod os;
 mod profile;
 mod program;
 
+pub use check::{CheckOptions, Checker, Stamp, Timeline};
 pub use config::{Dim3, LaunchConfig, Limit};
 pub use device::{Device, LaunchError};
 pub use fault::{AccessKind, Fault, FaultKind};

@@ -52,6 +52,8 @@ pub(crate) struct Kernel {
     pub warp_size: u32,
     /// The interpreter's form of the kernel, made at its first launch.
     pub code: OnceLock<interp::Code>,
+    /// Likewise the checker's.
+    pub notes: OnceLock<crate::check::Notes>,
     registers: OnceLock<u32>,
 }
 
@@ -223,6 +225,7 @@ impl Kernel {
             compiled: Default::default(),
             warp_size: profile.warp_size,
             code: OnceLock::new(),
+            notes: OnceLock::new(),
             registers: OnceLock::new(),
         })
     }

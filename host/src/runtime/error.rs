@@ -110,6 +110,10 @@ pub(super) fn count_failure() {
 }
 
 pub(super) fn count_rejection() {
+    // Under `check` it is the report that fails the program, and that may be silenced.
+    if process::is_checking() {
+        return;
+    }
     count_failure();
     UNFETCHED_REJECTIONS.set(UNFETCHED_REJECTIONS.get() + 1);
 }
@@ -127,6 +131,7 @@ extern "C" fn cudaGetLastError() -> Code {
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaPeekAtLastError() -> Code {
+    super::checking::excuse_rejections();
     UNHANDLED_FAILURES.fetch_sub(UNFETCHED_REJECTIONS.take(), Ordering::Relaxed);
     check_fault().err().unwrap_or(LAST_ERROR.get())
 }

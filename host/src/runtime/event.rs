@@ -130,7 +130,7 @@ extern "C" fn cudaEventQuery(event: Handle) -> Code {
     call(|| {
         let mut state = state();
         let operation = state.context.uncaptured_event(event)?.operation();
-        let is_reached = operation.is_none_or(|id| state.queue.is_done(id));
+        let is_reached = state.queue.query(operation.as_slice());
         drop(state);
         if is_reached { after_waiting() } else { Err(Code::NOT_READY) }
     })

@@ -16,7 +16,8 @@ use minicuda_vgpu::{Device, Dim3, FaultKind, LaunchConfig, LaunchError, Limit};
 
 use super::kernel::Kernel;
 use super::{
-    Address, Code, Result, Stream, Work, call, error, given, gpu, require, stream, texture, unsupported,
+    Address, Code, Result, Stream, Work, call, checking, error, given, gpu, require, stream, texture,
+    unsupported,
 };
 use crate::process;
 
@@ -168,7 +169,9 @@ impl Launch {
         is_cooperative: bool,
     ) -> Result<Arc<Self>> {
         // SAFETY: the caller promises it.
-        unsafe { Self::at(call_site(), kernel, config, arguments, is_cooperative) }
+        let launch = unsafe { Self::at(call_site(), kernel, config, arguments, is_cooperative) };
+        // Unlike `<<<>>>`, these calls hand the error straight to the program.
+        launch.inspect_err(|_| checking::excuse_rejections())
     }
 
     /// # Safety
@@ -184,7 +187,10 @@ impl Launch {
         checked.map_err(|error| {
             let span = Some(process::calling_line()).filter(|&span| span != Span::NOWHERE);
             let diagnostic = error.diagnostic();
-            process::report(&Diagnostic { span: span.unwrap_or(diagnostic.span), ..diagnostic.clone() });
+            checking::report_rejection(Diagnostic {
+                span: span.unwrap_or(diagnostic.span),
+                ..diagnostic.clone()
+            });
             error_code(&error)
         })?;
         let func = kernel.function();

@@ -14,6 +14,7 @@
 
 mod background;
 mod callback;
+mod checking;
 mod copy;
 mod device;
 mod error;
@@ -100,7 +101,12 @@ pub(crate) fn finish() -> bool {
             let help = "call `cudaDeviceSynchronize()` before `main` returns";
             process::report(&Diagnostic::note("lost-output", Span::NOWHERE, message).with_help(help));
         }
-        gpu::lock().memory_mut().check_all_slack();
+        checking::report_unfetched_rejections();
+        let mut device = gpu::lock();
+        device.memory_mut().check_all_slack();
+        // After a fault, `cudaFree` fails.
+        let leaks = device.checker().filter(|_| error::check_fault().is_ok()).map(|checker| checker.leaks());
+        leaks.iter().flatten().for_each(process::report);
     }
     error::has_unhandled_failure()
 }

@@ -10,6 +10,7 @@ use std::sync::{Condvar, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use super::background::Background;
+use super::checking::{Issue, Order};
 use super::{State, Stream, Work, state};
 
 /// With this much pending, issuing more waits, as it does when a GPU's launch queue is full.
@@ -19,10 +20,18 @@ const CAPACITY: usize = 4096;
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct OpId(u64);
 
+impl OpId {
+    /// How many were issued before it. The default one never was.
+    pub fn index(self) -> Option<usize> {
+        (self.0 as usize).checked_sub(1)
+    }
+}
+
 struct Operation {
     /// The stream as the program named it, with the default one spelt out.
     stream: Stream,
     work: Work,
+    issue: Option<Issue>,
     after: Vec<OpId>,
     /// How many of those are pending.
     blockers: usize,
@@ -39,6 +48,7 @@ pub(super) struct Queue {
     /// How many threads are waiting for an operation that they cannot run.
     sleepers: usize,
     pub background: Background,
+    pub order: Order,
 }
 
 type Locked = MutexGuard<'static, State>;
@@ -58,7 +68,8 @@ impl Queue {
                 blockers += 1;
             }
         }
-        self.pending.insert(id, Operation { stream, work, after, blockers, dependents: Vec::new() });
+        let issue = self.order.add(&after, &work);
+        self.pending.insert(id, Operation { stream, work, issue, after, blockers, dependents: Vec::new() });
         if blockers == 0 && self.start(id) {
             self.finish(id);
         }
@@ -92,7 +103,11 @@ impl Queue {
                 moment.get_or_init(Instant::now);
                 return true;
             }
-            Work::Host(call) => return !call.spawn(operation.stream, id),
+            Work::Host(call) => {
+                // It may tell the rest of the program, by means that we cannot see.
+                self.order.wait_for(&[id]);
+                return !call.spawn(operation.stream, id);
+            }
             _ => self.ready.insert(id),
         };
         self.background.notice_work();
@@ -101,6 +116,15 @@ impl Queue {
 
     pub fn is_done(&self, id: OpId) -> bool {
         !self.pending.contains_key(&id)
+    }
+
+    /// Are they all done? If so, the program now knows it.
+    pub fn query(&mut self, operations: &[OpId]) -> bool {
+        let are_done = operations.iter().all(|&id| self.is_done(id));
+        if are_done {
+            self.order.wait_for(operations);
+        }
+        are_done
     }
 
     pub fn newest(&self) -> OpId {
@@ -135,9 +159,9 @@ pub(super) fn run(mut locked: Locked, id: OpId) -> Locked {
     let queue = &mut locked.queue;
     queue.ready.remove(&id);
     queue.device_is_busy = true;
-    let work = queue.pending[&id].work.clone();
+    let (work, issue) = (queue.pending[&id].work.clone(), queue.pending[&id].issue.clone());
     drop(locked);
-    work.execute();
+    work.execute(issue);
     let mut locked = state();
     let queue = &mut locked.queue;
     queue.device_is_busy = false;
@@ -149,6 +173,7 @@ pub(super) fn run(mut locked: Locked, id: OpId) -> Locked {
 }
 
 pub(super) fn wait_for(mut locked: Locked, targets: &[OpId]) {
+    locked.queue.order.wait_for(targets);
     let needed = locked.queue.needed_for(targets);
     for &target in targets {
         while !locked.queue.is_done(target) {
@@ -162,7 +187,8 @@ pub(super) fn wait_for(mut locked: Locked, targets: &[OpId]) {
 }
 
 pub(super) fn wait_for_everything() {
-    let locked = state();
+    let mut locked = state();
+    locked.queue.order.wait_for_all();
     let everything: Vec<OpId> = locked.queue.pending.keys().copied().collect();
     wait_for(locked, &everything);
 }

@@ -181,7 +181,8 @@ extern "C" fn cudaStreamQuery(stream: Stream) -> Code {
     call(|| {
         let mut state = state();
         let stream = state.context.forbid_capture_of(stream, "`cudaStreamQuery`")?;
-        let is_idle = state.context.streams.outstanding(stream).into_iter().all(|id| state.queue.is_done(id));
+        let outstanding = state.context.streams.outstanding(stream);
+        let is_idle = state.queue.query(&outstanding);
         drop(state);
         if is_idle { after_waiting() } else { Err(Code::NOT_READY) }
     })

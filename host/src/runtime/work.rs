@@ -6,6 +6,7 @@ use std::time::Instant;
 use minicuda_vgpu::Memory;
 
 use super::callback::HostCall;
+use super::checking::Issue;
 use super::copy::{Fill, Transfer};
 use super::launch::Launch;
 use super::memory::{self, Lease};
@@ -31,15 +32,19 @@ pub(super) enum Work {
 
 impl Work {
     /// Does work that needs the device. After a fault, as on hardware, all of it is dropped.
-    pub fn execute(&self) {
+    pub fn execute(&self, issue: Option<Issue>) {
         if error::check_fault().is_err() {
             return;
         }
         let mut device = gpu::lock();
+        if let (Some((stamp, span)), Some(checker)) = (issue, device.checker()) {
+            checker.begin_operation(stamp, span);
+            device.memory_mut().set_calling_line(span);
+        }
         let result = match self {
             Work::Kernel(launch) => launch.execute(&mut device),
-            Work::Copy(transfer) => transfer.execute(device.memory_mut()),
-            Work::Fill(fill) => fill.execute(device.memory_mut()),
+            Work::Copy(transfer) => transfer.execute(&mut device),
+            Work::Fill(fill) => fill.execute(&mut device),
             Work::Allocate(lease) => lease.begin(),
             Work::Free(address) => {
                 memory::release(device.memory_mut(), *address).map_err(error::freed_too_soon)

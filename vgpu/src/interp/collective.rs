@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::code::Instruction;
 use super::lanes::{LaneMask, MAX_LANES};
-use super::observer::Observer;
+use super::observer::{Observer, Step};
 use super::paths::Path;
 use super::registers::{ROW, Reg, for_lanes, make_row, row_mask, vectorized};
 use super::warp::Warp;
@@ -92,9 +92,12 @@ impl<'a> Warp<'a> {
     }
 
     /// Gives the lanes of `paths` their results.
-    fn exchange(&mut self, paths: &[Path], named: LaneMask, observer: &mut impl Observer) {
+    fn exchange<O: Observer>(&mut self, paths: &[Path], named: LaneMask, observer: &mut O) {
         let present = paths.iter().fold(LaneMask::NONE, |all, path| all | path.lanes);
-        observer.lanes_synchronized(self.index, present, named);
+        if O::ENABLED {
+            let steps: SmallVec<[Step; 4]> = paths.iter().map(|&path| Step::new(self, path)).collect();
+            observer.lanes_synchronized(&steps, named);
+        }
         match self.code.op(paths[0].pc) {
             Op::Shuffle(mode, _) => self.shuffle(mode, paths),
             Op::Vote(mode) => self.vote(mode, paths, present & named),

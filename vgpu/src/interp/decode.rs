@@ -7,7 +7,7 @@
 use minicuda_compiler::analysis::Cfg;
 use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{
-    BlockId, FuncId, Function, Inst, Module, Op, Operand, Reconverge, Terminator, Value,
+    BlockId, FuncId, Function, Inst, Module, Op, Operand, Reconverge, Terminator, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -189,7 +189,8 @@ fn assign_registers(func: &Function, order: &[BlockId], allocator: &mut Allocato
     registers.into_values().map(Option::unwrap_or_default).collect()
 }
 
-/// Parameters, phis, and the values that are read outside their block.
+/// Parameters, phis, the values that are read outside their block, and the pointers that others are derived from,
+/// which the checker looks back at.
 fn lasting_values(func: &Function) -> Table<Value, bool> {
     let home = func.defining_blocks();
     let mut lasting = Table::filled(func.values.len(), false);
@@ -197,6 +198,8 @@ fn lasting_values(func: &Function) -> Table<Value, bool> {
     for (id, block) in func.blocks.iter() {
         let reads = block.insts.iter().flat_map(Inst::operands).chain(block.terminator.operand());
         reads.filter_map(Operand::as_value).for_each(|value| lasting[value] |= home[value] != id);
+        let bases = block.insts.iter().filter(|inst| inst.op != Op::PtrAdd).flat_map(|inst| &inst.results);
+        bases.for_each(|&value| lasting[value] |= func.values[value].ty == Type::Ptr);
         for phi in &block.phis {
             lasting[phi.result] = true;
             phi.incoming

@@ -69,7 +69,7 @@ impl Warp<'_> {
                     true
                 }
                 Action::Service(service) => {
-                    self.serve(*service, instruction, *path, block, output)?;
+                    self.serve(*service, instruction, *path, block, output, observer)?;
                     path.pc += 1;
                     true
                 }
@@ -187,6 +187,7 @@ impl Warp<'_> {
         path: Path,
         block: &Block,
         output: &mut Output,
+        observer: &mut impl Observer,
     ) -> Result<(), LaneFault> {
         let (signature, loc) = (self.launch.module.signature(Op::Service(service)), self.user_loc(path));
         for lane in path.lanes.iter() {
@@ -197,6 +198,7 @@ impl Warp<'_> {
                 memory.serve(service, &values, caller, output)
             });
             let result = result.map_err(|fault| (fault, lane))?;
+            observer.served(&Step::new(self, path), service, lane, result);
             if !signature.results.is_empty() {
                 self.registers.broadcast(instruction.results[0], LaneMask(1 << lane), result);
             }

@@ -6,6 +6,9 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
 /// The most lanes that any device's warp has. This device's number is in its profile.
 pub const MAX_LANES: usize = u64::BITS as usize;
 
+/// A value for each lane.
+pub type Lanes = [u64; MAX_LANES];
+
 /// Some lanes of one warp: bit `n` is lane `n`. Subtraction is set difference.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct LaneMask(pub u64);

@@ -34,7 +34,7 @@ impl Warp<'_> {
             return Ok(());
         }
         if O::ENABLED {
-            self.announce(op, instruction, *path, lanes, observer);
+            self.announce(op, instruction, &Step { warp: self, path: *path, shared }, lanes, observer);
         }
         let resolver = Resolver::new(self.launch, shared, &mut self.local, self.paths.frame(*path).local_end);
         let mut transfer = Transfer { resolver, registers: &mut self.registers, instruction, lanes };
@@ -45,6 +45,9 @@ impl Warp<'_> {
             Op::Copy { to, from, align } => transfer.copy_or_fill(to, Some(from), align)?,
             Op::Fill { to, align } => transfer.copy_or_fill(to, None, align)?,
             _ => unreachable!("{op} does not access memory"),
+        }
+        if O::ENABLED && matches!(op, Op::Atomic(..)) {
+            observer.atomic_done(&Step { warp: self, path: *path, shared }, lanes);
         }
         if matches!(op, Op::Atomic(..) | Op::Load(Access { volatile: true, .. })) {
             let [address, value] = [instruction.args[0], instruction.results[0]]
@@ -76,15 +79,18 @@ impl Warp<'_> {
         &self,
         op: Op,
         instruction: &Instruction,
-        path: Path,
+        step: &Step,
         lanes: LaneMask,
         observer: &mut impl Observer,
     ) {
-        let step = Step::new(self, path);
+        let args = &step.inst().expect("an access is an instruction").args;
         let mut announce = |kind, space, operand: usize, lanes, size| {
             let addresses =
                 &self.registers.read(instruction.args[operand])[..self.launch.profile.warp_size as usize];
-            observer.memory_access(&step, &MemoryAccess { kind, space, lanes, addresses, size });
+            observer.memory_access(
+                step,
+                &MemoryAccess { kind, space, lanes, pointer: args[operand], addresses, size },
+            );
         };
         match op {
             Op::Load(access) => announce(AccessKind::Read, access.space, 0, lanes, access.size().into()),

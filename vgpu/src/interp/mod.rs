@@ -18,6 +18,7 @@ mod code;
 mod collective;
 mod decode;
 mod execute;
+mod inspect;
 mod lanes;
 mod memory;
 mod observer;
@@ -29,11 +30,12 @@ mod spin;
 mod warp;
 
 use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::ir::{BlockId, FuncId};
 
 pub use self::code::Code;
 #[cfg(feature = "jit")]
 pub use self::execute::DEEPEST_CALL;
-pub use self::lanes::LaneMask;
+pub use self::lanes::{LaneMask, Lanes, MAX_LANES};
 pub use self::observer::{MemoryAccess, Observer, Step};
 use self::residents::Residents;
 use crate::Engine;
@@ -56,6 +58,11 @@ pub fn run(launch: &Launch, pool: &mut Pool) -> Outcome {
 pub fn run_observed(launch: &Launch, observer: &mut impl Observer) -> Outcome {
     let mut runner = Residents::new(launch, code_of(launch));
     run_blocks_here(launch, |blocks, output| runner.run(blocks, output, observer))
+}
+
+/// The [`Step::position`] of everything that a kernel can execute.
+pub fn positions<'a>(launch: &Launch<'a>) -> impl Iterator<Item = (FuncId, BlockId, usize)> + use<'a> {
+    code_of(launch).origins.iter().map(|origin| (origin.function, origin.block, origin.index as usize))
 }
 
 fn code_of<'a>(launch: &Launch<'a>) -> &'a Code {

@@ -1,15 +1,16 @@
 //! Watching a kernel run.
 //!
-//! Events are warp-wide, like the instructions that cause them, and come *before* their effect. Blocks run
+//! Events are warp-wide, like the instructions that cause them, and mostly come *before* their effect. Blocks run
 //! one at a time and start in index order. An event belongs to the block that last began or resumed.
 
-use minicuda_compiler::ir::{BlockId, FuncId, Inst, Loc, Operand, Space};
+use minicuda_compiler::ir::{BlockId, FuncId, Inst, Loc, Operand, Service, Space};
 
 use super::code::Origin;
 use super::lanes::LaneMask;
 use super::paths::Path;
+use super::registers::Reg;
 use super::warp::Warp;
-use crate::{AccessKind, Dim3};
+use crate::{AccessKind, Dim3, Fault};
 
 /// A tool that watches a launch; see [`Device::launch_observed`](crate::Device::launch_observed).
 pub trait Observer {
@@ -33,11 +34,22 @@ pub trait Observer {
     /// The condition holds in `taken`. The warp diverges if that is some of the active lanes but not all.
     fn branch(&mut self, _step: &Step, _taken: LaneMask) {}
 
-    /// The `present` lanes of a warp meet in a shuffle, vote or `__syncwarp` whose mask is `named`.
-    fn lanes_synchronized(&mut self, _warp: u32, _present: LaneMask, _named: LaneMask) {}
+    /// Sent after an atomic, when its results can be read.
+    fn atomic_done(&mut self, _step: &Step, _lanes: LaneMask) {}
+
+    /// Sent after one lane has been served.
+    fn served(&mut self, _step: &Step, _service: Service, _lane: usize, _result: u64) {}
+
+    /// Lanes meet in a shuffle, vote or `__syncwarp` whose mask is `named`. They may be at several instructions.
+    fn lanes_synchronized(&mut self, _steps: &[Step], _named: LaneMask) {}
 
     /// Every thread of the block has reached a barrier or exited, and they all go on.
     fn barrier_released(&mut self) {}
+
+    /// Asked between turns. This is the one way to change a run: to end one that never would.
+    fn verdict(&mut self) -> Option<Fault> {
+        None
+    }
 }
 
 impl Observer for () {
@@ -46,8 +58,10 @@ impl Observer for () {
 
 /// Some lanes of a warp, about to execute one instruction.
 pub struct Step<'a> {
-    warp: &'a Warp<'a>,
-    path: Path,
+    pub(super) warp: &'a Warp<'a>,
+    pub(super) path: Path,
+    /// Empty unless the step is an access.
+    pub(super) shared: &'a [u8],
 }
 
 /// One range of bytes per lane. A copy is a read and a write for each length among its lanes.
@@ -58,6 +72,7 @@ pub struct MemoryAccess<'a> {
     pub space: Space,
     /// The active lanes that pass the guard.
     pub lanes: LaneMask,
+    pub pointer: Operand,
     /// By lane. Those of other lanes mean nothing.
     pub addresses: &'a [u64],
     pub size: u64,
@@ -66,7 +81,7 @@ pub struct MemoryAccess<'a> {
 impl<'a> Step<'a> {
     #[inline]
     pub(super) fn new(warp: &'a Warp<'a>, path: Path) -> Self {
-        Self { warp, path }
+        Self { warp, path, shared: &[] }
     }
 
     /// The warp's number in its block.
@@ -107,13 +122,20 @@ impl<'a> Step<'a> {
 
     /// An operand's bits in one lane. A value that the lane will never read again may have been overwritten.
     pub fn read(&self, operand: Operand, lane: usize) -> u64 {
-        let routine = &self.warp.code.routines[&self.origin().function];
+        let base = self.warp.paths.frame(self.path).registers_start;
+        self.register(operand).map_or_else(|bits| bits, |reg| self.warp.registers.get_in(base, reg, lane))
+    }
+
+    /// Where an operand is, or else its bits, which are the same in every lane.
+    #[inline]
+    pub(super) fn register(&self, operand: Operand) -> Result<Reg, u64> {
+        let routine = || &self.warp.code.routines[&self.origin().function];
         match operand {
-            Operand::Value(value) => self.warp.registers.get(routine.registers[value], lane),
-            Operand::Slot(slot) => self.warp.registers.get(routine.slots[slot.0 as usize].0, lane),
-            Operand::Global(global) => self.warp.launch.kernel.addresses[global],
-            Operand::Const(constant) => constant.bits,
-            Operand::Undef(_) => 0,
+            Operand::Value(value) => Ok(routine().registers[value]),
+            Operand::Slot(slot) => Ok(routine().slots[slot.0 as usize].0),
+            Operand::Global(global) => Err(self.warp.launch.kernel.addresses[global]),
+            Operand::Const(constant) => Err(constant.bits),
+            Operand::Undef(_) => Err(0),
         }
     }
 

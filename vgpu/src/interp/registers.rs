@@ -8,7 +8,7 @@
 
 use minicuda_compiler::ir::Type;
 
-use super::lanes::{LaneMask, MAX_LANES};
+use super::lanes::{LaneMask, Lanes, MAX_LANES};
 
 /// The lanes that one vector loop handles. Every warp size is a multiple of it.
 pub const ROW: usize = u32::BITS as usize;
@@ -163,8 +163,12 @@ impl<'a> Registers<'a> {
 
     #[inline(always)]
     pub fn row<T: Word>(&self, reg: Reg, row: usize) -> &[T; ROW] {
-        let (file, base) =
-            if reg.is_constant { (self.constants, 0) } else { (&self.file, T::share(self.base)) };
+        self.row_in(self.base, reg, row)
+    }
+
+    #[inline(always)]
+    fn row_in<T: Word>(&self, base: RowCount, reg: Reg, row: usize) -> &[T; ROW] {
+        let (file, base) = if reg.is_constant { (self.constants, 0) } else { (&self.file, T::share(base)) };
         &T::rows(file)[(base + reg.first_row) as usize + row].0
     }
 
@@ -189,8 +193,18 @@ impl<'a> Registers<'a> {
 
     #[inline]
     pub fn get(&self, reg: Reg, lane: usize) -> u64 {
+        self.get_in(self.base, reg, lane)
+    }
+
+    /// As [`Self::get`], in the frame at `base`.
+    #[inline]
+    pub fn get_in(&self, base: RowCount, reg: Reg, lane: usize) -> u64 {
         let (row, lane) = (lane / ROW, lane % ROW);
-        if reg.is_wide { self.row::<u64>(reg, row)[lane] } else { self.row::<u32>(reg, row)[lane].into() }
+        if reg.is_wide {
+            self.row_in::<u64>(base, reg, row)[lane]
+        } else {
+            self.row_in::<u32>(base, reg, row)[lane].into()
+        }
     }
 
     #[inline]
@@ -205,11 +219,19 @@ impl<'a> Registers<'a> {
 
     /// Every lane of a register.
     #[inline]
-    pub fn read(&self, reg: Reg) -> [u64; MAX_LANES] {
+    pub fn read(&self, reg: Reg) -> Lanes {
+        self.read_in(self.base, reg)
+    }
+
+    #[inline]
+    pub fn read_in(&self, base: RowCount, reg: Reg) -> Lanes {
         let mut values = [0; MAX_LANES];
         for (row, values) in self.rows().zip(values.as_chunks_mut().0) {
-            *values =
-                if reg.is_wide { *self.row(reg, row) } else { self.row::<u32>(reg, row).map(u64::from) };
+            *values = if reg.is_wide {
+                *self.row_in(base, reg, row)
+            } else {
+                self.row_in::<u32>(base, reg, row).map(u64::from)
+            };
         }
         values
     }

@@ -93,7 +93,7 @@ impl ThreadMemory<'_> {
         }
     }
 
-    fn byte(&self, address: u64) -> Result<u8, FaultKind> {
+    pub fn byte(&self, address: u64) -> Result<u8, FaultKind> {
         Ok(match self.launch.locate(AccessKind::Read, Space::Generic, address, (1, 1), self.local_size)? {
             // SAFETY: `locate` found the byte in the arena.
             Place::Global(pointer) => unsafe { pointer.read_volatile() },

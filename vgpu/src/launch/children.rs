@@ -46,24 +46,34 @@ struct State {
     failure: Option<Result<Fault, LaunchError>>,
 }
 
+/// What launched a grid.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lineage {
+    Host,
+    Kernel,
+    /// A kernel, into the tail stream.
+    Tail,
+}
+
 struct Child {
+    lineage: Lineage,
     kernel: FuncId,
     config: LaunchConfig,
     arguments: Vec<u8>,
 }
 
 /// Runs one grid.
-pub type Engine<'e> = dyn FnMut(&Launch) -> Result<Outcome, LaunchError> + 'e;
+pub type RunGrid<'e> = dyn FnMut(&Launch) -> Result<Outcome, LaunchError> + 'e;
 
 /// Runs a grid and all that it launches, until one of them fails.
-pub fn run_family(root: &Launch, engine: &mut Engine) -> Result<Outcome, LaunchError> {
+pub fn run_family(root: &Launch, engine: &mut RunGrid) -> Result<Outcome, LaunchError> {
     let mut pending = Vec::new();
     let outcome = run_grid(root, engine, &mut pending)?;
     run_pending(root, engine, pending, outcome)
 }
 
 /// `pending` is a stack: the next grid to run is its last.
-fn run_grid(launch: &Launch, engine: &mut Engine, pending: &mut Vec<Child>) -> Result<Outcome, LaunchError> {
+fn run_grid(launch: &Launch, engine: &mut RunGrid, pending: &mut Vec<Child>) -> Result<Outcome, LaunchError> {
     let mut outcome = engine(launch)?;
     let state = std::mem::take(&mut *launch.children.state());
     outcome.fault = state.failure.transpose()?.or(outcome.fault);
@@ -73,15 +83,16 @@ fn run_grid(launch: &Launch, engine: &mut Engine, pending: &mut Vec<Child>) -> R
 
 fn run_pending(
     parent: &Launch,
-    engine: &mut Engine,
+    engine: &mut RunGrid,
     mut pending: Vec<Child>,
     mut total: Outcome,
 ) -> Result<Outcome, LaunchError> {
     while total.fault.is_none()
-        && let Some(Child { kernel, config, arguments }) = pending.pop()
+        && let Some(Child { lineage, kernel, config, arguments }) = pending.pop()
     {
         let output_room = parent.output_room.saturating_sub(total.output.len());
-        let launch = Launch { output_room, ..Launch::new(parent.setting, kernel, config, &arguments) };
+        let launch =
+            Launch { output_room, lineage, ..Launch::new(parent.setting, kernel, config, &arguments) };
         total.append(run_grid(&launch, engine, &mut pending)?);
     }
     Ok(total)
@@ -127,7 +138,8 @@ impl ThreadMemory<'_> {
         let kernel = kernel.ok_or(FaultKind::BadCall { address: name })?;
         let (config, stream) = read_config(&self.bytes(config, CONFIG_BYTES)?);
         let arguments = self.bytes(arguments, launch.program.kernel(kernel).param_size.into())?;
-        let child = Child { kernel, config, arguments };
+        let lineage = if stream == TAIL_STREAM { Lineage::Tail } else { Lineage::Kernel };
+        let child = Child { lineage, kernel, config, arguments };
 
         let mut state = launch.children.state();
         match check(launch, &child, state.count) {

@@ -40,6 +40,8 @@ pub struct Output {
 /// The part of a launch that workers change.
 pub struct Progress {
     next_block: CacheLine<AtomicU64>,
+    /// Blocks from this one on are left for later.
+    end_block: AtomicU64,
     /// The lowest block that has faulted, or `u64::MAX`.
     failed_block: AtomicU64,
     findings: Mutex<Findings>,
@@ -112,7 +114,7 @@ impl Launch<'_> {
 }
 
 fn take_run(launch: &Launch, workers: u64) -> Option<Range<u64>> {
-    let blocks = launch.config.grid.count();
+    let blocks = launch.config.grid.count().min(launch.progress.end_block.load(Relaxed));
     let longest = (LONGEST_RUN / launch.config.block.count()).max(1);
     let parts = if workers == 1 { 1 } else { workers.saturating_mul(RUNS_PER_SHARE) };
     let end_of = |start: u64| start + ((blocks - start) / parts).clamp(1, longest);
@@ -153,6 +155,12 @@ impl Outcome {
 }
 
 impl Progress {
+    /// Has the next engine run only these blocks of the grid.
+    pub fn restrict_to(&self, blocks: Range<u64>) {
+        self.next_block.0.store(blocks.start, Relaxed);
+        self.end_block.store(blocks.end, Relaxed);
+    }
+
     /// Has any block faulted? Then a block that waits for another may wait for ever, and should give up.
     #[inline]
     pub fn has_failed(&self) -> bool {
@@ -180,7 +188,12 @@ impl Progress {
 
 impl Default for Progress {
     fn default() -> Self {
-        Self { next_block: CacheLine(0.into()), failed_block: u64::MAX.into(), findings: Mutex::default() }
+        Self {
+            next_block: CacheLine(0.into()),
+            end_block: u64::MAX.into(),
+            failed_block: u64::MAX.into(),
+            findings: Mutex::default(),
+        }
     }
 }
 

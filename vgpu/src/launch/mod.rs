@@ -23,7 +23,7 @@ pub use self::access::{Place, ThreadMemory};
 #[cfg(feature = "jit")]
 pub use self::atomic::{Update, global_atomics};
 pub use self::atomic::{global_atomic, shared_atomic};
-pub use self::children::{Children, run_family};
+pub use self::children::{Children, Lineage, RunGrid, run_family};
 pub use self::driver::{Outcome, Output, Progress, run_blocks, run_blocks_here};
 pub use self::pool::Pool;
 pub use self::service::Caller;
@@ -62,6 +62,7 @@ pub struct Launch<'a> {
     /// How many bytes `printf` may still add.
     pub output_room: usize,
     pub progress: Progress,
+    pub lineage: Lineage,
     pub children: Children,
 }
 
@@ -88,6 +89,7 @@ impl<'a> Launch<'a> {
             grid_counter: 0,
             output_room: 0,
             progress: Progress::default(),
+            lineage: Lineage::Host,
             children: Children::default(),
         }
     }

@@ -6,6 +6,7 @@
 
 pub(crate) mod address;
 mod heap;
+mod journal;
 mod ranges;
 mod slack;
 
@@ -19,6 +20,8 @@ use minicuda_compiler::source::Span;
 
 use self::address::{Arena, DEVICE_BIT, fits};
 pub(crate) use self::heap::Heap;
+pub(crate) use self::journal::Change;
+use self::journal::Journal;
 use self::ranges::FreeRanges;
 use crate::os::{self, Mapping, Protection};
 
@@ -43,6 +46,7 @@ pub struct Memory {
     /// One warning is enough: a loop that overruns one buffer tends to overrun thousands.
     overrun_seen: bool,
     overrun: Option<Diagnostic>,
+    journal: Option<Journal>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +59,8 @@ pub struct Allocation {
     pub name: Option<String>,
     /// Where that name is declared.
     pub span: Span,
+    /// The line that allocated it, if the host has said.
+    pub origin: Span,
     filled_by_host: bool,
     slack_pattern: u64,
 }
@@ -109,13 +115,14 @@ impl Memory {
             allocations: BTreeMap::new(),
             overrun_seen: false,
             overrun: None,
+            journal: None,
         })
     }
 
     /// Gives the address of `size` new bytes, aligned to 512.
     pub fn allocate(&mut self, size: u64, kind: AllocationKind) -> Result<u64, MemoryError> {
         let available = self.available();
-        let start = (size <= available).then(|| self.free.take(slack::footprint(size))).flatten();
+        let start = (size <= available).then(|| self.take_range(slack::footprint(size))).flatten();
         let start = start.ok_or(MemoryError::OutOfMemory { requested: size, available })?;
         let device_only =
             matches!(kind, AllocationKind::Device | AllocationKind::Variable { managed: false });
@@ -127,14 +134,25 @@ impl Memory {
             kind,
             name: None,
             span: Span::NOWHERE,
+            origin: Span::NOWHERE,
             filled_by_host: false,
             slack_pattern: 0,
         };
         slack::reset(&allocation, slice_mut(&mut self.arena, start, slack::footprint(size)));
         self.high_water = self.high_water.max(start + slack::footprint(size));
         self.used += size;
+        self.record(|_| Change::Allocated(allocation.clone()));
         self.allocations.insert(start, allocation);
         Ok(address)
+    }
+
+    fn take_range(&mut self, len: u64) -> Option<u64> {
+        loop {
+            let start = self.free.take(len);
+            if start.is_some() || !self.journal.as_mut()?.release_oldest(&mut self.free) {
+                return start;
+            }
+        }
     }
 
     pub fn free(&mut self, address: u64) -> Result<(), MemoryError> {
@@ -153,12 +171,17 @@ impl Memory {
     /// Frees the allocation that `address` points into, whatever its kind.
     pub(crate) fn release(&mut self, address: u64) {
         let Ok((start, allocation)) = self.locate(address, 0) else { return };
-        let (size, footprint) = (allocation.size, slack::footprint(allocation.size));
+        let (address, size, footprint) =
+            (allocation.address, allocation.size, slack::footprint(allocation.size));
         self.check_slack(start);
         self.allocations.remove(&start);
         self.used -= size;
         self.arena.clear(start as usize, footprint as usize);
-        self.free.give(start..start + footprint);
+        self.record(|journal| Change::Freed { address, size, span: journal.calling_line });
+        match &mut self.journal {
+            Some(journal) => journal.quarantine(start..start + footprint, &mut self.free),
+            None => self.free.give(start..start + footprint),
+        }
     }
 
     /// `len` bytes of one allocation, for the host to read.
@@ -192,9 +215,43 @@ impl Memory {
 
     /// Names the allocation that `address` points into, for messages about it.
     pub fn set_name(&mut self, address: u64, name: &str, span: Span) {
-        if let Some(allocation) = self.locate_mut(address) {
-            (allocation.name, allocation.span) = (Some(name.into()), span);
-        }
+        self.describe(address, |allocation| (allocation.name, allocation.span) = (Some(name.into()), span));
+    }
+
+    /// Says which line of host code made an allocation, and what it calls it.
+    pub fn set_origin(&mut self, address: u64, origin: Span, name: Option<&str>) {
+        self.describe(address, |allocation| allocation.origin = origin);
+        name.into_iter().for_each(|name| self.set_name(address, name, origin));
+    }
+
+    /// Says that the zeros which a new allocation starts with are meant, so that a checker lets them be read.
+    pub fn mark_initialized(&mut self, address: u64, len: u64) {
+        self.record(|_| Change::Written { address, len });
+    }
+
+    /// Says which line of host code is behind the frees that follow.
+    pub fn set_calling_line(&mut self, span: Span) {
+        self.journal.iter_mut().for_each(|journal| journal.calling_line = span);
+    }
+
+    /// From now on, and as if from the start. What is allocated already counts as written.
+    pub(crate) fn keep_journal(&mut self) {
+        let changes = self.allocations().flat_map(|allocation| {
+            let written = Change::Written { address: allocation.address, len: allocation.size };
+            [Change::Allocated(allocation.clone()), Change::Described(allocation.clone()), written]
+        });
+        let mut journal = Journal::default();
+        journal.changes.extend(changes);
+        self.journal = Some(journal);
+    }
+
+    pub(crate) fn take_changes(&mut self) -> Vec<Change> {
+        self.journal.as_mut().map(|journal| std::mem::take(&mut journal.changes)).unwrap_or_default()
+    }
+
+    /// The checker has reported an overrun, and better than the slack could.
+    pub(crate) fn ignore_overruns(&mut self) {
+        self.overrun_seen = true;
     }
 
     /// How many more bytes can be allocated, on the device and on the host.
@@ -274,6 +331,9 @@ impl Memory {
     fn open(&mut self, address: u64, len: u64, for_writing: bool) -> Result<u64, MemoryError> {
         let (start, _) = self.locate(address, len)?;
         self.check_slack(start);
+        if for_writing {
+            self.record(|_| Change::Written { address, len });
+        }
         self.allocations.entry(start).and_modify(|allocation| allocation.filled_by_host |= for_writing);
         Ok(self.bounds().offset(address))
     }
@@ -289,13 +349,24 @@ impl Memory {
                 return Err(MemoryError::TooLong { offset, len, allocation: allocation.clone().into() });
             }
         }
-        let was_allocated = in_arena < self.high_water && self.free.contains(in_arena);
+        let was_allocated = in_arena < self.high_water
+            && (self.free.contains(in_arena)
+                || self.journal.as_ref().is_some_and(|it| it.is_quarantined(in_arena)));
         Err(if was_allocated { MemoryError::Freed(address) } else { MemoryError::NotAllocated(address) })
     }
 
-    fn locate_mut(&mut self, address: u64) -> Option<&mut Allocation> {
-        let (start, _) = self.locate(address, 0).ok()?;
-        self.allocations.get_mut(&start)
+    fn describe(&mut self, address: u64, change: impl FnOnce(&mut Allocation)) {
+        let Ok((start, _)) = self.locate(address, 0) else { return };
+        self.allocations.entry(start).and_modify(change);
+        if let Some(journal) = &mut self.journal {
+            journal.changes.push(Change::Described(self.allocations[&start].clone()));
+        }
+    }
+
+    fn record(&mut self, change: impl FnOnce(&Journal) -> Change) {
+        if let Some(journal) = &mut self.journal {
+            journal.changes.push(change(journal));
+        }
     }
 
     fn check_slack(&mut self, start: u64) {

@@ -1,6 +1,6 @@
 //! `cudaMemset` and its kin.
 
-use minicuda_vgpu::Memory;
+use minicuda_vgpu::Device;
 
 use super::transfer::check_side;
 use super::{Extent, PitchedPointer, Region, Timing};
@@ -32,18 +32,25 @@ impl Fill {
         })
     }
 
-    pub fn execute(&self, memory: &mut Memory) -> Result {
+    pub fn execute(&self, device: &mut Device) -> Result {
         if self.extent.count() == 0 {
             return Ok(());
         }
-        let bytes =
-            memory.bytes_mut(self.to.start, self.to.span(self.extent)?).map_err(error::freed_too_soon)?;
+        let bytes = device
+            .memory_mut()
+            .bytes_mut(self.to.start, self.to.span(self.extent)?)
+            .map_err(error::freed_too_soon)?;
         for offset in self.to.row_offsets(self.extent) {
             let row = &mut bytes[offset..][..self.extent.width as usize];
             match self.element_size {
                 1 => row.fill(self.value as u8),
                 2 => row.as_chunks_mut().0.fill((self.value as u16).to_le_bytes()),
                 _ => row.as_chunks_mut().0.fill(self.value.to_le_bytes()),
+            }
+        }
+        if let Some(checker) = device.checker() {
+            for row in self.to.row_offsets(self.extent) {
+                checker.note_transfer(self.to.start + row as u64, None, self.extent.width);
             }
         }
         Ok(())

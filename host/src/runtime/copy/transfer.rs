@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use minicuda_vgpu::{Memory, MemoryError};
+use minicuda_vgpu::{Device, MemoryError};
 
 use super::{Extent, Region, Timing};
 use crate::runtime::memory::{self, Kind};
@@ -107,8 +107,8 @@ impl Transfer {
         }
     }
 
-    pub fn execute(&self, memory: &mut Memory) -> Result {
-        let Self { to, from, extent, .. } = *self;
+    pub fn execute(&self, device: &mut Device) -> Result {
+        let (&Self { to, from, extent, .. }, memory) = (self, device.memory_mut());
         if extent.count() == 0 {
             return Ok(());
         }
@@ -125,6 +125,11 @@ impl Transfer {
         for (to, from) in to.row_offsets(extent).zip(from.row_offsets(extent)) {
             // SAFETY: a device range has just been checked. A host range is mapped, and is the program's to offer.
             unsafe { std::ptr::copy(source.add(from), destination.add(to), extent.width as usize) };
+        }
+        if let Some(checker) = device.checker() {
+            for (row, source) in to.row_offsets(extent).zip(from.row_offsets(extent)) {
+                checker.note_transfer(to.start + row as u64, Some(from.start + source as u64), extent.width);
+            }
         }
         Ok(())
     }

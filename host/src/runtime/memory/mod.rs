@@ -10,7 +10,9 @@ use minicuda_vgpu::{AllocationKind, Memory, MemoryError};
 pub(super) use self::buffers::{Buffers, Kind, check_range};
 pub(super) use self::pool::{Lease, Pools};
 use super::copy::{Extent, PitchedPointer};
-use super::{Address, Code, Out, Result, call, device, given, gpu, put, put_if_wanted, queue, state, warn};
+use super::{
+    Address, Code, Out, Result, call, checking, device, given, gpu, put, put_if_wanted, queue, state, warn,
+};
 
 const PITCH_ALIGNMENT: u64 = 512;
 
@@ -121,6 +123,9 @@ pub(super) fn allocate(size: u64, kind: Kind) -> Result<Address> {
         let mut device = gpu::lock();
         pool::reclaim(device.memory_mut());
         let address = device.memory_mut().allocate(size, place)?;
+        if kind != Kind::Internal {
+            checking::note_allocation(device.memory_mut(), address);
+        }
         state().context.buffers.insert(address, size, kind);
         Ok(address)
     };
@@ -145,7 +150,9 @@ pub(super) fn free(function: &str, pointer: Address, kinds: &[Kind]) -> Result {
     if kind.is_some_and(|kind| !kinds.contains(&kind)) {
         return Err(bad_free(function, "the memory came from another kind of allocator"));
     }
-    release(gpu::lock().memory_mut(), pointer).map_err(|error| bad_free(function, &error.to_string()))
+    let mut device = gpu::lock();
+    checking::note_calling_line(device.memory_mut());
+    release(device.memory_mut(), pointer).map_err(|error| bad_free(function, &error.to_string()))
 }
 
 /// Frees memory now. A graph's own keeps its address for the next launch.

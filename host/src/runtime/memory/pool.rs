@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use minicuda_compiler::source::Span;
 use minicuda_vgpu::{Memory, MemoryError};
 
 use super::{Kind, allocate, bad_free};
@@ -84,6 +85,8 @@ impl Lease {
     pub fn new(size: u64) -> Result<Arc<Lease>> {
         require(size > 0)?;
         let lease = Arc::new(Lease { address: allocate(size, Kind::Device)?, size, is_live: false.into() });
+        // The graph owns it, so it is no line's leak.
+        gpu::lock().memory_mut().set_origin(lease.address, Span::NOWHERE, None);
         let pools = &mut state().context.pools;
         pools.leases.insert(lease.address, lease.clone());
         pools.most_leased = pools.most_leased.max(pools.leased_bytes());

@@ -4,7 +4,11 @@
 //! | --- | --- |
 //! | `// ERROR` or `// ERROR: text` on some lines | fail to compile, with its first error (saying `text`) at one of them |
 //! | `// FAILS: code` on some lines | exit with 1 in every engine, and report `code` at one of them |
-//! | neither | exit with 0 in every engine, and end with the line `PASS` if it can print that |
+//! | `// FAULT: code` on some lines | under `check`, have findings that name all those lines, and no others |
+//! | none of these | exit with 0 in every engine and under `check`, and end with `PASS` if it can print that |
+//!
+//! A fault's `// REPAIR: old => new` lines make a second program, in which `check` must find nothing. `// UNSOUND`
+//! marks one that works but is not meant to pass `check`.
 //!
 //! `// OUTPUT: text` lines must appear in the output, in order. `// FALLBACK` lets the JIT hand kernels to the
 //! interpreter. The interpreter runs each program twice: at `-O0`, and optimised.
@@ -18,6 +22,9 @@ use std::process::ExitCode;
 use common::{ENGINES, Outcome, minicuda};
 use libtest_mimic::{Arguments, Failed, Trial};
 use minicuda::Engine;
+use serde_json::Value;
+
+const STRICT_CHECK: [&str; 3] = ["check", "--deny", "leak"];
 
 fn main() -> ExitCode {
     let arguments = Arguments::from_args();
@@ -31,15 +38,21 @@ fn main() -> ExitCode {
     }
     let (errors, programs): (Vec<_>, Vec<_>) =
         find_cases().into_iter().partition(|case| case.has("// ERROR"));
-    let mut trials: Vec<_> =
-        errors.into_iter().map(|case| Trial::test(case.name(), move || case.check(&[]))).collect();
+    let (faults, programs): (Vec<_>, Vec<_>) = programs.into_iter().partition(|case| case.has("// FAULT"));
+    let mut trials: Vec<_> = errors.iter().map(|case| case.trial("run", &["run"])).collect();
     // Mode by mode, so that the later ones find each program's host code in the cache.
     for (mode, flags) in modes {
         for case in &programs {
-            let (case, mut flags) = (case.clone(), flags.clone());
+            let mut flags = [&["run"], &flags[..]].concat();
             flags.retain(|&flag| flag != "--no-fallback" || !case.has("// FALLBACK"));
-            trials.push(Trial::test(format!("{}::{mode}", case.name()), move || case.check(&flags)));
+            trials.push(case.trial(mode, &flags));
         }
+    }
+    let sound = programs.iter().filter(|case| !case.has("// FAILS") && !case.has("// UNSOUND"));
+    trials.extend(sound.map(|case| case.trial("check", &["check"])));
+    trials.extend(faults.iter().map(|case| case.trial("check", &STRICT_CHECK)));
+    for case in faults.into_iter().filter(|case| case.has("// REPAIR")) {
+        trials.push(Trial::test(format!("{}::repaired", case.name()), move || case.check_repaired()));
     }
     libtest_mimic::run(&arguments, trials).exit_code()
 }
@@ -80,9 +93,28 @@ impl Case {
         })
     }
 
-    fn check(&self, flags: &[&str]) -> Result<(), Failed> {
+    fn trial(&self, mode: &str, command: &[&'static str]) -> Trial {
+        let (case, command) = (self.clone(), command.to_vec());
+        Trial::test(format!("{}::{mode}", self.name()), move || case.check(&command))
+    }
+
+    fn check_repaired(&self) -> Result<(), Failed> {
+        let lines = self.source.lines().filter(|line| !line.starts_with("// REPAIR"));
+        let mut source: String =
+            lines.flat_map(|line| [line.split("// FAULT").next().unwrap(), "\n"]).collect();
+        for (_, repair) in self.marks("// REPAIR") {
+            let (old, new) = repair.split_once(" =>").unwrap();
+            assert_eq!(source.matches(old).count(), 1, "`{old}` must occur once");
+            source = source.replace(old, new.trim());
+        }
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(self.path.file_name().unwrap());
+        fs::write(&path, &source)?;
+        Case { path, source }.check(&STRICT_CHECK)
+    }
+
+    fn check(&self, command: &[&str]) -> Result<(), Failed> {
         let outcome =
-            Outcome::of(minicuda().args(["run", "--message-format", "json"]).args(flags).arg(&self.path));
+            Outcome::of(minicuda().args(command).args(["--message-format", "json"]).arg(&self.path));
         let Outcome { status, stdout, stderr } = &outcome;
         self.judge(&outcome)
             .map_err(|wanted| format!("wanted {wanted}; exit {status:?}\n{stdout}{stderr}").into())
@@ -110,9 +142,24 @@ impl Case {
                 self.marks("// FAILS").any(is_reported) && outcome.status == Some(1),
                 "the marked failure",
             )
+        } else if self.has("// FAULT") {
+            for (line, code) in self.marks("// FAULT") {
+                let names_it =
+                    |error: &Value| error["code"] == code && places(error).any(|at| at["line"] == line);
+                require(errors.iter().any(names_it), &format!("`{code}` at line {line}"))?;
+            }
+            let is_marked = |error: &Value| {
+                self.marks("// FAULT").any(|(line, code)| error["line"] == line && error["code"] == code)
+            };
+            require(errors.iter().all(is_marked) && outcome.status == Some(1), "only the marked faults")
         } else {
             require(outcome.status == Some(0), "success")?;
             require(!self.has("PASS") || outcome.stdout.trim_end().lines().last() == Some("PASS"), "PASS")
         }
     }
+}
+
+/// A diagnostic's own place, and the related ones.
+fn places(diagnostic: &Value) -> impl Iterator<Item = &Value> {
+    std::iter::once(diagnostic).chain(diagnostic["related"].as_array().unwrap())
 }

@@ -1,6 +1,7 @@
 //! The command line, tried as a user would: in a folder of their own, with files as their editors save them.
 
 mod cache;
+mod check;
 #[path = "../common/mod.rs"]
 mod common;
 mod encodings;

@@ -74,3 +74,5 @@ int main() {
     EXPECT(cudaDeviceSynchronize() == cudaSuccess && *managed == 5);
     return verdict();
 }
+
+// UNSOUND: it frees twice, to see the error.

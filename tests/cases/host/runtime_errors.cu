@@ -55,3 +55,5 @@ int main() {
     EXPECT(!strcmp(cudaGetErrorString((cudaError_t)998), "unrecognized error code"));
     return verdict();
 }
+
+// UNSOUND: its mistakes are on purpose.

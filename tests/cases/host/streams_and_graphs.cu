@@ -63,3 +63,5 @@ int main() {
     EXPECT(cudaGraphExecUpdate(executable, child, &outcome) == cudaErrorGraphExecUpdateFailure);
     return verdict();
 }
+
+// UNSOUND: it lets two streams race, to see their order.

@@ -39,3 +39,5 @@ int main() {
     puts(wrong ? "FAIL" : "PASS");
     return wrong;
 }
+
+// UNSOUND: its barriers diverge.

@@ -20,3 +20,5 @@ int main() {
     puts(*out == 63 * 32 ? "PASS" : "FAIL");
     return *out != 63 * 32;
 }
+
+// UNSOUND: it relies on lockstep.

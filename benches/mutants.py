@@ -72,14 +72,18 @@ def outcome(minicuda: str, mutant: Mutant) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("minicuda", help="the executable to try")
-    parser.add_argument("folders", type=Path, nargs="+", help="of programs that check their results")
+    parser.add_argument(
+        "folders", type=Path, nargs="+", help="of programs that check their results"
+    )
     args = parser.parse_args()
     files = [path for folder in args.folders for path in sorted(folder.glob("*.cu"))]
     everything = [mutant for path in files for mutant in mutants(path)]
 
     counts: Counter[tuple[str, str]] = Counter()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for mutant, result in zip(everything, pool.map(partial(outcome, args.minicuda), everything)):
+        for mutant, result in zip(
+            everything, pool.map(partial(outcome, args.minicuda), everything)
+        ):
             counts[mutant.kind, result] += 1
             if result != "reported":
                 print(f"{mutant.path}:{mutant.line}: {mutant.kind}: {result}", flush=True)

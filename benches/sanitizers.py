@@ -58,7 +58,9 @@ def measure(command: list[str]) -> Cost:
 
 
 def run_minicuda(command: list[str], work: Work) -> Cost:
-    return min(measure([*command, f"{work.name}.cu", "--launch", work.launch]) for _ in range(ROUNDS))
+    return min(
+        measure([*command, f"{work.name}.cu", "--launch", work.launch]) for _ in range(ROUNDS)
+    )
 
 
 def run_oclgrind(work: Work) -> Cost:
@@ -77,7 +79,9 @@ def main() -> None:
     print("kernel          threads  Oclgrind s  minicuda s  times faster")
     for work in saxpy(4_000_000), matmul_tiled(256):
         theirs, ours = run_oclgrind(work).seconds, run_minicuda(check, work).seconds
-        print(f"{work.name:<13}{work.threads:>10}{theirs:>12.2f}{ours:>12.3f}{theirs / ours:>14.0f}")
+        print(
+            f"{work.name:<13}{work.threads:>10}{theirs:>12.2f}{ours:>12.3f}{theirs / ours:>14.0f}"
+        )
 
     print("\nsaxpy threads  seconds  shadow MB  shadow / device memory")
     for work in map(saxpy, [1_000_000, 2_000_000, 5_000_000, 10_000_000]):

@@ -55,6 +55,14 @@ impl Landing<'_> {
     pub fn offsets_in_use(&self) -> impl Iterator<Item = u64> {
         self.lanes.iter().map(|lane| self.offsets[lane])
     }
+
+    /// Are the lanes neighbours, each `len` bytes on from the last?
+    #[inline]
+    pub fn is_consecutive(&self, len: u64) -> bool {
+        let (first, count) = (self.lanes.lowest(), self.lanes.count());
+        self.lanes.0 >> first == LaneMask::below(count).0
+            && self.offsets[first..][..count as usize].windows(2).all(|pair| pair[1] == pair[0] + len)
+    }
 }
 
 impl Extent {

@@ -23,6 +23,9 @@ pub type Receipt = (ChannelId, u32);
 /// The newest is last.
 pub type Receipts = SmallVec<[Receipt; 2]>;
 
+/// Entries, each with the release that it was part of.
+type Log<T> = SmallVec<[(u32, T); 1]>;
+
 /// Some threads of a block.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Party {
@@ -42,10 +45,10 @@ pub struct Reach {
 pub struct Channels {
     /// Each has a number that is never used again.
     lengths: Vec<u32>,
-    /// By channel, the time at which a block began, and party. With each, the release that it was part of.
-    facts: FxHashMap<(ChannelId, Time, Party), SmallVec<[(u32, Reach); 1]>>,
-    /// For each channel, the receipts that its releases passed on: release, and number seen, by their channel.
-    passed_on: FxHashMap<ChannelId, FxHashMap<ChannelId, SmallVec<[(u32, u32); 1]>>>,
+    /// By channel, the time at which a block began, and party.
+    facts: FxHashMap<(ChannelId, Time, Party), Log<Reach>>,
+    /// For each channel, the receipts that its releases passed on: the number seen, by their channel.
+    passed_on: FxHashMap<ChannelId, FxHashMap<ChannelId, Log<u32>>>,
     /// By the block whose shared memory it is, or else 0, and by address.
     pub by_location: FxHashMap<(Time, u64), ChannelId>,
     /// Likewise, the writes that gave flags their first values.

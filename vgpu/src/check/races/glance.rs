@@ -42,6 +42,13 @@ impl Glance {
             return;
         };
         let (shift, only_reads) = (len.trailing_zeros(), !self.mark.class().writes());
+        let first_lane = landing.lanes.lowest();
+        let first_cell = (landing.offsets[first_lane] - first_offset) as usize >> shift;
+        if landing.is_consecutive(len)
+            && self.sweep(page, first_cell, first_lane, landing.lanes.count() as usize)
+        {
+            return;
+        }
         let mut recent = [usize::MAX; 2];
         for lane in landing.lanes.iter() {
             let cell = (landing.offsets[lane] - first_offset) as usize >> shift;
@@ -51,6 +58,24 @@ impl Glance {
                 recent = [recent[1], cell];
             }
         }
+    }
+
+    /// Touches a row of cells with a row of lanes, if every mark there is settled. That is the commonest case by far.
+    fn sweep(&self, page: &mut Page, first_cell: usize, first_lane: usize, count: usize) -> bool {
+        let (cells, threads) = (first_cell..first_cell + count, self.first_thread + first_lane as u32..);
+        let is_settled = |plane| {
+            let marks = page.row(plane, cells.clone()).iter().zip(threads.clone());
+            marks.fold(true, |all, (&earlier, thread)| all & self.is_before(Mark(earlier), thread))
+        };
+        let are_settled = [LAST_WRITE, FIRST_SHARER, SECOND_SHARER].into_iter().all(is_settled);
+        if are_settled {
+            let plane = if self.mark.class().is_exclusive() { LAST_WRITE } else { FIRST_SHARER };
+            page.row_mut(plane, cells)
+                .iter_mut()
+                .zip(threads)
+                .for_each(|(cell, thread)| *cell = self.mark.by(thread).0);
+        }
+        are_settled
     }
 
     #[inline(always)]

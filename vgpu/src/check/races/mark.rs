@@ -83,7 +83,7 @@ impl Mark {
 
     #[inline]
     pub(super) fn by(self, thread: u32) -> Self {
-        Self(self.0 | u64::from(thread) % (1 << THREAD_BITS))
+        Self(self.0 | (u64::from(thread) % (1 << THREAD_BITS)))
     }
 
     pub(super) fn unanimous(self) -> Self {

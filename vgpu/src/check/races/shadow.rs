@@ -103,10 +103,21 @@ impl Page {
 
     #[inline]
     pub fn set(&mut self, plane: usize, cell: usize, mark: Mark) {
+        self.row_mut(plane, cell..cell + 1)[0] = mark.0;
+    }
+
+    /// Empty if the plane has no marks.
+    #[inline]
+    pub fn row(&self, plane: usize, cells: Range<usize>) -> &[u64] {
+        self.planes[plane].get(cells).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, plane: usize, cells: Range<usize>) -> &mut [u64] {
         if self.planes[plane].is_empty() {
             self.add_plane(plane);
         }
-        self.planes[plane][cell] = mark.0;
+        &mut self.planes[plane][cells]
     }
 
     #[cold]

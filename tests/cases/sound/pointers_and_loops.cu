@@ -1,4 +1,5 @@
 // Pointers that leave their objects and come back, and loops that are long but end.
+// FALLBACK
 struct Range {
     int *begin, *end;
 };

@@ -1,4 +1,5 @@
 // Threads that share memory in ways which look like races, and are not.
+// FALLBACK
 
 // launch: one_flag<<<4, 64>>>(iota(256), zeros(1))
 __global__ void one_flag(const int *in, int *found) {

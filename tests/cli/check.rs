@@ -137,3 +137,16 @@ fn an_executable_can_be_checked() {
     let outcome = folder.minicuda(&["check", "app", "--message-format", "json"]);
     assert_finds(&outcome, 1, &["error out-of-bounds", "warning leak"]);
 }
+
+#[test]
+fn the_cure_for_a_race_with_an_atomic_is_ordering() {
+    let cure = |body: &str, shape: &str| {
+        let source = format!("__global__ void tally(int *sum) {{\n{body}\n}}");
+        let launch = format!("tally<<<{shape}>>>(zeros(1))");
+        check(&source, &["--launch", &launch]).diagnostics()[0]["help"].as_str().unwrap().to_owned()
+    };
+    let cleared_late = "if (blockIdx.x + threadIdx.x == 0) *sum = 0;\natomicAdd(sum, 1);";
+    assert!(cure(cleared_late, "1, 64").starts_with("put `__syncthreads()` between them"));
+    assert!(cure(cleared_late, "2, 1").ends_with("split the kernel in two"));
+    assert!(cure("*sum += threadIdx.x;", "1, 64").contains("`atomicAdd`"));
+}

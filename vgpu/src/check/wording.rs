@@ -132,9 +132,13 @@ impl Watcher<'_> {
         self.report(step, Mistake::between("race", span, other_span), LaneMask(1 << lane), |this, who| {
             let (history, element) = (&this.checker.history, this.element(step, access, extent, lane));
             let (run, grid) = history.at(earlier.time());
+            let contend = class.writes() && earlier.class().writes()
+                || (span.line, extent.home) == (other_span.line, Home::Global);
+            // What races with an atomic is the plain access that clears or collects it, and that needs ordering.
+            let has_atomic = class == Class::Atomic || earlier.class() == Class::Atomic;
             let help = if grid.start != history.grid().start {
                 ORDER_OPERATIONS
-            } else if class.writes() && earlier.class().writes() || (span.line, extent.home) == (other_span.line, Home::Global) {
+            } else if contend && !has_atomic {
                 "give each thread an element of its own, or update a common one with an atomic such as `atomicAdd`"
             } else if run.block_begin != this.block.order.begin {
                 "`__syncthreads()` orders one block only: write to a second buffer, or split the kernel in two"

@@ -24,6 +24,8 @@ pub struct Function {
     pub is_kernel: bool,
     /// The first argument of `__launch_bounds__`.
     pub max_threads: Option<u32>,
+    /// Its second argument: how many blocks should fit on a multiprocessor. Only a hint.
+    pub min_blocks: Option<u32>,
     pub params: Vec<Param>,
     /// An aggregate is returned through a pointer parameter instead.
     pub result: Option<Type>,
@@ -39,6 +41,8 @@ pub struct Function {
 pub struct Param {
     pub value: Value,
     pub kind: ParamKind,
+    /// It is a kernel's pointer, declared `__restrict__`. Only a hint: no pass trusts it.
+    pub is_restrict: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,6 +157,7 @@ impl Function {
             name: name.into(),
             is_kernel: false,
             max_threads: None,
+            min_blocks: None,
             params: Vec::new(),
             result: None,
             slots: Table::new(),
@@ -263,6 +268,12 @@ impl ParamKind {
 }
 
 impl Block {
+    /// The locations of its phis, its instructions and its terminator.
+    pub fn locs_mut(&mut self) -> impl Iterator<Item = &mut Loc> {
+        let of_phis = self.phis.iter_mut().map(|phi| &mut phi.loc);
+        of_phis.chain(self.insts.iter_mut().map(|inst| &mut inst.loc)).chain([&mut self.terminator_loc])
+    }
+
     /// The values that its phis and instructions define.
     pub fn results(&self) -> impl Iterator<Item = Value> {
         let of_insts = self.insts.iter().flat_map(|inst| inst.results.iter().copied());

@@ -1,6 +1,9 @@
 //! A module: the device side of one program.
 
+use smol_str::SmolStr;
+
 use super::{Function, Op, Signature, Space};
+use crate::analysis::Loop;
 use crate::entity;
 use crate::entity::Table;
 use crate::source::{Sources, Span};
@@ -21,10 +24,30 @@ pub struct Module {
 }
 
 /// Where an instruction came from. Inlined code also remembers the call that it replaced.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+///
+/// Hints ride on locations, since every pass keeps those and none reads them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     pub span: Span,
     pub inlined_at: Option<Loc>,
+    /// On a call of a built-in function, its name. See [`Module::library_call`].
+    pub callee: Option<SmolStr>,
+    /// On a loop's back edge, its pragma. See [`Module::unroll_hint`].
+    pub unroll: Option<Unroll>,
+}
+
+impl Location {
+    pub fn new(span: Span, inlined_at: Option<Loc>) -> Self {
+        Self { span, inlined_at, callee: None, unroll: None }
+    }
+}
+
+/// What `#pragma unroll` asks of a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unroll {
+    Fully,
+    /// This many copies of the body, at least one. `By(1)` forbids unrolling.
+    By(u32),
 }
 
 /// A variable that outlives a thread: `__device__`, `__managed__`, `__constant__`, `__shared__`, or a literal.
@@ -73,7 +96,7 @@ impl Module {
     }
 
     pub fn add_location(&mut self, span: Span) -> Loc {
-        self.locations.push(Location { span, inlined_at: None })
+        self.locations.push(Location::new(span, None))
     }
 
     /// The span of `loc`, then those of the calls that it was inlined through, innermost first.
@@ -86,5 +109,29 @@ impl Module {
     pub fn user_span(&self, loc: Loc) -> Span {
         let is_users = |span: &Span| self.sources.get(span.file).is_some_and(|file| !file.builtin);
         self.inlining_chain(loc).find(is_users).unwrap_or(self.locations[loc].span)
+    }
+
+    /// Is the place itself in one of our headers, wherever it was inlined?
+    pub fn is_builtin(&self, loc: Loc) -> bool {
+        let span = self.locations[loc].span;
+        span.line > 0 && self.sources.get(span.file).is_some_and(|file| file.builtin)
+    }
+
+    /// For code inlined from our headers, the call by which the user's code entered them, and the name it called.
+    /// Each call has a location of its own, as has each copy of it that inlining or unrolling made.
+    pub fn library_call(&self, loc: Loc) -> Option<(Loc, &str)> {
+        let call = self.library_entry(loc)?;
+        Some((call, self.locations[call].callee.as_deref()?))
+    }
+
+    /// The link of the inlining chain that follows its leading run of built-in places, or else its last.
+    pub(super) fn library_entry(&self, loc: Loc) -> Option<Loc> {
+        let caller = |&loc: &Loc| self.locations[loc].inlined_at.filter(|_| self.is_builtin(loc));
+        std::iter::successors(caller(&loc), caller).last()
+    }
+
+    /// What the `#pragma unroll` before a loop of `func` asked for.
+    pub fn unroll_hint(&self, func: &Function, of: &Loop) -> Option<Unroll> {
+        of.latches.iter().find_map(|&latch| self.locations[func.blocks[latch].terminator_loc].unroll)
     }
 }

@@ -52,12 +52,14 @@ struct Printer<'m> {
     files: IndexSet<FileId>,
     lines: FxHashMap<FileId, Vec<&'m str>>,
     last_quoted: Option<(FileId, u32)>,
+    /// The library calls so far, by place and name. Macros and unrolling put several in one place.
+    calls: FxHashMap<(String, &'m str), IndexSet<Loc>>,
 }
 
 impl<'m> Printer<'m> {
     fn new(module: &'m Module, with_locations: bool) -> Self {
-        let (text, files, lines) = Default::default();
-        Self { module, with_locations, text, files, lines, last_quoted: None }
+        let (text, files, lines, calls) = Default::default();
+        Self { module, with_locations, text, files, lines, last_quoted: None, calls }
     }
 
     fn module(mut self) -> String {
@@ -125,12 +127,31 @@ impl<'m> Printer<'m> {
     fn line(&mut self, text: &str, loc: Loc) {
         self.text += text;
         if self.with_locations {
-            let module = self.module;
-            let spans: Vec<_> = module.inlining_chain(loc).map(|span| self.span(span)).collect();
             let padding = LOCATION_COLUMN.saturating_sub(text.chars().count());
-            self.text += &format!("{:padding$} #{}", "", spans.join(" < "));
+            let (chain, call) = (self.chain(loc), self.library_call(loc).unwrap_or_default());
+            self.text += &format!("{:padding$} #{chain}{call}", "");
+            match self.module.locations[loc].unroll {
+                Some(Unroll::Fully) => self.text += " unroll",
+                Some(Unroll::By(count)) => self.text += &format!(" unroll {count}"),
+                None => {}
+            }
         }
         self.text.push('\n');
+    }
+
+    fn chain(&mut self, loc: Loc) -> String {
+        let module = self.module;
+        module.inlining_chain(loc).map(|span| self.span(span)).collect::<Vec<_>>().join(" < ")
+    }
+
+    /// ` in sinf`, and ` in sinf 2` for the second call from the same place.
+    fn library_call(&mut self, loc: Loc) -> Option<String> {
+        let (call, name) = self.module.library_call(loc)?;
+        let place = self.chain(call);
+        Some(match self.calls.entry((place, name)).or_default().insert_full(call).0 {
+            0 => format!(" in {}", symbol(name)),
+            earlier => format!(" in {} {}", symbol(name), earlier + 1),
+        })
     }
 
     fn span(&mut self, span: Span) -> String {
@@ -243,18 +264,20 @@ impl<'a> Names<'a> {
     fn header(&self) -> String {
         let func = self.func;
         let params = func.params.iter().map(|param| {
-            let name = &self.values[param.value];
-            match param.kind {
-                ParamKind::Scalar(scalar) => format!("{scalar} %{name}"),
-                ParamKind::Buffer { element, count: 1 } => format!("{element}* %{name}"),
-                ParamKind::Buffer { element, count } => format!("{element}[{count}]* %{name}"),
-                ParamKind::Aggregate { size, align } => format!("struct size {size} align {align} %{name}"),
-            }
+            let kind = match param.kind {
+                ParamKind::Scalar(scalar) => scalar.to_string(),
+                ParamKind::Buffer { element, count: 1 } => format!("{element}*"),
+                ParamKind::Buffer { element, count } => format!("{element}[{count}]*"),
+                ParamKind::Aggregate { size, align } => format!("struct size {size} align {align}"),
+            };
+            let restrict = if param.is_restrict { " restrict" } else { "" };
+            format!("{kind}{restrict} %{}", self.values[param.value])
         });
         let keyword = if func.is_kernel { ".kernel" } else { ".func" };
         let result = func.result.map(|ty| format!(" returns {ty}")).unwrap_or_default();
         let bound = func.max_threads.map(|count| format!(" maxntid {count}")).unwrap_or_default();
-        format!("{keyword} {}({}){result}{bound} {{", symbol(&func.name), join(params))
+        let blocks = func.min_blocks.map(|count| format!(" minnctapersm {count}")).unwrap_or_default();
+        format!("{keyword} {}({}){result}{bound}{blocks} {{", symbol(&func.name), join(params))
     }
 
     fn phi(&self, phi: &Phi) -> String {

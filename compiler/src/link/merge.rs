@@ -4,7 +4,7 @@ use super::{Linkage, Object, Unit};
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
 use crate::interface::Interface;
-use crate::ir::{FuncId, Function, GlobalId, Loc, Op, Operand};
+use crate::ir::{Block, FuncId, Function, GlobalId, Loc, Op, Operand};
 use crate::source::{FileId, SourceFile, Sources, Span};
 
 #[derive(Default)]
@@ -73,10 +73,7 @@ fn move_places(object: &mut Object, before: u32, move_span: impl Fn(&mut Span)) 
 }
 
 fn locs_mut(func: &mut Function) -> impl Iterator<Item = &mut Loc> {
-    let of_blocks = func.blocks.values_mut().flat_map(|block| {
-        let of_phis = block.phis.iter_mut().map(|phi| &mut phi.loc);
-        of_phis.chain(block.insts.iter_mut().map(|inst| &mut inst.loc)).chain([&mut block.terminator_loc])
-    });
+    let of_blocks = func.blocks.values_mut().flat_map(Block::locs_mut);
     of_blocks.chain(func.slots.values_mut().map(|slot| &mut slot.loc)).chain([&mut func.loc])
 }
 

@@ -7,9 +7,11 @@ use super::interface::kernel_param;
 use super::{Lowering, Unit};
 use crate::analysis::Cfg;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{self, BlockId, Comparison, Op, Operand, Param, ParamKind, Scalar, Space, Terminator};
+use crate::ir::{
+    self, BlockId, Comparison, Location, Op, Operand, Param, ParamKind, Scalar, Space, Terminator, Unroll,
+};
 use crate::sema::tree::{
-    Body, Expr, ExprKind, Function, FunctionId, Label, Loop, Role, Stmt, Switch, VariableId,
+    Body, Expr, ExprKind, Function, FunctionId, Label, Loop, Role, Stmt, Switch, UnrollHint, VariableId,
 };
 use crate::sema::types::Type;
 use crate::source::Span;
@@ -22,6 +24,7 @@ pub fn lower_function(unit: &mut Unit, id: FunctionId) -> ir::Function {
     let func = ir::Function {
         is_kernel: source.role == Role::Kernel,
         max_threads: source.max_threads,
+        min_blocks: source.min_blocks.and_then(|hint| program.hints[hint]),
         result: source.result.scalar().map(Scalar::register),
         ..ir::Function::new(name, unit.loc(source.span))
     };
@@ -43,6 +46,10 @@ pub fn lower_function(unit: &mut Unit, id: FunctionId) -> ir::Function {
     match source.body {
         Some(body) => lowering.body(source, body),
         None => lowering.prototype(source),
+    }
+    if lowering.func.is_kernel {
+        let params = lowering.func.params.iter_mut().zip(source.params);
+        params.for_each(|(param, declared)| param.is_restrict = declared.is_restrict);
     }
     lowering.func.remove_unreachable_blocks();
     lowering.func
@@ -87,7 +94,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn add_param(&mut self, kind: ParamKind, name: &str) -> Operand {
         let value = self.func.add_value(kind.register());
         self.func.values[value].name = (!name.is_empty()).then(|| name.into());
-        self.func.params.push(Param { value, kind });
+        self.func.params.push(Param { value, kind, is_restrict: false });
         value.into()
     }
 
@@ -264,7 +271,8 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn repeat(&mut self, repeated: &Loop<'a>) {
         let [test, body, step, after] = self.add_blocks();
         let span = repeated.test.span;
-        self.terminate(Terminator::Jump(if repeated.tests_first { test } else { body }), span);
+        let header = if repeated.tests_first { test } else { body };
+        self.terminate(Terminator::Jump(header), span);
 
         self.block = test;
         let exit = self.exit_to(after);
@@ -283,6 +291,27 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.end_scope(exit.depth);
         self.terminate(Terminator::Jump(test), span);
         self.block = after;
+        if let Some(unroll) = repeated.unroll.and_then(|hint| self.unroll(hint)) {
+            self.mark_back_edges(test, header, unroll);
+        }
+    }
+
+    fn unroll(&self, hint: UnrollHint) -> Option<Unroll> {
+        match hint {
+            UnrollHint::Fully => Some(Unroll::Fully),
+            UnrollHint::By(count) => self.program.hints[count].map(Unroll::By),
+        }
+    }
+
+    /// Hints each jump to `header` from block `first` on. The location is new: a template's instances share spans.
+    fn mark_back_edges(&mut self, first: BlockId, header: BlockId, unroll: Unroll) {
+        let locations = &mut self.unit.module.locations;
+        for block in self.func.blocks.values_mut().skip(first.0 as usize) {
+            if block.terminator.successors().contains(&header) {
+                let hinted = Location { unroll: Some(unroll), ..locations[block.terminator_loc].clone() };
+                block.terminator_loc = locations.push(hinted);
+            }
+        }
     }
 
     fn switch(&mut self, switch: &Switch<'a>) {

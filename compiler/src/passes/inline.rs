@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::chains::{Copies, mark_calls};
 use super::renaming::Renaming;
 use crate::entity::Table;
 use crate::ir::*;
@@ -53,6 +54,7 @@ pub fn inline_calls(module: &Module, root: FuncId) -> Result<Function, InlineErr
 pub fn inline_callees(module: &mut Module, caller: FuncId, ready: impl Fn(FuncId) -> bool) {
     let placeholder = Function::new("", module.functions[caller].loc);
     let mut func = std::mem::replace(&mut module.functions[caller], placeholder);
+    mark_calls(module, &mut func);
     let Module { functions, locations, .. } = module;
     let mut room = GROWTH_LIMIT.saturating_sub(size(&func));
     let mut costs = FxHashMap::default();
@@ -63,10 +65,8 @@ pub fn inline_callees(module: &mut Module, caller: FuncId, ready: impl Fn(FuncId
         room = room.saturating_sub(cost);
         Some(callee)
     };
-    let mut known = FxHashMap::default();
-    replace_calls(&mut func, choose, |loc, call| {
-        *known.entry((loc, call)).or_insert_with(|| extend_chain(locations, loc, call))
-    });
+    let mut copies = Copies::default();
+    replace_calls(&mut func, choose, |loc, call| copies.of(locations, loc, Some(call)));
     module.functions[caller] = func;
 }
 
@@ -88,14 +88,6 @@ pub fn callees_first(module: &Module, roots: impl IntoIterator<Item = FuncId>) -
 
 fn size(func: &Function) -> usize {
     func.blocks.values().map(|block| block.phis.len() + block.insts.len() + 1).sum()
-}
-
-/// A location like `loc`, whose inlining chain goes on to `call`.
-fn extend_chain(locations: &mut Table<Loc, Location>, loc: Loc, call: Loc) -> Loc {
-    let chain: Vec<_> = std::iter::successors(Some(loc), |&loc| locations[loc].inlined_at).collect();
-    let link =
-        |caller, &loc: &Loc| locations.push(Location { span: locations[loc].span, inlined_at: Some(caller) });
-    chain.iter().rev().fold(call, link)
 }
 
 /// Inlines each call that `choose` gives a body for. `relocate` takes a location in the callee and the call's.
@@ -152,9 +144,7 @@ fn copy_body(
             }
         }
         renaming.apply(&mut block);
-        let locs = block.phis.iter_mut().map(|phi| &mut phi.loc);
-        let locs = locs.chain(block.insts.iter_mut().map(|inst| &mut inst.loc));
-        locs.chain([&mut block.terminator_loc]).for_each(|loc| *loc = relocate(*loc));
+        block.locs_mut().for_each(|loc| *loc = relocate(*loc));
         if let Terminator::Return(value) = block.terminator {
             incoming.extend(value.map(|value| (id, value)));
             block.terminator = Terminator::Jump(rest);

@@ -11,6 +11,7 @@
 //! - An instruction keeps its location, and one that replaces it takes that location over.
 
 mod addresses;
+mod chains;
 mod contract;
 mod dead_code;
 mod fold;
@@ -94,7 +95,7 @@ pub fn run(module: &mut Module, options: &Options) {
         for id in inline::callees_first(module, module.functions.keys()) {
             inline::inline_callees(module, id, |callee| finished[callee.0 as usize]);
             check(&module.functions[id], "inline");
-            optimize(&mut module.functions[id]);
+            optimize_in(&mut module.functions[id], &mut module.locations);
             finished[id.0 as usize] = true;
         }
     }
@@ -112,8 +113,20 @@ pub fn optimize(func: &mut Function) {
     repeat(func, OPTIMIZATIONS);
 }
 
+/// Like [`optimize`], but lends the unroller the locations, so that it can keep its copies of a call apart.
+fn optimize_in(func: &mut Function, locations: &mut chains::Locations) {
+    repeat_with(func, OPTIMIZATIONS, |func, pass| match pass.0 {
+        "unroll" => apply(func, (pass.0, |func: &mut _| unroll::unroll_loops_in(func, Some(locations)))),
+        _ => apply(func, pass),
+    });
+}
+
 /// Repeats `passes` until none of them changes anything.
 pub fn repeat(func: &mut Function, passes: &[Pass]) {
+    repeat_with(func, passes, apply);
+}
+
+fn repeat_with(func: &mut Function, passes: &[Pass], mut apply: impl FnMut(&mut Function, Pass) -> Changed) {
     func.remove_unreachable_blocks();
     let mut idle = 0;
     for &pass in passes.iter().cycle().take(MAX_ROUNDS * passes.len()) {
@@ -124,7 +137,7 @@ pub fn repeat(func: &mut Function, passes: &[Pass]) {
     }
 }
 
-fn apply(func: &mut Function, (name, pass): Pass) -> Changed {
+fn apply(func: &mut Function, (name, pass): (&str, impl FnOnce(&mut Function) -> Changed)) -> Changed {
     let changed = pass(func);
     if changed {
         check(func, name);

@@ -9,6 +9,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::chains::{Copies, Locations};
 use super::renaming::Renaming;
 use super::{Changed, promote_slots};
 use crate::analysis::{Flow, Loop, LoopId};
@@ -32,6 +33,11 @@ struct Plan {
 
 /// Unrolls the innermost loops that qualify. Those around them get their turn in the next round.
 pub fn unroll_loops(func: &mut Function) -> Changed {
+    unroll_loops_in(func, None)
+}
+
+/// Given the module's `locations`, it also makes each copy of an inlined call a call of its own.
+pub fn unroll_loops_in(func: &mut Function, mut locations: Option<&mut Locations>) -> Changed {
     let flow = Flow::new(func);
     let mut room = FUNCTION_LIMIT.saturating_sub(func.blocks.keys().map(|block| size(func, block)).sum());
     let mut plans = Vec::new();
@@ -48,7 +54,7 @@ pub fn unroll_loops(func: &mut Function) -> Changed {
         return false;
     }
     pass_results_through_slots(func, &unrolled_by);
-    plans.iter().for_each(|plan| unroll(func, &flow, plan));
+    plans.iter().for_each(|plan| unroll(func, &flow, plan, locations.as_deref_mut()));
     func.remove_unreachable_blocks();
     promote_slots(func);
     true
@@ -165,7 +171,7 @@ fn pass_results_through_slots(func: &mut Function, unrolled_by: &Table<BlockId, 
 }
 
 /// Chains copies of the loop between its preheader and its exits, leaving the original unreachable.
-fn unroll(func: &mut Function, flow: &Flow, plan: &Plan) {
+fn unroll(func: &mut Function, flow: &Flow, plan: &Plan, mut locations: Option<&mut Locations>) {
     let of = &flow.loops[plan.id];
     let exits = flow.loops.exits(plan.id, &flow.cfg);
     let phis = std::mem::take(&mut func.blocks[of.header].phis);
@@ -175,6 +181,10 @@ fn unroll(func: &mut Function, flow: &Flow, plan: &Plan) {
         let mut copy = Renaming::default();
         copy.values.extend(phis.iter().map(|phi| (phi.result, previous.operand(phi.operand_from(from)))));
         copy_blocks(func, &of.blocks, &mut copy);
+        // The first trip keeps the old calls, which what was hoisted out of them still names.
+        if let Some(locations) = locations.as_deref_mut().filter(|_| trip > 0) {
+            separate_calls(func, of.blocks.iter().map(|&block| copy.block(block)), locations);
+        }
 
         let edges = func.blocks[previous.block(from)].terminator.successors_mut().iter_mut();
         edges.filter(|to| **to == previous.block(of.header)).for_each(|to| *to = copy.block(of.header));
@@ -186,6 +196,17 @@ fn unroll(func: &mut Function, flow: &Flow, plan: &Plan) {
         previous = copy;
     }
     func.blocks[previous.block(plan.exit.0)].terminator = Terminator::Jump(plan.exit.1);
+}
+
+fn separate_calls(func: &mut Function, blocks: impl Iterator<Item = BlockId>, locations: &mut Locations) {
+    let mut copies = Copies::default();
+    for block in blocks {
+        for loc in func.blocks[block].locs_mut() {
+            if locations[*loc].inlined_at.is_some() {
+                *loc = copies.of(locations, *loc, None);
+            }
+        }
+    }
 }
 
 fn copy_blocks(func: &mut Function, blocks: &[BlockId], copy: &mut Renaming) {

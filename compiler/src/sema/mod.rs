@@ -14,6 +14,7 @@ mod declarator;
 mod enumeration;
 mod expression;
 mod function;
+mod hint;
 mod names;
 mod statement;
 mod suggest;
@@ -76,6 +77,7 @@ pub fn check<'a>(
     if is_separate {
         sema.check_exports();
     }
+    sema.evaluate_hints();
     let has_main = sema.has_main();
     Checked { program: sema.program, has_main, parsed: sema.parsed, diagnostics: sema.diagnostics }
 }
@@ -113,6 +115,7 @@ struct Sema<'a> {
 
     /// The functions whose bodies are needed and not yet checked.
     queue: std::collections::VecDeque<FunctionId>,
+    pending_hints: Vec<hint::Pending<'a>>,
     context: Context<'a>,
     depth: usize,
     /// Names in statements that did not parse, which may have been declared there.
@@ -175,6 +178,7 @@ impl<'a> Sema<'a> {
             instantiations: Vec::new(),
             is_speculating: false,
             queue: Default::default(),
+            pending_hints: Vec::new(),
             context: Context::new(Scopes::GLOBAL),
             depth: 0,
             forgiven: FxHashSet::default(),

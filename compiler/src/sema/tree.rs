@@ -16,6 +16,7 @@ use crate::ir::Op;
 use crate::source::Span;
 use rustc_hash::FxHashMap;
 
+entity!(pub struct HintId = "hint");
 entity!(pub struct VariableId = "variable");
 entity!(pub struct FunctionId = "function");
 entity!(pub struct ClassId = "class");
@@ -26,6 +27,8 @@ entity!(pub struct Label = "label");
 /// Everything that device code turned out to need.
 #[derive(Default)]
 pub struct Program<'a> {
+    /// The number in each hint, if it could be worked out.
+    pub hints: Table<HintId, Option<u32>>,
     pub variables: Table<VariableId, Variable<'a>>,
     pub functions: Table<FunctionId, Function<'a>>,
     pub classes: Table<ClassId, Class<'a>>,
@@ -95,6 +98,7 @@ pub struct Function<'a> {
     pub is_variadic: bool,
     pub result: Type<'a>,
     pub max_threads: Option<u32>,
+    pub min_blocks: Option<HintId>,
     pub visibility: Visibility,
     /// Present once it has been checked and found correct.
     pub body: Option<&'a Body<'a>>,
@@ -117,6 +121,7 @@ pub struct Parameter<'a> {
     pub name: &'a str,
     /// As seen from inside: an array has become a pointer, and `const` is kept.
     pub ty: Type<'a>,
+    pub is_restrict: bool,
     pub span: Span,
 }
 
@@ -293,6 +298,14 @@ pub struct Loop<'a> {
     pub tests_first: bool,
     pub body: Stmt<'a>,
     pub step: Option<Expr<'a>>,
+    pub unroll: Option<UnrollHint>,
+}
+
+/// A `#pragma unroll`.
+#[derive(Clone, Copy, Debug)]
+pub enum UnrollHint {
+    Fully,
+    By(HintId),
 }
 
 #[derive(Clone, Copy, Debug)]

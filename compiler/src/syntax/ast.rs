@@ -314,6 +314,14 @@ pub struct MemberInitializer<'a> {
 pub struct Stmt<'a> {
     pub kind: StmtKind<'a>,
     pub span: Span,
+    /// The keyword of a loop that has a `#pragma unroll`.
+    pub hinted: Option<&'a Tok<'a>>,
+}
+
+impl<'a> Stmt<'a> {
+    pub fn new(kind: StmtKind<'a>, span: Span) -> Self {
+        Self { kind, span, hinted: None }
+    }
 }
 
 /// A label is a statement of its own, which keeps a long run of `case`s flat.

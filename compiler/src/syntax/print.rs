@@ -240,9 +240,7 @@ impl Printer {
             ExprKind::Launch { kernel, config, args } => {
                 self.over(&format!("launch {}", joined(config)), [kernel].into_iter().chain(args))
             }
-            ExprKind::Statements(inner) => {
-                self.statement(&Stmt { kind: StmtKind::Block(inner), span: expr.span })
-            }
+            ExprKind::Statements(inner) => self.statement(&Stmt::new(StmtKind::Block(inner), expr.span)),
             ExprKind::List(items) => self.over("{}", items),
             ExprKind::Designated(name, value) => self.over(&format!(".{} =", name.text), [value]),
         }

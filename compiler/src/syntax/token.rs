@@ -45,6 +45,8 @@ pub struct Tok<'a> {
     pub glued: bool,
     /// The limit that `#pragma pack` sets here on the alignment of fields.
     pub max_align: u32,
+    /// The `#pragma unroll` just before it, if it may start a loop.
+    pub unroll: Option<&'a Token>,
 }
 
 pub type Tokens<'a> = &'a [Tok<'a>];
@@ -67,6 +69,7 @@ pub fn prepare<'a>(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Tok<'a>>, Box<Diagnostic>> {
     let (mut max_align, mut saved_aligns) = (u32::MAX, Vec::new());
+    let mut pragma = None;
     let mut prepared: Vec<Tok> = Vec::with_capacity(tokens.len() + 64);
     for token in tokens {
         let (kind, text) = match token.kind {
@@ -76,15 +79,16 @@ pub fn prepare<'a>(
             TokenKind::Str => (Kind::Str, &*token.text),
             TokenKind::Punct | TokenKind::Stray => (Kind::Punct, &*token.text),
             TokenKind::Pragma => {
-                // The other pragma, `unroll`, is a hint that cannot change a result.
-                if let Some(arguments) = token.text.strip_prefix("pack") {
-                    max_align = pack(arguments, max_align, &mut saved_aligns);
+                match token.text.strip_prefix("pack") {
+                    Some(arguments) => max_align = pack(arguments, max_align, &mut saved_aligns),
+                    None => pragma = Some(token),
                 }
                 continue;
             }
         };
         let position = prepared.len() as u32 + 1;
-        let tok = Tok { kind, text, span: token.span, position, group: 1, glued: false, max_align };
+        let unroll = pragma.take().filter(|_| matches!(text, "for" | "while" | "do"));
+        let tok = Tok { kind, text, span: token.span, position, group: 1, glued: false, max_align, unroll };
         if text == ">>" {
             prepared.push(Tok { text: ">", glued: true, ..tok });
             prepared.push(Tok { text: ">", position: position + 1, ..tok });

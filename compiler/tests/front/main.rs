@@ -1,6 +1,7 @@
 //! Tests of the front end: the parser, the type checker and lowering.
 
 mod filetests;
+mod hints;
 mod limits;
 mod snapshots;
 mod units;

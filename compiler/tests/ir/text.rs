@@ -146,6 +146,18 @@ fn mistakes_in_declarations_are_named_at_their_line() {
 }
 
 #[test]
+fn mistakes_in_hints_are_named_at_their_line() {
+    let report =
+        |hint| errors(&format!(".version 1\n.file 0 \"a\"\n.kernel k() {{\nbb0:\nret #1:1+1 {hint}\n}}"));
+    expect![[r#"
+        5:19 expected a positive number in range, found `0`
+        5:15 only code inlined from a `builtin` file is `in` a function
+        5:12 expected the end of the line, found `often`
+    "#]]
+    .assert_eq(&["unroll 0", "in sinf", "often"].map(report).concat());
+}
+
+#[test]
 fn indices_out_of_range_are_reported() {
     let damages: [fn(&mut Module); 6] = [
         |module| module.functions[FuncId(1)].blocks[BlockId(0)].insts[1].args[0] = Operand::Value(Value(999)),

@@ -46,7 +46,8 @@ pub struct Line<'t> {
     position: usize,
     /// The code on the line, without its location and its comment.
     pub span: Span,
-    pub location: Option<Lexeme<'t>>,
+    /// The `#` field, and the hints after it.
+    location: Vec<Lexeme<'t>>,
     /// What follows `//`.
     pub comment: Option<&'t str>,
 }
@@ -70,12 +71,19 @@ impl<'t> Line<'t> {
             let span = Span { file: OWN_FILE, line: number, column, len: text.chars().count() as u32 };
             lexemes.push(Lexeme { token: token.unwrap_or(Token::Unknown), text, span });
         }
-        let location = lexemes.pop_if(|last| last.token == Token::Location);
+        let field = lexemes.iter().position(|lexeme| lexeme.token == Token::Location);
+        let location = lexemes.split_off(field.unwrap_or(lexemes.len()));
         let span = match (lexemes.first(), lexemes.last()) {
             (Some(first), Some(last)) => first.span.to(last.span),
             _ => Span { file: OWN_FILE, line: number, column: 1, len: 1 },
         };
         Self { lexemes, position: 0, span, location, comment }
+    }
+
+    /// The location and its hints, as a line of their own.
+    pub fn location_field(&self) -> Option<Self> {
+        let (span, lexemes) = (self.location.first()?.span, self.location.clone());
+        Some(Self { lexemes, position: 0, span, location: Vec::new(), comment: None })
     }
 
     /// The text of the token `ahead` places on, or nothing past the end.

@@ -139,7 +139,7 @@ impl<'t> Parser<'t> {
         self.globals.get(&name).copied().ok_or_else(|| error(span, format!("there is no global `${name}`")))
     }
 
-    /// `(.kernel | .func) NAME(PARAM, ...) [returns TYPE] [maxntid N] {`
+    /// `(.kernel | .func) NAME(PARAM, ...) [returns TYPE] [maxntid N] [minnctapersm N] {`
     fn function(&mut self, line: &mut Line<'t>) -> Result<Body<'t>> {
         let is_kernel = line.take(Token::Word, "`.kernel` or `.func`")?.text == ".kernel";
         let (name, _) = line.symbol()?;
@@ -150,15 +150,18 @@ impl<'t> Parser<'t> {
             if !func.params.is_empty() {
                 line.expect(",")?;
             }
-            let kind = param_kind(line)?;
+            let (kind, is_restrict) = (param_kind(line)?, line.eat("restrict"));
             let value = body.define(&mut func, line.take(Token::Register, "a register")?, kind.register())?;
-            func.params.push(Param { value, kind });
+            func.params.push(Param { value, kind, is_restrict });
         }
         if line.eat("returns") {
             func.result = Some(line.word("a register type")?);
         }
         if line.peek(0) == "maxntid" {
             func.max_threads = Some(line.attribute("maxntid")?);
+        }
+        if line.peek(0) == "minnctapersm" {
+            func.min_blocks = Some(line.attribute("minnctapersm")?);
         }
         line.expect("{")?;
         self.functions.insert(name, self.module.functions.push(func));
@@ -168,7 +171,7 @@ impl<'t> Parser<'t> {
     /// A new location at `line` itself, which its `#` field replaces in the end.
     fn locate(&mut self, line: &Line<'t>) -> Loc {
         let loc = self.module.add_location(line.span);
-        self.origins.note_location(loc, line.location);
+        self.origins.note_location(loc, line.location_field());
         loc
     }
 

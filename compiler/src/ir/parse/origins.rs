@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::line::{Lexeme, Line, Result, error};
+use super::line::{Line, Result, Token, error};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Loc, Location, Module};
+use crate::ir::{Loc, Location, Module, Unroll};
 use crate::source::{FileId, SourceFile, Span};
 
 /// How many blank lines may be made up in all, so that a wild line number costs no memory.
@@ -18,7 +18,9 @@ const MAX_BLANK_LINES: u32 = 1 << 24;
 #[derive(Default)]
 pub struct Origins<'t> {
     files: FxHashMap<u32, FileId>,
-    fields: Vec<(Loc, Lexeme<'t>)>,
+    fields: Vec<(Loc, Line<'t>)>,
+    /// The library calls, by place, name and number. The lines of one call share its location.
+    calls: FxHashMap<(Vec<Span>, String, u32), Loc>,
     /// By file number and line.
     quoted: BTreeMap<(u32, u32), &'t str>,
 }
@@ -34,7 +36,7 @@ impl<'t> Origins<'t> {
         }
     }
 
-    pub fn note_location(&mut self, loc: Loc, field: Option<Lexeme<'t>>) {
+    pub fn note_location(&mut self, loc: Loc, field: Option<Line<'t>>) {
         self.fields.extend(field.map(|field| (loc, field)));
     }
 
@@ -47,23 +49,45 @@ impl<'t> Origins<'t> {
         }
     }
 
-    pub fn apply(self, module: &mut Module) -> Vec<Diagnostic> {
+    pub fn apply(mut self, module: &mut Module) -> Vec<Diagnostic> {
         self.restore_texts(module);
-        let mut diagnostics = Vec::new();
-        for (loc, field) in &self.fields {
-            let spans: Option<Vec<_>> =
-                field.text[1..].split('<').map(|text| self.span(text.trim())).collect();
-            let Some([span, callers @ ..]) = spans.as_deref() else {
-                let message =
-                    "a location is `#LINE:COLUMN+LENGTH`, in file 0 or after another `.file`'s `NUMBER/`";
-                diagnostics.push(*error(field.span, message));
-                continue;
-            };
-            let add_caller = |inlined_at, &span| Some(module.locations.push(Location { span, inlined_at }));
-            let inlined_at = callers.iter().rev().fold(None, add_caller);
-            module.locations[*loc] = Location { span: *span, inlined_at };
+        let fields = std::mem::take(&mut self.fields).into_iter();
+        fields.filter_map(|(loc, mut field)| Some(*self.locate(module, loc, &mut field).err()?)).collect()
+    }
+
+    /// `#SPAN (< SPAN)* [in NAME [NUMBER]] [unroll [COUNT]]`
+    fn locate(&mut self, module: &mut Module, loc: Loc, field: &mut Line) -> Result<()> {
+        let chain = field.take(Token::Location, "a location")?.text;
+        let spans: Option<Vec<_>> = chain[1..].split('<').map(|text| self.span(text.trim())).collect();
+        let Some([span, callers @ ..]) = spans.as_deref() else {
+            let message =
+                "a location is `#LINE:COLUMN+LENGTH`, in file 0 or after another `.file`'s `NUMBER/`";
+            return Err(error(field.span, message));
+        };
+        let add_caller = |inlined_at, &span| Some(module.locations.push(Location::new(span, inlined_at)));
+        let inlined_at = callers.iter().rev().fold(None, add_caller);
+        module.locations[loc] = Location::new(*span, inlined_at);
+        if field.eat("in") {
+            self.join_call(module, loc, field)?;
         }
-        diagnostics
+        if field.eat("unroll") {
+            module.locations[loc].unroll = Some(count(field)?.map_or(Unroll::Fully, Unroll::By));
+        }
+        field.expect_end()
+    }
+
+    /// Leads the chain of `loc` through the library call that `field` names next.
+    fn join_call(&mut self, module: &mut Module, mut loc: Loc, field: &mut Line) -> Result<()> {
+        let ((name, span), number) = (field.symbol()?, count(field)?.unwrap_or(1));
+        let message = "only code inlined from a `builtin` file is `in` a function";
+        let own = module.library_entry(loc).ok_or_else(|| error(span, message))?;
+        module.locations[own].callee = Some(name.as_str().into());
+        let shared = *self.calls.entry((module.inlining_chain(own).collect(), name, number)).or_insert(own);
+        while let Some(caller) = module.locations[loc].inlined_at.filter(|&caller| caller != own) {
+            loc = caller;
+        }
+        module.locations[loc].inlined_at = Some(shared);
+        Ok(())
     }
 
     fn restore_texts(&self, module: &mut Module) {
@@ -94,6 +118,13 @@ impl<'t> Origins<'t> {
             len: len.parse().ok()?,
         })
     }
+}
+
+/// The number that comes next, if one does.
+fn count(field: &mut Line) -> Result<Option<u32>> {
+    let is_number = field.peek(0).starts_with(|c: char| c.is_ascii_digit());
+    let read = |word: &str| word.parse().ok().filter(|&count| count > 0);
+    is_number.then(|| field.word_as("a positive number in range", read)).transpose()
 }
 
 /// `[FILE/]LINE`

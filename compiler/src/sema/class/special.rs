@@ -40,7 +40,8 @@ impl<'a> Sema<'a> {
         let (ty, span) = (Type::new(Kind::Class(class)), self.program.classes[class].span);
         let source = is_move
             .map(|is_move| self.reference_to(if is_move { ty } else { ty.with(Qualifiers::CONST) }, is_move));
-        let params = self.slice(source.map(|ty| Parameter { name: "other", ty, span }).as_slice());
+        let params =
+            self.slice(source.map(|ty| Parameter { name: "other", ty, is_restrict: false, span }).as_slice());
         let id = self.add_special(class, name, params, None);
         self.classes[class].specials.implicit.insert((name, is_move), id);
         id
@@ -81,6 +82,7 @@ impl<'a> Sema<'a> {
             is_variadic: false,
             result: if name == ASSIGNMENT { self.reference_to(ty, false) } else { Type::VOID },
             max_threads: None,
+            min_blocks: None,
             visibility: Visibility::Internal,
             body: None,
             span: self.program.classes[class].span,

@@ -205,7 +205,7 @@ impl<'a> Sema<'a> {
     }
 
     pub fn simple_loop(&self, test: Expr<'a>, step: Option<Expr<'a>>, body: Stmt<'a>) -> Stmt<'a> {
-        Stmt::Loop(self.arena.alloc(Loop { setup: &[], test, tests_first: true, body, step }))
+        Stmt::Loop(self.arena.alloc(Loop { setup: &[], test, tests_first: true, body, step, unroll: None }))
     }
 }
 

@@ -167,6 +167,7 @@ impl<'a> Sema<'a> {
             is_variadic: signature.is_variadic,
             result: if result.scalar().is_some() { result.unqualified() } else { result },
             max_threads: None,
+            min_blocks: None,
             visibility: Visibility::Internal,
             body: None,
             span,
@@ -270,12 +271,19 @@ impl<'a> Sema<'a> {
             Kind::Array(..) | Kind::Function(_) => self.decayed(ty),
             _ => ty,
         };
-        Parameter { name, ty, span }
+        let outermost = match syntax.declarator.derived {
+            [] => Some(syntax.specifiers),
+            [.., Derived::Pointer(qualifiers)] => Some(*qualifiers),
+            _ => None,
+        };
+        let is_restrict = ty.pointee().is_some() && outermost.is_some_and(|it| it.has("__restrict__"));
+        Parameter { name, ty, is_restrict, span }
     }
 
     fn apply_attribute(&mut self, function: &mut Function<'a>, attribute: &Attribute<'a>) {
         match (attribute.name, attribute.args) {
-            ("launch_bounds", [threads, ..]) => {
+            ("launch_bounds", [threads, rest @ ..]) => {
+                function.min_blocks = rest.first().map(|blocks| self.defer_hint(blocks));
                 if let Arg::Value(value) = self.argument(threads) {
                     let threads = self.constant_integer(value, "the first argument of `__launch_bounds__`");
                     function.max_threads =
@@ -399,6 +407,7 @@ impl<'a> Sema<'a> {
             self.program.functions[id] = new;
         }
         self.program.functions[id].max_threads = old.max_threads.or(new.max_threads);
+        self.program.functions[id].min_blocks = old.min_blocks.or(new.min_blocks);
         self.program.functions[id].visibility = old.visibility.min(new.visibility);
         true
     }

@@ -233,8 +233,10 @@ impl<'a> Sema<'a> {
         span: Span,
     ) -> Expr<'a> {
         let id = self.dispatchers.get(&(family, result)).copied().unwrap_or_else(|| {
-            let params: Vec<Parameter> =
-                values.iter().map(|value| Parameter { name: "", ty: value.ty, span }).collect();
+            let params: Vec<Parameter> = values
+                .iter()
+                .map(|value| Parameter { name: "", ty: value.ty, is_restrict: false, span })
+                .collect();
             let function = Function {
                 name: family,
                 prefix: "call of ",
@@ -245,6 +247,7 @@ impl<'a> Sema<'a> {
                 is_variadic: false,
                 result,
                 max_threads: None,
+                min_blocks: None,
                 visibility: Visibility::Internal,
                 body: None,
                 // Reports skip what has no place, and so point at the call.

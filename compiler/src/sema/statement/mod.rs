@@ -10,7 +10,9 @@ use indexmap::IndexMap;
 use super::Sema;
 
 use super::suggest::closest;
-use super::tree::{Expr, ExprKind, FunctionId, Label, Loop, Role, Stmt, Storage, Switch, VariableId};
+use super::tree::{
+    Expr, ExprKind, FunctionId, Label, Loop, Role, Stmt, Storage, Switch, UnrollHint, VariableId,
+};
 use super::types::{Kind, Number, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -79,7 +81,7 @@ impl<'a> Sema<'a> {
     }
 
     pub fn statement(&mut self, syntax: &ast::Stmt<'a>, out: &mut Vec<Stmt<'a>>) {
-        let span = syntax.span;
+        let (span, unroll) = (syntax.span, syntax.hinted.and_then(|keyword| self.unroll_hint(keyword)));
         let statement = with_stack(|| match syntax.kind {
             Syntax::Block(statements) => {
                 Some(self.block(|sema, out| statements.iter().for_each(|inner| sema.statement(inner, out))))
@@ -94,11 +96,11 @@ impl<'a> Sema<'a> {
             }
             Syntax::Switch(test, body) => Some(self.block(|sema, out| sema.switch(test, body, out))),
             Syntax::While(test, body) => {
-                Some(self.in_new_scope(|sema| sema.counted_loop(Some(test), None, body, span)))
+                Some(self.in_new_scope(|sema| sema.counted_loop(Some(test), None, body, unroll, span)))
             }
             Syntax::For { init, test, step, body } => Some(self.block(|sema, out| {
                 sema.statement(init, out);
-                out.push(sema.counted_loop(test, step, body, span));
+                out.push(sema.counted_loop(test, step, body, unroll, span));
             })),
             Syntax::DoWhile(body, test) => {
                 let (body, test) = (self.loop_body(body), self.condition(test));
@@ -108,10 +110,11 @@ impl<'a> Sema<'a> {
                     tests_first: false,
                     body,
                     step: None,
+                    unroll,
                 })))
             }
             Syntax::RangeFor { element, range, body } => {
-                Some(self.block(|sema, out| sema.range_loop(element, range, body, out)))
+                Some(self.block(|sema, out| sema.range_loop(element, range, body, unroll, out)))
             }
             Syntax::Case(value) => self.case(value, span),
             Syntax::Label(name) => Some(self.define_label(name)),
@@ -208,13 +211,21 @@ impl<'a> Sema<'a> {
         test: Option<&Test<'a>>,
         step: Option<&ast::Expr<'a>>,
         body: &ast::Stmt<'a>,
+        unroll: Option<UnrollHint>,
         span: Span,
     ) -> Stmt<'a> {
         let mut setup = Vec::new();
         test.iter().flat_map(|test| test.setup).for_each(|statement| self.statement(statement, &mut setup));
         let test = test.map_or(self.integer(1, Number::Bool, span), |test| self.condition(test.value));
         let (step, body) = (step.map(|step| self.expression(step)), self.loop_body(body));
-        Stmt::Loop(self.arena.alloc(Loop { setup: self.slice(&setup), test, tests_first: true, body, step }))
+        Stmt::Loop(self.arena.alloc(Loop {
+            setup: self.slice(&setup),
+            test,
+            tests_first: true,
+            body,
+            step,
+            unroll,
+        }))
     }
 
     pub fn loop_body(&mut self, body: &ast::Stmt<'a>) -> Stmt<'a> {

@@ -5,7 +5,7 @@ use crate::sema::expression::initialize::Initial;
 use crate::sema::function::overload::{Call, Form};
 use crate::sema::names::Entity;
 use crate::sema::template::Arg;
-use crate::sema::tree::{Expr, ExprKind, Stmt, Storage};
+use crate::sema::tree::{Expr, ExprKind, Loop, Stmt, Storage, UnrollHint};
 use crate::sema::types::{Kind, Number, Qualifiers, Type};
 use crate::source::Span;
 use crate::syntax::ast;
@@ -19,6 +19,7 @@ impl<'a> Sema<'a> {
         element: &ast::TypeName<'a>,
         range: &ast::Expr<'a>,
         body: &ast::Stmt<'a>,
+        unroll: Option<UnrollHint>,
         out: &mut Vec<Stmt<'a>>,
     ) {
         let (span, mut range) = (element.span, self.expression(range));
@@ -54,7 +55,8 @@ impl<'a> Sema<'a> {
             }
             out.push(sema.loop_body(body));
         });
-        out.push(self.simple_loop(test, Some(step), body));
+        let repeated = Loop { setup: &[], test, tests_first: true, body, step: Some(step), unroll };
+        out.push(Stmt::Loop(self.arena.alloc(repeated)));
     }
 
     /// `object.name()` if its class has such a member, and otherwise `name(object)`.

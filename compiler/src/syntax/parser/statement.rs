@@ -48,7 +48,7 @@ fn statements<'a>() -> Rule<'a, &'a [Stmt<'a>]> {
             input.rewind(start);
             let skipped = &rest[..statement_end(rest, input.state().report_failure(rest))];
             skipped.iter().for_each(|_| input.skip());
-            Ok(Stmt { kind: StmtKind::Error(skipped), span: span_of(skipped) })
+            Ok(Stmt::new(StmtKind::Error(skipped), span_of(skipped)))
         })
     });
     many(recovering.boxed()).map_with(|statements, extra| extra.state().slice(&statements)).boxed()
@@ -116,7 +116,7 @@ fn substatement<'a>() -> Rule<'a, &'a Stmt<'a>> {
             return statement;
         }
         all.push(statement);
-        Stmt { kind: StmtKind::Block(extra.state().slice(&all)), span: statement.span }
+        Stmt::new(StmtKind::Block(extra.state().slice(&all)), statement.span)
     });
     stored(labelled.boxed())
 }
@@ -151,7 +151,7 @@ fn condition<'a>() -> Rule<'a, Test<'a>> {
     let declared = declared.try_map_with(|declaration, extra| {
         let Declaration::Simple(_, [only]) = declaration else { return Err(EmptyErr::default()) };
         let span = span_of(extra.slice());
-        let setup = extra.state().slice(&[Stmt { kind: StmtKind::Declaration(declaration), span }]);
+        let setup = extra.state().slice(&[Stmt::new(StmtKind::Declaration(declaration), span)]);
         Ok(Test { setup, value: extra.state().alloc(Expr { kind: ExprKind::Name(only.name), span }) })
     });
     one_of([
@@ -234,5 +234,10 @@ fn semicolon<'a>() -> Rule<'a, ()> {
 }
 
 fn node<'a>(kind: KindRule<'a>) -> Rule<'a, Stmt<'a>> {
-    kind.map_with(|kind, extra| Stmt { kind, span: span_of(extra.slice()) }).boxed()
+    let statement = |kind, tokens: Tokens<'a>| Stmt {
+        kind,
+        span: span_of(tokens),
+        hinted: tokens.first().filter(|tok| tok.unroll.is_some()),
+    };
+    kind.map_with(move |kind, extra| statement(kind, extra.slice())).boxed()
 }

@@ -1,14 +1,13 @@
 //! `minicuda check` from the host's side: its options, and what they make of each diagnostic.
 
-use std::io::{IsTerminal, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{LazyLock, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::io::IsTerminal;
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use minicuda_compiler::diagnostic::{Diagnostic, Severity};
 use minicuda_vgpu::CheckOptions;
+
+use crate::progress;
 
 /// The codes of the findings. All but `leak` are errors.
 const CODES: [&str; 15] = [
@@ -29,8 +28,6 @@ const CODES: [&str; 15] = [
     "leak",
 ];
 
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
-
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Checking")]
 pub struct Checks {
@@ -42,7 +39,7 @@ pub struct Checks {
     pub(crate) deny: Vec<String>,
     /// Check every block of every launch, however long that takes
     #[arg(long)]
-    pub(crate) exact: bool,
+    pub exact: bool,
 }
 
 impl Checks {
@@ -66,17 +63,10 @@ impl Checks {
     }
 }
 
-/// Keeps one line of the terminal up to date, and wipes it when the launch ends.
 fn show_progress(kernel: &str, done: u64, blocks: u64) {
-    static LAST_SHOWN: LazyLock<Mutex<Instant>> = LazyLock::new(|| Instant::now().into());
-    static IS_SHOWN: AtomicBool = AtomicBool::new(false);
-    const WIPE: &str = "\r\x1b[K";
-    let mut last_shown = LAST_SHOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    if done == blocks && IS_SHOWN.swap(false, Ordering::Relaxed) {
-        _ = write!(std::io::stderr(), "{WIPE}");
-    } else if done < blocks && last_shown.elapsed() > PROGRESS_INTERVAL {
-        *last_shown = Instant::now();
-        IS_SHOWN.store(true, Ordering::Relaxed);
-        _ = write!(std::io::stderr(), "{WIPE}checking `{kernel}`: block {done} of {blocks}");
+    if done == blocks {
+        progress::wipe();
+    } else {
+        progress::show(|| format!("checking `{kernel}`: block {done} of {blocks}"));
     }
 }

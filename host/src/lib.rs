@@ -15,6 +15,8 @@ mod libraries;
 mod os;
 mod places;
 pub mod process;
+pub mod profile;
+mod progress;
 mod registry;
 pub mod report;
 mod rewrite;

@@ -64,6 +64,30 @@ pub fn replace_link(link: &Path, target: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }
 
+/// A file that can take `path`'s place, with the permissions that a new file would have.
+pub fn temporary_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)
+}
+
+/// In nanoseconds. `None` if there is no such clock.
+pub fn read_clock(id: libc::clockid_t) -> Option<i64> {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it writes only to `now`.
+    (unsafe { libc::clock_gettime(id, &mut now) } == 0).then(|| now.tv_sec * 1_000_000_000 + now.tv_nsec)
+}
+
+/// Assembly text for a function that only jumps to `target`. It takes the place of a library's function in its
+/// own executable and nowhere else. Empty where we do not know how to write it.
+pub fn stand_in(name: &str, target: &str) -> String {
+    let jump = match std::env::consts::ARCH {
+        _ if !IS_OWN_LIBRARY => return String::new(),
+        "x86_64" => format!("jmp {target}@PLT"),
+        _ => format!("b {target}"),
+    };
+    format!("\n.text\n.p2align 2\n.weak {name}\n.hidden {name}\n.type {name}, %function\n{name}:\n{jump}\n")
+}
+
 /// Sets the `argv[0]` of a program.
 pub fn name_program(command: &mut Command, name: &OsStr) {
     command.arg0(name);

@@ -21,6 +21,8 @@ use minicuda_vgpu::{Device, Profile};
 
 use crate::build::{Binary, Language};
 use crate::places::{Places, find_line};
+use crate::profile::Session;
+use crate::profile::timeline::Task;
 use crate::settings::Settings;
 use crate::{os, runtime};
 
@@ -165,6 +167,10 @@ pub(crate) fn is_checking() -> bool {
     Process::get().settings.check
 }
 
+pub(crate) fn is_profiling() -> bool {
+    PROCESS.get().is_some_and(|process| process.settings.profile)
+}
+
 pub(crate) fn report(diagnostic: &Diagnostic) {
     let process = Process::get();
     let Some(diagnostic) = &process.settings.judge(diagnostic) else { return };
@@ -232,8 +238,22 @@ pub fn has_findings() -> bool {
 }
 
 fn finish(status: i32) -> i32 {
-    let has_failed = runtime::finish() || has_findings();
+    let has_failed = runtime::finish() | has_findings() | (is_profiling() && !conclude_profile());
     if has_failed && status as u8 == 0 && OWNED.is_completed() { FAILURE } else { status }
+}
+
+/// False if that fails.
+fn conclude_profile() -> bool {
+    let (process, activities) = (Process::get(), runtime::take_activities());
+    let grids = activities
+        .iter()
+        .filter_map(|it| if let Task::Kernel(grids) = &it.task { Some(grids) } else { None });
+    let launches = grids.flatten().cloned().collect();
+    os::flush_c_stdout();
+    let errors =
+        process.settings.profiling.conclude(Session { device: &process.profile, launches, activities });
+    errors.iter().for_each(report);
+    errors.is_empty()
 }
 
 fn explain_crash(address: u64) -> Option<i32> {

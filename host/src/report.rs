@@ -22,11 +22,7 @@ impl Format {
     pub fn report(self, diagnostic: &Diagnostic, sources: &Sources) {
         let mut stderr = std::io::stderr();
         let text = match self {
-            Format::Human => {
-                let color =
-                    stderr.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-                draw(diagnostic, sources, color)
-            }
+            Format::Human => draw(diagnostic, sources, stderr.is_terminal() && allows_color()),
             Format::Json => json(diagnostic, sources),
         };
         // One write, so that threads do not interleave. If it fails there is nowhere left to say so.
@@ -44,6 +40,10 @@ impl Format {
         self.report(error, &Sources::new());
         Reported
     }
+}
+
+pub(crate) fn allows_color() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 struct Place<'a> {

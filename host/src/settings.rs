@@ -13,6 +13,7 @@ use minicuda_compiler::source::Span;
 use minicuda_vgpu::{Device, Engine, Options, Profile, Simd};
 
 use crate::check::Checks;
+use crate::profile::Profiling;
 use crate::report::Format;
 
 const DEFAULT_DEVICE: &str = "a100";
@@ -30,6 +31,10 @@ pub struct Settings {
     pub check: bool,
     #[command(flatten)]
     pub checks: Checks,
+    #[arg(long, conflicts_with = "check")]
+    pub profile: bool,
+    #[command(flatten)]
+    pub profiling: Profiling,
 }
 
 /// How kernels are run.
@@ -103,6 +108,7 @@ impl Settings {
     /// The environment that hands these settings to another process.
     pub fn variables(&self) -> Vec<(String, String)> {
         let Execution { engine, simd, threads, no_fallback, verbose } = self.execution;
+        let Profiling { json, kernel, registers, scheduler, skip_results } = &self.profiling;
         let list = |codes: &[String]| (!codes.is_empty()).then(|| codes.join(","));
         let values = [
             ("device", self.device.clone()),
@@ -116,6 +122,12 @@ impl Settings {
             ("allow", list(&self.checks.allow)),
             ("deny", list(&self.checks.deny)),
             ("exact", self.checks.exact.then(|| "1".into())),
+            ("profile", self.profile.then(|| "1".into())),
+            ("json", json.as_ref().map(|path| path.to_string_lossy().into())),
+            ("kernel", kernel.clone()),
+            ("registers", registers.map(|count| count.to_string())),
+            ("scheduler", scheduler.map(|policy| policy.to_string())),
+            ("skip-results", skip_results.then(|| "1".into())),
         ];
         values.into_iter().filter_map(|(option, value)| Some((variable_name(option), value?))).collect()
     }
@@ -146,6 +158,8 @@ impl Settings {
         let mut device = Device::new(profile, options)?;
         if self.check {
             device.start_checking(self.checks.options());
+        } else if self.profile {
+            device.start_profiling(self.profiling.options(self.checks.exact));
         }
         Ok(device)
     }

@@ -1,7 +1,5 @@
 //! `minicuda ir`: prints what one stage of the compiler makes of the device code.
 
-use std::io::Write;
-
 use crate::{CompileOptions, Diagnostic, Module, Profile, Span};
 use clap::{Args, ValueEnum};
 use minicuda_compiler::ir::{self, FuncId};
@@ -10,7 +8,7 @@ use minicuda_compiler::{Dump, dump_ast, dump_tokens, passes};
 
 use super::options::{Input, compile};
 use minicuda_host::report::{Format, Reported};
-use minicuda_host::settings::Execution;
+use minicuda_host::settings::Settings;
 use minicuda_host::with_big_stack;
 
 #[derive(Args)]
@@ -49,7 +47,8 @@ enum Stage {
 
 impl Ir {
     pub fn execute(self, format: Option<Format>) -> Result<(), Reported> {
-        let (settings, profile) = self.input.settings(Execution::default(), format, None)?;
+        let (settings, profile) =
+            self.input.settings(Settings { message_format: format, ..Settings::default() })?;
         let format = settings.format();
         let text = match self.emit {
             Stage::Tokens => self.dump(dump_tokens, &profile, format)?,
@@ -68,14 +67,7 @@ impl Ir {
                 self.jit.print(&module, &kernels, profile, stage, format)?
             }
         };
-        let mut out = std::io::stdout();
-        out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| {
-            format.fail(&Diagnostic::error(
-                "output",
-                Span::NOWHERE,
-                format!("cannot write the output: {error}"),
-            ))
-        })
+        super::print(&text, format)
     }
 
     /// Prints one of the stages before the IR.

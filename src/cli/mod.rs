@@ -1,19 +1,23 @@
 //! The command line: one file per command, and what the commands share.
 
 mod cc;
+mod devices;
 mod ir;
 #[cfg(feature = "jit")]
 mod jit_listing;
+mod occupancy;
 mod options;
 mod run;
 mod toolkit;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use minicuda_host::report::{Format, Reported};
+use minicuda_host::settings::Settings;
 
 use crate::{Diagnostic, Span};
 
@@ -37,6 +41,12 @@ enum Command {
     Run(Box<run::Run>),
     /// Run a program under the sanitizer, and report its bugs
     Check(Box<run::Check>),
+    /// Run a program, and show what would make its kernels slow on a real GPU
+    Profile(Box<run::Profiled>),
+    /// List the GPUs that can be imitated, or show one
+    Devices(devices::Devices),
+    /// Work out how many blocks fit in a multiprocessor
+    Occupancy(occupancy::Calculator),
     /// Print a stage of the compiler
     Ir(ir::Ir),
     /// Stand in for nvcc, with its command line
@@ -50,8 +60,11 @@ pub fn main() -> ExitCode {
     minicuda_host::end_quietly_on_closed_pipe();
     let Cli { command, message_format } = Cli::parse_from(arguments());
     let result = match command {
-        Command::Run(run) => run.execute(message_format, None),
-        Command::Check(check) => check.run.execute(message_format, Some(check.checks)),
+        Command::Run(run) => run.execute(Settings { message_format, ..Settings::default() }),
+        Command::Check(check) => check.execute(message_format),
+        Command::Profile(profile) => profile.execute(message_format),
+        Command::Devices(devices) => devices.execute(message_format.unwrap_or_default()),
+        Command::Occupancy(calculator) => calculator.execute(message_format),
         Command::Ir(ir) => ir.execute(message_format),
         Command::Cc(cc) => cc.execute(message_format),
         Command::Toolkit(toolkit) => toolkit.execute(message_format.unwrap_or_default()),
@@ -81,6 +94,12 @@ fn arguments() -> Vec<OsString> {
 /// An error in how a command was asked for.
 fn usage(message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("usage", Span::NOWHERE, message)
+}
+
+fn print(text: &str, format: Format) -> Result<(), Reported> {
+    let error = |why| Diagnostic::error("output", Span::NOWHERE, format!("cannot write the output: {why}"));
+    let mut out = std::io::stdout();
+    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|why| format.fail(&error(why)))
 }
 
 fn check_readable<'a>(mut files: impl Iterator<Item = &'a String>, format: Format) -> Result<(), Reported> {

@@ -2,9 +2,8 @@
 
 use clap::{ArgAction, Args};
 use minicuda_compiler::interface::Interface;
-use minicuda_host::check::Checks;
 use minicuda_host::report::{Format, Reported};
-use minicuda_host::settings::{Execution, Settings};
+use minicuda_host::settings::Settings;
 use minicuda_host::{DeviceOptions, build, with_big_stack};
 
 use crate::{CompileOptions, Module, Profile};
@@ -31,14 +30,8 @@ pub struct Input {
 
 impl Input {
     /// What the command line says, or else the environment.
-    pub fn settings(
-        &self,
-        execution: Execution,
-        format: Option<Format>,
-        checks: Option<Checks>,
-    ) -> Result<(Settings, Profile), Reported> {
-        let (check, checks) = (checks.is_some(), checks.unwrap_or_default());
-        resolve(&Settings { device: self.device.clone(), message_format: format, execution, check, checks })
+    pub fn settings(&self, given: Settings) -> Result<(Settings, Profile), Reported> {
+        resolve(&Settings { device: self.device.clone(), ..given })
     }
 
     pub fn compile_options(&self, profile: &Profile) -> CompileOptions {

@@ -1,4 +1,4 @@
-//! `minicuda run` and `check`: a whole program, an executable, or the launches of a file that has no `main`.
+//! `minicuda run`, `check` and `profile`: a whole program, an executable, or the launches of a file that has no `main`.
 
 use std::ffi::OsString;
 use std::io::Read;
@@ -6,6 +6,7 @@ use std::io::Read;
 use clap::Args;
 use minicuda_host::build::{self, Binary, Builder, Built, Language, Output, is_linker_input};
 use minicuda_host::check::Checks;
+use minicuda_host::profile::{Profiling, Session};
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::{Execution, Settings};
 use minicuda_host::{call, process, with_big_stack};
@@ -40,14 +41,42 @@ pub struct Run {
 #[derive(Args)]
 pub struct Check {
     #[command(flatten)]
-    pub run: Run,
+    run: Run,
     #[command(flatten)]
-    pub checks: Checks,
+    checks: Checks,
+}
+
+#[derive(Args)]
+pub struct Profiled {
+    #[command(flatten)]
+    run: Run,
+    #[command(flatten)]
+    profiling: Profiling,
+    /// Count every block of every launch, however long that takes
+    #[arg(long)]
+    exact: bool,
+}
+
+impl Check {
+    pub fn execute(self, message_format: Option<Format>) -> Result<(), Reported> {
+        self.run.execute(Settings { message_format, check: true, checks: self.checks, ..Settings::default() })
+    }
+}
+
+impl Profiled {
+    pub fn execute(mut self, message_format: Option<Format>) -> Result<(), Reported> {
+        self.profiling.prepare().map_err(|error| message_format.unwrap_or_default().fail(&error))?;
+        let mut settings =
+            Settings { message_format, profile: true, profiling: self.profiling, ..Settings::default() };
+        settings.checks.exact = self.exact;
+        self.run.execute(settings)
+    }
 }
 
 impl Run {
-    pub fn execute(self, format: Option<Format>, checks: Option<Checks>) -> Result<(), Reported> {
-        let (settings, profile) = self.input.settings(self.execution.clone(), format, checks)?;
+    pub fn execute(self, given: Settings) -> Result<(), Reported> {
+        let (settings, profile) =
+            self.input.settings(Settings { execution: self.execution.clone(), ..given })?;
         let format = settings.format();
         if !self.launches.is_empty() {
             return self.run_launches(&settings, profile);
@@ -145,7 +174,13 @@ impl Run {
         // A kernel's name with no `<<<` is a slip, which `launch::run` explains.
         let is_kernel = |name: &String| module.kernels().any(|(_, kernel)| kernel.source_name() == name);
         let report = if host_functions.is_empty() || host_functions.iter().any(is_kernel) {
-            launch::run(module, &plan, &mut device, &mut std::io::stdout())
+            let mut report = launch::run(module, &plan, &mut device, &mut std::io::stdout());
+            let launches = device.take_reports();
+            if !launches.is_empty() {
+                let session = Session { device: device.profile(), launches, activities: Vec::new() };
+                report.diagnostics.extend(settings.profiling.conclude(session));
+            }
+            report
         } else {
             // SAFETY: running this file's native code is what the user asked for.
             unsafe {

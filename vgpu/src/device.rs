@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::launch::{Clock, Launch, Outcome, Pool, RunGrid, Setting, run_family};
 use crate::memory::Heap;
+use crate::profiler::{self, LaunchReport, Profiler};
 use crate::{
     AllocationKind, CheckOptions, Checker, Engine, Fault, LaunchConfig, Limit, Memory, Observer, Options,
     Profile, Program, interp,
@@ -35,6 +36,7 @@ pub struct Device {
     /// A kernel that is launched in a loop earns each warning once.
     reported: FxHashSet<(&'static str, Span)>,
     checker: Option<Box<Checker>>,
+    profiler: Option<Box<Profiler>>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -84,6 +86,7 @@ impl Device {
             diagnostics: Vec::new(),
             reported: FxHashSet::default(),
             checker: None,
+            profiler: None,
         })
     }
 
@@ -109,6 +112,16 @@ impl Device {
         let checker = self.checker.as_deref_mut()?;
         checker.catch_up(&mut self.memory);
         Some(checker)
+    }
+
+    /// Has later launches profiled, unless they are being checked.
+    pub fn start_profiling(&mut self, options: profiler::Options) {
+        self.profiler = Some(Profiler::new(options).into());
+    }
+
+    /// A report on each grid that has run to its end since the last call, children included.
+    pub fn take_reports(&mut self) -> Vec<Arc<LaunchReport>> {
+        self.profiler.as_mut().map(|profiler| std::mem::take(&mut profiler.reports)).unwrap_or_default()
     }
 
     /// Places and initialises the variables of a module, which must have passed the verifier.
@@ -272,9 +285,10 @@ impl Device {
         let output_room = self.printf_limit.saturating_sub(self.output.len());
         let mut launch = Launch { output_room, ..Launch::new(setting, id, *config, arguments) };
         launch.request().check(arguments)?;
-        let outcome = engine(&mut launch, &mut |grid| match &mut self.checker {
-            Some(checker) => checker.run_grid(grid, &mut self.pool),
-            None => grid.run(&mut self.pool),
+        let outcome = engine(&mut launch, &mut |grid| match (&mut self.checker, &mut self.profiler) {
+            (Some(checker), _) => checker.run_grid(grid, &mut self.pool),
+            (None, Some(profiler)) => profiler.run_grid(grid, &mut self.pool),
+            (None, None) => grid.run(&mut self.pool),
         })?;
         self.output.extend(outcome.output);
         let is_new = |diagnostic: &Diagnostic| {

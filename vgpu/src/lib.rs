@@ -7,6 +7,7 @@
 //! What they have in common, from checking an address to wording a [`Fault`], is in `launch`.
 //!
 //! A [`Checker`] can watch the interpreter, and find what is wrong with a kernel that seems to work.
+//! The [`profiler`] watches it too, and finds what would make the kernel slow on a real GPU.
 //!
 //! Invariant: no kernel can read or write anything but device memory, and none can crash the process.
 
@@ -18,12 +19,15 @@ mod interp;
 #[cfg(feature = "jit")]
 mod jit;
 mod launch;
+mod machine;
 mod memory;
 mod occupancy;
 mod options;
 mod os;
 mod profile;
+pub mod profiler;
 mod program;
+mod sm;
 
 pub use check::{CheckOptions, Checker, Stamp, Timeline};
 pub use config::{Dim3, LaunchConfig, Limit};
@@ -33,6 +37,7 @@ pub use interp::{LaneMask, MemoryAccess, Observer, Step};
 #[cfg(feature = "jit")]
 pub use jit::Stage;
 pub use memory::{Allocation, AllocationKind, Memory, MemoryError};
+pub use occupancy::{Occupancy, Resource};
 pub use options::{Engine, Options, Simd};
-pub use profile::{Profile, ProfileError};
+pub use profile::{Core, HostLink, Latencies, MemorySystem, Profile, ProfileError, Scheduling};
 pub use program::Program;

@@ -1,93 +1,122 @@
 //! Occupancy: how many blocks fit on a multiprocessor at once.
 //!
-//! Each block takes warp slots, registers and shared memory, and whichever runs out first sets the number.
+//! Each block takes warp slots, registers, shared memory and a block slot, and whichever runs out first sets the
+//! number. Registers and shared memory are handed out in units, so one byte more can cost a whole block.
 
-use minicuda_compiler::analysis::{Cfg, Liveness};
-use minicuda_compiler::ir::{Function, Operand, Type, Value};
+use strum::Display;
 
 use crate::Profile;
 
-/// A warp's registers are allocated in multiples of this, from one of a multiprocessor's partitions.
-const REGISTER_UNIT: u32 = 256;
-const PARTITIONS: u32 = 4;
-const MOST_REGISTERS: u32 = 255;
-/// The stack pointer, temporaries and the like, which the IR does not show.
-const HIDDEN_REGISTERS: u32 = 4;
+/// What limits the resident blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Resource {
+    Warps,
+    Registers,
+    Shared,
+    Blocks,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// How many blocks each resource has room for, or `None` if a block takes none of it.
+    pub limits: [(Resource, Option<u32>); 4],
+    pub warps_per_block: u32,
+    pub allocated_registers_per_block: u64,
+    pub allocated_shared_per_block: u64,
+}
+
+impl Resource {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Resource::Warps => "warps",
+            Resource::Registers => "registers",
+            Resource::Shared => "shared memory",
+            Resource::Blocks => "block slots",
+        }
+    }
+}
+
+impl Occupancy {
+    /// 0 for a block that could not be launched.
+    pub fn blocks(&self) -> u32 {
+        self.limits.iter().filter_map(|&(_, limit)| limit).min().unwrap_or(0)
+    }
+
+    pub fn warps(&self) -> u32 {
+        self.blocks() * self.warps_per_block
+    }
+
+    /// As in `warps+registers`.
+    pub fn limiter(&self) -> String {
+        self.limiters().map(|resource| resource.to_string()).collect::<Vec<_>>().join("+")
+    }
+
+    pub fn limiter_in_words(&self) -> String {
+        self.limiters().map(Resource::in_words).collect::<Vec<_>>().join(" and ")
+    }
+
+    /// The resources that have no room for another block.
+    pub fn limiters(&self) -> impl Iterator<Item = Resource> {
+        let blocks = Some(self.blocks());
+        self.limits.into_iter().filter(move |&(_, limit)| limit == blocks).map(|(resource, _)| resource)
+    }
+}
 
 impl Profile {
-    /// How many blocks of `threads` threads one multiprocessor holds, with so many registers for each thread and
-    /// bytes of shared memory for each block. It is 0 for a block that could not be launched.
-    pub fn resident_blocks(&self, threads: u32, registers: u32, shared_bytes: u64) -> u32 {
-        if !(1..=self.max_threads_per_block).contains(&threads)
-            || registers > MOST_REGISTERS
-            || shared_bytes > self.shared_memory_per_block_optin.into()
-        {
-            return 0;
-        }
+    /// For blocks of so many threads, with so many registers for each thread and bytes for each block.
+    pub fn occupancy(&self, threads: u32, registers: u32, shared_bytes: u64) -> Occupancy {
         let warps = threads.div_ceil(self.warp_size);
-        let by_warps = self.max_threads_per_multiprocessor / self.warp_size / warps;
-        let by_shared = self.blocks_by_shared_memory(shared_bytes as u32);
-        by_warps
-            .min(self.blocks_by_registers(warps, registers))
-            .min(by_shared)
-            .min(self.max_blocks_per_multiprocessor)
-    }
+        let per_warp =
+            (u64::from(registers) * u64::from(self.warp_size)).next_multiple_of(self.register_unit.into());
+        let shared = shared_bytes.min(1 << 60) + u64::from(self.shared_memory_reserved_per_block);
+        let shared = shared.next_multiple_of(self.shared_memory_unit.into());
 
-    fn blocks_by_registers(&self, warps: u32, registers: u32) -> u32 {
-        let per_warp = (registers * self.warp_size).next_multiple_of(REGISTER_UNIT);
-        if per_warp * warps.next_multiple_of(PARTITIONS) > self.registers_per_block {
-            return 0;
+        let is_shape_legal = (1..=self.max_threads_per_block).contains(&threads);
+        let by_warps = if is_shape_legal { self.max_warps_per_multiprocessor() / warps } else { 0 };
+        let by_registers = match registers > self.max_registers_per_thread {
+            true => Some(0),
+            false => self.blocks_by_registers(warps.max(1).into(), per_warp),
+        };
+        let by_shared = match shared_bytes > self.shared_memory_per_block_optin.into() {
+            true => Some(0),
+            false => u64::from(self.shared_memory_per_multiprocessor).checked_div(shared).map(|n| n as u32),
+        };
+        Occupancy {
+            limits: [
+                (Resource::Warps, Some(by_warps)),
+                (Resource::Registers, by_registers),
+                (Resource::Shared, by_shared),
+                (Resource::Blocks, Some(self.max_blocks_per_multiprocessor)),
+            ],
+            warps_per_block: warps,
+            allocated_registers_per_block: per_warp.saturating_mul(warps.into()),
+            allocated_shared_per_block: shared,
         }
-        let per_partition = (self.registers_per_multiprocessor / PARTITIONS).checked_div(per_warp);
-        per_partition.map_or(u32::MAX, |room| room * PARTITIONS / warps)
     }
 
-    fn blocks_by_shared_memory(&self, bytes: u32) -> u32 {
-        let unit = if (3..8).contains(&self.compute_capability[0]) { 256 } else { 128 };
-        let per_block =
-            (u64::from(bytes) + u64::from(self.shared_memory_reserved_per_block)).next_multiple_of(unit);
-        u64::from(self.shared_memory_per_multiprocessor)
-            .checked_div(per_block)
-            .map_or(u32::MAX, |blocks| blocks as u32)
+    /// [`Occupancy::blocks`].
+    pub fn resident_blocks(&self, threads: u32, registers: u32, shared_bytes: u64) -> u32 {
+        self.occupancy(threads, registers, shared_bytes).blocks()
     }
-}
 
-/// An estimate of the 32-bit registers that a thread needs: the most that are live at any one point.
-pub(crate) fn estimate_registers(func: &Function) -> u32 {
-    let liveness = Liveness::new(func, &Cfg::new(func));
-    // Arguments stay in constant memory, and predicates have registers of their own.
-    let size = |value: Value| match func.values[value].ty {
-        _ if func.is_kernel && func.params.iter().any(|param| param.value == value) => 0,
-        Type::Pred => 0,
-        ty => ty.scalar().size() / 4,
-    };
-    let mut most = 0;
-    for (id, block) in func.blocks.iter() {
-        let mut live = liveness.live_out(func, id);
-        let mut used: u32 = live.iter().copied().map(size).sum();
-        for inst in block.insts.iter().rev() {
-            most = most.max(used);
-            used -= inst.results.iter().filter(|result| live.remove(result)).copied().map(size).sum::<u32>();
-            let read = inst.operands().filter_map(Operand::as_value);
-            used += read.filter(|&value| live.insert(value)).map(size).sum::<u32>();
+    /// The most registers that a thread can have if so many blocks are to fit.
+    pub(crate) fn registers_allowing(&self, threads: u32, blocks: u32) -> u32 {
+        let threads = threads.min(self.max_threads_per_block);
+        // More blocks than the other limits allow cannot be had at any price.
+        let blocks = blocks.min(self.resident_blocks(threads, 0, 0));
+        let fits = |&registers: &u32| self.resident_blocks(threads, registers, 0) >= blocks;
+        (1..=self.max_registers_per_thread).rfind(fits).unwrap_or(1)
+    }
+
+    /// A warp's registers all come from its own scheduler's part of the register file.
+    fn blocks_by_registers(&self, warps: u64, per_warp: u64) -> Option<u32> {
+        let parts = u64::from(self.core.schedulers);
+        if per_warp * warps.next_multiple_of(parts) > self.registers_per_block.into() {
+            return Some(0);
         }
-        most = most.max(used);
-    }
-    (most + HIDDEN_REGISTERS).min(MOST_REGISTERS)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_scarcest_resource_limits_an_a100() {
-        let a100 = Profile::default();
-        assert_eq!(a100.resident_blocks(32, 16, 0), 32);
-        assert_eq!(a100.resident_blocks(256, 32, 0), 8);
-        assert_eq!(a100.resident_blocks(256, 33, 0), 6);
-        assert_eq!(a100.resident_blocks(256, 32, 48 << 10), 3);
-        assert_eq!(a100.resident_blocks(1024, 65, 0), 0);
-        assert_eq!(a100.resident_blocks(1025, 16, 0), 0);
+        let warps_per_part = (u64::from(self.registers_per_multiprocessor) / parts).checked_div(per_warp)?;
+        Some((warps_per_part * parts / warps) as u32)
     }
 }

@@ -8,12 +8,13 @@ use std::sync::{Arc, OnceLock};
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{
-    FuncId, Function, GlobalId, GlobalKind, Module, Op, Operand, Service, SlotId, Space, Value,
+    AtomicOp, FuncId, Function, GlobalId, GlobalKind, Inst, Module, Op, Operand, Service, SlotId, Space,
+    Value,
 };
 
 use crate::config::Request;
+use crate::machine::Machine;
 use crate::memory::address::SHARED_BASE;
-use crate::occupancy::estimate_registers;
 use crate::{AllocationKind, LaunchConfig, LaunchError, Memory, Profile, interp};
 
 /// Hardware forgives small overruns of shared memory, so its window has slack at both ends.
@@ -27,8 +28,7 @@ pub struct Program {
     module: Arc<Module>,
     addresses: Table<GlobalId, u64>,
     kernels: Table<FuncId, Option<Kernel>>,
-    shared_limit: u64,
-    registers_per_block: u32,
+    pub(crate) profile: Arc<Profile>,
     pub(crate) uses_heap: bool,
 }
 
@@ -43,6 +43,8 @@ pub(crate) struct Kernel {
     pub param_size: u32,
     /// The parameters that it plainly stores through. It may store through others too.
     pub outputs: Vec<Value>,
+    /// Has it any instruction by which one block could wait for another?
+    pub synchronizes: bool,
     pub static_shared: u64,
     pub max_dynamic_shared: u64,
     /// The offset of the `extern __shared__` arrays in the shared window.
@@ -54,7 +56,9 @@ pub(crate) struct Kernel {
     pub code: OnceLock<interp::Code>,
     /// Likewise the checker's.
     pub notes: OnceLock<crate::check::Notes>,
-    registers: OnceLock<u32>,
+    /// And the profiler's.
+    pub marks: OnceLock<crate::profiler::Marks>,
+    machine: OnceLock<Machine>,
 }
 
 /// The layout of one function's variables in local memory.
@@ -80,9 +84,7 @@ impl Program {
             .values()
             .flat_map(Function::insts)
             .any(|inst| inst.op == Op::Service(Service::Malloc));
-        let (shared_limit, registers_per_block) =
-            (profile.shared_memory_per_block_optin.into(), profile.registers_per_block);
-        let program = Self { module, addresses, kernels, shared_limit, registers_per_block, uses_heap };
+        let program = Self { module, addresses, kernels, profile: profile.clone().into(), uses_heap };
         program.initialize_globals(memory, false);
         Ok(program)
     }
@@ -126,13 +128,12 @@ impl Program {
 
     /// An estimate of the registers that each thread of a kernel would take on a GPU.
     pub fn registers_per_thread(&self, kernel: FuncId) -> u32 {
-        let Kernel { functions, registers, .. } = self.kernel(kernel);
-        *registers.get_or_init(|| {
-            let wanted = functions.iter().map(|&id| estimate_registers(&self.module.functions[id])).max();
-            // A compiler spills what would keep a block of the declared size from fitting.
-            let threads = self.module.functions[kernel].max_threads.unwrap_or(1).max(1);
-            wanted.unwrap_or(0).min(self.registers_per_block / threads / 8 * 8)
-        })
+        self.machine(kernel).registers
+    }
+
+    pub(crate) fn machine(&self, kernel: FuncId) -> &Machine {
+        let Kernel { functions, machine, .. } = self.kernel(kernel);
+        machine.get_or_init(|| Machine::new(&self.module, functions, &self.profile))
     }
 
     /// The bytes of local memory in a kernel's own frame.
@@ -148,7 +149,9 @@ impl Program {
     /// Sets how much dynamic shared memory a kernel's launches may ask for. False if the device has less.
     pub fn allow_dynamic_shared(&mut self, kernel: FuncId, bytes: u64) -> bool {
         match &mut self.kernels[kernel] {
-            Some(kernel) if bytes <= self.shared_limit - kernel.static_shared => {
+            Some(kernel)
+                if bytes <= u64::from(self.profile.shared_memory_per_block_optin) - kernel.static_shared =>
+            {
                 kernel.max_dynamic_shared = bytes;
                 true
             }
@@ -213,6 +216,7 @@ impl Kernel {
         let max_dynamic_shared = u64::from(profile.shared_memory_per_block) - static_shared;
         Ok(Self {
             id,
+            synchronizes: functions.iter().flat_map(|&id| module.functions[id].insts()).any(can_synchronize),
             functions,
             addresses,
             param_offsets,
@@ -226,7 +230,8 @@ impl Kernel {
             warp_size: profile.warp_size,
             code: OnceLock::new(),
             notes: OnceLock::new(),
-            registers: OnceLock::new(),
+            marks: OnceLock::new(),
+            machine: OnceLock::new(),
         })
     }
 
@@ -301,6 +306,10 @@ fn place_shared(module: &Module, functions: &[FuncId], addresses: &mut Table<Glo
     let dynamic_offset = end.next_multiple_of(dynamic_align);
     dynamic.iter().for_each(|&(id, _)| addresses[id] = SHARED_BASE + dynamic_offset);
     (fixed.iter().map(|(_, global)| global.size).fold(0, u64::saturating_add), dynamic_offset)
+}
+
+fn can_synchronize(inst: &Inst) -> bool {
+    inst.op.is_volatile() || matches!(inst.op, Op::Fence(_) | Op::Atomic(AtomicOp::Cas | AtomicOp::Exch, ..))
 }
 
 fn outputs(func: &Function) -> Vec<Value> {

@@ -21,6 +21,7 @@ use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::interface::Interface;
 
 use crate::os;
+use crate::profile::clock::STAND_INS;
 use crate::registry::Kind;
 use crate::rewrite::{quote, record};
 
@@ -29,6 +30,7 @@ pub(super) struct Records<'a> {
     /// The records of ordinary kernels and of variables, with their numbers.
     numbered: Vec<(Kind, usize, &'a str)>,
     instances: Vec<Instance<'a>>,
+    labels: HashSet<&'a str>,
 }
 
 struct Instance<'a> {
@@ -59,7 +61,7 @@ impl<'a> Records<'a> {
         }
         // A stub that nothing uses may be dropped while its record stays.
         records.instances.retain(|instance| labels.contains(instance.stub.as_str()));
-        records
+        Records { labels, ..records }
     }
 
     /// The instances as C++ text. The demangler that comes with the compiler knows all that it can mangle.
@@ -90,7 +92,7 @@ impl<'a> Records<'a> {
         })
     }
 
-    /// Assembly text for the object's `registry::Table`, and for the symbol by which a link asks for the object.
+    /// Assembly text for the object's `registry::Table`, the symbol by which a link asks for it, and its clocks.
     pub fn table(&self, bundle: &Path, symbol: &str) -> String {
         // A template's stub cannot name itself, so it launches by its record's address.
         let instances = self.instances.iter().enumerate().flat_map(|(index, instance)| {
@@ -98,7 +100,9 @@ impl<'a> Records<'a> {
         });
         let rows: Vec<_> = self.numbered.iter().copied().chain(instances).collect();
         let (table, count) = (record::TABLE, rows.len());
-        let mut text = format!(
+        let clocks = STAND_INS.iter().filter(|(name, _)| !self.labels.contains(name));
+        let mut text: String = clocks.map(|(name, ours)| os::stand_in(name, ours)).collect();
+        text += &format!(
             "\n.data\n.p2align 3\n{table}:\n.quad {table}_bundle, {table}_rows, {count}\n{table}_rows:\n"
         );
         for (kind, index, label) in rows {

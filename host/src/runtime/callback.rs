@@ -5,6 +5,7 @@ use std::thread;
 
 use super::queue::OpId;
 use super::{Address, Code, Stream, Work, call, error, given, gpu, require, state, stream};
+use crate::profile::clock;
 
 pub(super) type HostFunction = extern "C" fn(Address);
 type Callback = extern "C" fn(Stream, Code, Address);
@@ -53,13 +54,13 @@ impl HostCall {
         let run = move || {
             IS_RUNNING.set(true);
             gpu::flush_output();
-            match (self, error::check_fault()) {
+            clock::running(|| match (self, error::check_fault()) {
                 (Self::Function(function, data), Ok(())) => function(data),
                 (Self::Function(..), Err(_)) => {}
                 (Self::Callback(callback, data), status) => {
                     callback(stream, status.err().unwrap_or(Code::SUCCESS), data)
                 }
-            }
+            });
             state().queue.finish(id);
         };
         let builder = thread::Builder::new().name("minicuda-callback".into()).stack_size(STACK_BYTES);

@@ -2,7 +2,7 @@
 
 use super::graph::{Action, CapturePoint};
 use super::queue::{self, OpId};
-use super::stream::after_waiting;
+use super::stream::{after_polling, after_waiting};
 use super::work::Moment;
 use super::{Code, Context, Handle, Out, Result, Stream, Work, call, put, require, state, unsupported};
 
@@ -132,7 +132,7 @@ extern "C" fn cudaEventQuery(event: Handle) -> Code {
         let operation = state.context.uncaptured_event(event)?.operation();
         let is_reached = state.queue.query(operation.as_slice());
         drop(state);
-        if is_reached { after_waiting() } else { Err(Code::NOT_READY) }
+        after_polling(is_reached)
     })
 }
 
@@ -159,8 +159,6 @@ extern "C" fn cudaEventElapsedTime(milliseconds: Out<f32>, start: Handle, end: H
             let help = "call `cudaEventSynchronize` on the later event first";
             return Err(super::warn(Code::NOT_READY, "bad-call", message, help));
         };
-        // One of the two differences is zero.
-        let seconds = (end - start).as_secs_f64() - (start - end).as_secs_f64();
-        put(milliseconds, (seconds * 1000.0) as f32)
+        put(milliseconds, ((end - start) / 1e6) as f32)
     })
 }

@@ -30,6 +30,7 @@ mod queue;
 mod stream;
 mod symbol;
 mod texture;
+mod timing;
 mod work;
 
 use std::mem::MaybeUninit;
@@ -45,6 +46,8 @@ use self::handle::{Handle, Handles};
 pub(crate) use self::stream::{Stream, synchronize};
 use self::work::Work;
 use crate::process;
+use crate::profile::clock;
+use crate::profile::timeline::Activity;
 
 /// A pointer from the program. It is only a number until it has been checked.
 type Address = u64;
@@ -81,8 +84,9 @@ fn state() -> MutexGuard<'static, State> {
 
 /// Queues a host library's work on a stream, or captures it into a graph. Its failure is like a kernel's fault.
 pub(crate) fn submit(stream: Stream, work: impl Fn(&mut Memory) -> Result + Send + Sync + 'static) -> Result {
-    check_device_works()?;
-    stream::issue(stream, Work::Library(Arc::new(work)))
+    clock::stopped(|| {
+        check_device_works().and_then(|()| stream::issue(stream, Work::Library(Arc::new(work))))
+    })
 }
 
 /// Are these bytes all in one allocation that kernels can reach?
@@ -111,14 +115,19 @@ pub(crate) fn finish() -> bool {
     error::has_unhandled_failure()
 }
 
+/// What the device has done, if the program is being profiled.
+pub(crate) fn take_activities() -> Vec<Activity> {
+    state().queue.timing.take_activities()
+}
+
 /// The frame of a call that needs a working device.
 fn call(work: impl FnOnce() -> Result) -> Code {
-    error::record(check_device_works().and_then(|()| work()))
+    clock::stopped(|| error::record(check_device_works().and_then(|()| work())))
 }
 
 /// The frame of a call that works even after a kernel has failed.
 fn query(work: impl FnOnce() -> Result) -> Code {
-    error::record(gpu::start().and_then(|()| work()))
+    clock::stopped(|| error::record(gpu::start().and_then(|()| work())))
 }
 
 fn check_device_works() -> Result {

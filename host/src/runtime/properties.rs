@@ -83,7 +83,7 @@ properties! { |profile|
     l2CacheSize: u32 = profile.l2_cache => 38;
     persistingL2CacheMaxSize: u32 = profile.l2_cache / 4 * 3 => 108;
     accessPolicyMaxWindowSize: u32 = 134_213_632 => 109;
-    singleToDoublePrecisionPerfRatio: u32 = 2 => 87;
+    singleToDoublePrecisionPerfRatio: u32 = profile.core.fp32_lanes / profile.core.fp64_lanes => 87;
     asyncEngineCount: u32 = profile.copy_engines => 40;
     deviceOverlap: u32 = 1 => 15;
     concurrentKernels: u32 = 1 => 31;

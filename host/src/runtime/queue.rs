@@ -6,11 +6,14 @@
 //! left to the [background](super::background) thread. The device does one operation at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Condvar, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, LazyLock, MutexGuard, PoisonError};
 use std::time::Instant;
+
+use minicuda_vgpu::profiler::LaunchReport;
 
 use super::background::Background;
 use super::checking::{Issue, Order};
+use super::timing::Timing;
 use super::{State, Stream, Work, state};
 
 /// With this much pending, issuing more waits, as it does when a GPU's launch queue is full.
@@ -36,6 +39,8 @@ struct Operation {
     /// How many of those are pending.
     blockers: usize,
     dependents: Vec<OpId>,
+    /// Once it has run, under `profile`.
+    grids: Vec<Arc<LaunchReport>>,
 }
 
 #[derive(Default)]
@@ -49,11 +54,14 @@ pub(super) struct Queue {
     sleepers: usize,
     pub background: Background,
     pub order: Order,
+    pub timing: Timing,
 }
 
 type Locked = MutexGuard<'static, State>;
 
 static FINISHED: Condvar = Condvar::new();
+/// What events count from.
+static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 impl Queue {
     pub fn push(&mut self, stream: Stream, mut after: Vec<OpId>, work: Work) -> OpId {
@@ -69,7 +77,9 @@ impl Queue {
             }
         }
         let issue = self.order.add(&after, &work);
-        self.pending.insert(id, Operation { stream, work, issue, after, blockers, dependents: Vec::new() });
+        let (dependents, grids) = Default::default();
+        self.timing.issue();
+        self.pending.insert(id, Operation { stream, work, issue, after, blockers, dependents, grids });
         if blockers == 0 && self.start(id) {
             self.finish(id);
         }
@@ -80,7 +90,13 @@ impl Queue {
     pub fn finish(&mut self, id: OpId) {
         let (mut next, mut done) = (Some(id), Vec::new());
         while let Some(id) = next {
-            for dependent in self.pending.remove(&id).expect("it finishes once").dependents {
+            let Operation { stream, work, after, dependents, grids, .. } =
+                self.pending.remove(&id).expect("it finishes once");
+            let modelled = self.timing.finish(id, stream, &after, &work, grids);
+            if let Work::Record(moment) = work {
+                moment.get_or_init(|| modelled.unwrap_or_else(|| EPOCH.elapsed().as_nanos() as f64));
+            }
+            for dependent in dependents {
                 let blockers = &mut self.pending.get_mut(&dependent).expect("it was held up").blockers;
                 *blockers -= 1;
                 if *blockers == 0 && self.start(dependent) {
@@ -98,11 +114,7 @@ impl Queue {
     fn start(&mut self, id: OpId) -> bool {
         let operation = &self.pending[&id];
         match &operation.work {
-            Work::Nothing => return true,
-            Work::Record(moment) => {
-                moment.get_or_init(Instant::now);
-                return true;
-            }
+            Work::Nothing | Work::Record(_) => return true,
             Work::Host(call) => {
                 // It may tell the rest of the program, by means that we cannot see.
                 self.order.wait_for(&[id]);
@@ -123,6 +135,7 @@ impl Queue {
         let are_done = operations.iter().all(|&id| self.is_done(id));
         if are_done {
             self.order.wait_for(operations);
+            self.timing.wait_for(operations);
         }
         are_done
     }
@@ -161,10 +174,11 @@ pub(super) fn run(mut locked: Locked, id: OpId) -> Locked {
     queue.device_is_busy = true;
     let (work, issue) = (queue.pending[&id].work.clone(), queue.pending[&id].issue.clone());
     drop(locked);
-    work.execute(issue);
+    let grids = work.execute(issue);
     let mut locked = state();
     let queue = &mut locked.queue;
     queue.device_is_busy = false;
+    queue.pending.entry(id).and_modify(|operation| operation.grids = grids);
     queue.finish(id);
     if !queue.ready.is_empty() {
         queue.background.notice_work();
@@ -172,7 +186,11 @@ pub(super) fn run(mut locked: Locked, id: OpId) -> Locked {
     locked
 }
 
-pub(super) fn wait_for(mut locked: Locked, targets: &[OpId]) {
+pub(super) fn wait_for(locked: Locked, targets: &[OpId]) {
+    run_until_done(locked, targets).queue.timing.wait_for(targets);
+}
+
+fn run_until_done(mut locked: Locked, targets: &[OpId]) -> Locked {
     locked.queue.order.wait_for(targets);
     let needed = locked.queue.needed_for(targets);
     for &target in targets {
@@ -184,13 +202,14 @@ pub(super) fn wait_for(mut locked: Locked, targets: &[OpId]) {
             };
         }
     }
+    locked
 }
 
 pub(super) fn wait_for_everything() {
     let mut locked = state();
     locked.queue.order.wait_for_all();
     let everything: Vec<OpId> = locked.queue.pending.keys().copied().collect();
-    wait_for(locked, &everything);
+    run_until_done(locked, &everything).queue.timing.wait_for_all();
 }
 
 /// Waits for the operation that was just issued if the queue is full.

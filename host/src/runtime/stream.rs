@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::queue::{self, OpId};
 use super::{
     Code, Handle, Handles, Out, Result, State, Work, call, error, gpu, put, put_if_wanted, require, state,
+    timing,
 };
 
 /// `cudaStream_t`.
@@ -85,6 +86,9 @@ impl Streams {
 impl State {
     /// Queues work at the end of a resolved stream that is not being captured, and after `also` too.
     pub(super) fn append(&mut self, stream: Stream, also: &[OpId], work: Work) -> OpId {
+        if !matches!(work, Work::Nothing | Work::Record(_)) {
+            timing::charge_call();
+        }
         let streams = &mut self.context.streams;
         let mut after = streams.outstanding(stream);
         after.extend(also);
@@ -137,6 +141,14 @@ pub(super) fn after_waiting() -> Result {
     error::check_fault()
 }
 
+pub(super) fn after_polling(is_done: bool) -> Result {
+    if is_done {
+        return after_waiting();
+    }
+    timing::pause_polling();
+    Err(Code::NOT_READY)
+}
+
 /// Called as a program starts, if it was compiled with `--default-stream per-thread`.
 #[unsafe(no_mangle)]
 extern "C" fn __minicuda_use_per_thread_streams() {
@@ -184,7 +196,7 @@ extern "C" fn cudaStreamQuery(stream: Stream) -> Code {
         let outstanding = state.context.streams.outstanding(stream);
         let is_idle = state.queue.query(&outstanding);
         drop(state);
-        if is_idle { after_waiting() } else { Err(Code::NOT_READY) }
+        after_polling(is_idle)
     })
 }
 

@@ -1,9 +1,9 @@
 //! The things that a stream or a graph can be asked to do, as data.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 use minicuda_vgpu::Memory;
+use minicuda_vgpu::profiler::LaunchReport;
 
 use super::callback::HostCall;
 use super::checking::Issue;
@@ -12,8 +12,8 @@ use super::launch::Launch;
 use super::memory::{self, Lease};
 use super::{Address, Result, error, gpu};
 
-/// When an event was reached, once it has been.
-pub(super) type Moment = Arc<OnceLock<Instant>>;
+/// When an event was reached, once it has been, in nanoseconds.
+pub(super) type Moment = Arc<OnceLock<f64>>;
 
 #[derive(Clone)]
 pub(super) enum Work {
@@ -32,9 +32,10 @@ pub(super) enum Work {
 
 impl Work {
     /// Does work that needs the device. After a fault, as on hardware, all of it is dropped.
-    pub fn execute(&self, issue: Option<Issue>) {
+    /// Under `profile`, it gives a report on each grid.
+    pub fn execute(&self, issue: Option<Issue>) -> Vec<Arc<LaunchReport>> {
         if error::check_fault().is_err() {
-            return;
+            return Vec::new();
         }
         let mut device = gpu::lock();
         if let (Some((stamp, span)), Some(checker)) = (issue, device.checker()) {
@@ -53,5 +54,6 @@ impl Work {
             Work::Nothing | Work::Record(_) | Work::Host(_) => unreachable!("the queue does these itself"),
         };
         result.unwrap_or_else(error::set_fault);
+        device.take_reports()
     }
 }

@@ -70,7 +70,7 @@ impl Tour<'_, '_> {
             true => u64::MAX,
             false => BUDGET.saturating_sub(account.spent),
         };
-        let can_split = self.can_split();
+        let can_split = self.launch.can_split();
         while self.next_block < blocks && self.spent < allowance && self.outcome.fault.is_none() {
             // As many blocks as the rest of the allowance should pay for, but at most as many again.
             let affordable = (allowance - self.spent) / (self.spent / self.next_block.max(1)).max(1);
@@ -97,11 +97,6 @@ impl Tour<'_, '_> {
         Ok(())
     }
 
-    /// Blocks that may wait for later ones have to run together. If they do not all fit on a GPU, they may not.
-    fn can_split(&self) -> bool {
-        !self.notes.synchronizes || self.launch.config.grid.count() > self.launch.request().resident_blocks()
-    }
-
     fn watch(&mut self, blocks: Range<u64>) {
         if self.start(blocks) {
             let mut watcher = Watcher::new(self.checker, self.launch, self.notes);
@@ -114,7 +109,7 @@ impl Tour<'_, '_> {
         if self.start(self.next_block..block) {
             self.outcome.append(self.launch.run(pool)?);
             self.checker.objects.define_all();
-            if self.notes.synchronizes {
+            if self.launch.kernel.synchronizes {
                 // The unseen blocks may have ordered any two of the others.
                 self.checker.history.forget();
             }

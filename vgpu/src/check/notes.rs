@@ -18,8 +18,6 @@ pub struct Notes {
     /// In the order of the interpreter's code.
     pub steps: Vec<Note>,
     pub roots: Table<FuncId, Table<Value, Root>>,
-    /// It has instructions by which one block may wait for another.
-    pub synchronizes: bool,
     pub uses_heap: bool,
 }
 
@@ -64,10 +62,6 @@ impl Notes {
                 .values()
                 .map(|study| study.as_ref().map_or_else(Table::new, Study::roots))
                 .collect(),
-            synchronizes: ops().any(|op| {
-                op.is_volatile()
-                    || matches!(op, Op::Fence(_) | Op::Atomic(AtomicOp::Cas | AtomicOp::Exch, ..))
-            }),
             uses_heap: ops().any(|op| matches!(op, Op::Service(Service::Malloc | Service::Free))),
         }
     }

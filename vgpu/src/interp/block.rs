@@ -90,7 +90,7 @@ impl<'a> BlockRunner<'a> {
     /// Gives each warp its first turn.
     fn start_warps(&mut self, output: &mut Output, observer: &mut impl Observer) -> Result<(), Fault> {
         self.running.clear();
-        for index in 0..(self.launch.config.block.count() as u32).div_ceil(self.launch.profile.warp_size) {
+        for index in 0..self.launch.warps_per_block() {
             let id = self.idle.pop().unwrap_or_else(|| {
                 self.warps.push(Warp::new(self.launch, self.code));
                 self.warps.len() - 1

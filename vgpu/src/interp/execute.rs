@@ -254,8 +254,11 @@ impl Warp<'_> {
         path: &mut Path,
         observer: &mut O,
     ) -> bool {
-        let taken = self.registers.true_lanes(cond) & path.lanes;
+        let mut taken = self.registers.true_lanes(cond) & path.lanes;
         if O::ENABLED {
+            if self.launch.is_rehearsal {
+                taken = observer.steer(&Step::new(self, *path), taken);
+            }
             observer.branch(&Step::new(self, *path), taken);
         }
         if taken.is_empty() {

@@ -47,6 +47,14 @@ impl LaneMask {
         })
     }
 
+    /// Its lanes among the first `size`, then among the next, and so on, leaving out groups that have none.
+    #[inline]
+    pub(crate) fn in_groups_of(self, size: u32) -> impl Iterator<Item = LaneMask> {
+        let first = Self::below(size.min(u64::BITS));
+        let groups = (0..u64::BITS).step_by(size as usize).map(move |start| self & Self(first.0 << start));
+        groups.filter(|group| !group.is_empty())
+    }
+
     #[inline]
     pub(crate) fn lowest(self) -> usize {
         self.0.trailing_zeros() as usize

@@ -34,6 +34,11 @@ pub trait Observer {
     /// The condition holds in `taken`. The warp diverges if that is some of the active lanes but not all.
     fn branch(&mut self, _step: &Step, _taken: LaneMask) {}
 
+    /// Gives the lanes that are to take a branch. It is asked only in the profiler's rehearsals, which are undone.
+    fn steer(&mut self, _step: &Step, taken: LaneMask) -> LaneMask {
+        taken
+    }
+
     /// Sent after an atomic, when its results can be read.
     fn atomic_done(&mut self, _step: &Step, _lanes: LaneMask) {}
 

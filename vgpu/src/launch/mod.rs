@@ -28,10 +28,11 @@ pub use self::driver::{Outcome, Output, Progress, run_blocks, run_blocks_here};
 pub use self::pool::Pool;
 pub use self::service::Caller;
 use crate::config::Request;
+use crate::machine::Machine;
 use crate::memory::Heap;
 use crate::memory::address::Arena;
 use crate::program::Kernel;
-use crate::{Fault, FaultKind, LaunchConfig, LaunchError, Options, Profile, Program, interp};
+use crate::{Fault, FaultKind, LaunchConfig, LaunchError, Occupancy, Options, Profile, Program, interp};
 
 /// What a launch has in common with the grids that it launches.
 #[derive(Clone, Copy)]
@@ -64,6 +65,8 @@ pub struct Launch<'a> {
     pub progress: Progress,
     pub lineage: Lineage,
     pub children: Children,
+    /// Its effects will be undone, so an observer may steer it.
+    pub is_rehearsal: bool,
 }
 
 impl<'a> Deref for Launch<'a> {
@@ -91,11 +94,33 @@ impl<'a> Launch<'a> {
             progress: Progress::default(),
             lineage: Lineage::Host,
             children: Children::default(),
+            is_rehearsal: false,
         }
     }
 
     pub(crate) fn request(&self) -> Request<'_> {
         self.program.request(self.profile, self.kernel.id, &self.config)
+    }
+
+    pub(crate) fn machine(&self) -> &'a Machine {
+        self.setting.program.machine(self.kernel.id)
+    }
+
+    pub fn warps_per_block(&self) -> u32 {
+        (self.config.block.count() as u32).div_ceil(self.profile.warp_size)
+    }
+
+    /// With so many registers for each thread, or else as many as we estimate.
+    pub fn occupancy(&self, registers: Option<u32>) -> Occupancy {
+        let registers = registers.unwrap_or_else(|| self.machine().registers);
+        let shared = self.kernel.static_shared + self.config.shared_bytes;
+        self.profile.occupancy(self.config.block.count() as u32, registers, shared)
+    }
+
+    /// May its blocks be run in several batches? Those that may wait for later ones have to run together,
+    /// unless they would not all fit on a GPU either.
+    pub fn can_split(&self) -> bool {
+        !self.kernel.synchronizes || self.config.grid.count() > self.request().resident_blocks()
     }
 
     /// The `size` bytes at `offset` among the arguments.

@@ -11,8 +11,8 @@ fn a_bad_profile_says_what_is_wrong() {
     let a100 = include_str!("../../profiles/a100.toml");
     assert_eq!(Profile::from_toml(a100).unwrap().cuda_arch(), 800);
     for (from, to, complaint) in [
-        ("format = 1", "", "starts with `format = 1`"),
-        ("format = 1", "format = 2\nnew_key = 1", "has format 2"),
+        ("format = 2", "", "starts with `format = 2`"),
+        ("format = 2", "format = 3\nnew_key = 1", "has format 3"),
         ("warp_size = 32", "warp_size = 48", "must be 32 or 64"),
         ("warp_size = 32", "warp_sise = 32", "unknown field `warp_sise`"),
         ("warp_size = 32", "", "missing field `warp_size`"),
@@ -21,7 +21,7 @@ fn a_bad_profile_says_what_is_wrong() {
         let error = Profile::from_toml(&a100.replace(from, to)).unwrap_err().to_string();
         assert!(error.contains(complaint), "{error}");
     }
-    assert!(Profile::named("a10").unwrap_err().to_string().contains("choose a100"));
+    assert!(Profile::named("a10").unwrap_err().to_string().contains("choose gtx580, k20"));
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use minicuda_vgpu::{Device, MemoryError};
 
 use super::{Extent, Region, Timing};
+use crate::profile::timeline::{Route, Task};
 use crate::runtime::memory::{self, Kind};
 use crate::runtime::{Address, Code, Result, Stream, Work, error, gpu, state, stream, warn};
 use crate::{os, registry};
@@ -86,7 +87,6 @@ impl Transfer {
         let Timing::Async(stream) = timing else {
             return stream::issue_and_wait(Stream::NULL, Work::Copy(self));
         };
-        let is_on_host = |kind| matches!(kind, None | Some(Kind::Pinned | Kind::Registered));
         let source_bytes = self.from.span(self.extent)?;
         if source_bytes == 0 || state().context.will_capture(stream)? {
             return stream::issue(stream, Work::Copy(self));
@@ -105,6 +105,18 @@ impl Transfer {
             }
             _ => stream::issue_and_wait(stream, Work::Copy(self)),
         }
+    }
+
+    /// What the timeline makes of it. Managed memory counts as being on the device.
+    pub fn task(&self) -> Option<Task> {
+        let route = match self.kinds.map(is_on_host) {
+            [false, true] => Route::In,
+            [true, false] => Route::Out,
+            [false, false] => Route::Within,
+            [true, true] => Route::Outside,
+        };
+        let (bytes, is_pageable) = (self.extent.count(), self.kinds.contains(&None));
+        (bytes > 0).then_some(Task::Copy { route, bytes, is_pageable })
     }
 
     pub fn execute(&self, device: &mut Device) -> Result {
@@ -133,6 +145,10 @@ impl Transfer {
         }
         Ok(())
     }
+}
+
+fn is_on_host(kind: Option<Kind>) -> bool {
+    matches!(kind, None | Some(Kind::Pinned | Kind::Registered))
 }
 
 /// Finds the kind of one side of a copy, which is `None` for pageable memory, or explains what is wrong with it.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Action, Graph};
 use crate::runtime::queue::{self, OpId};
+use crate::runtime::timing;
 use crate::runtime::{
     Code, Context, Handle, Out, Result, State, Stream, Work, call, given, put, put_if_wanted, require, state,
     unsupported, warn,
@@ -105,6 +106,7 @@ impl State {
     fn launch_graph(&mut self, executable: Handle, stream: Stream) -> Result<OpId> {
         let Executable { steps, last_launch } = self.context.executable(executable)?;
         let (steps, last_launch) = (steps.clone(), *last_launch);
+        timing::charge_call();
         let start = self.append(stream, &[last_launch], Work::Nothing);
         let mut operations = Vec::with_capacity(steps.len());
         for step in steps {

@@ -1,0 +1,142 @@
+//! From the addresses of one warp-wide access to what it asks of each kind of memory.
+
+use minicuda_compiler::ir::Space;
+
+use super::banks::{self, Passes};
+use super::sectors::{self, LINE_BYTES, SECTOR_BYTES, Touch};
+use crate::interp::MAX_LANES;
+use crate::memory::address::{Arena, window_offset};
+use crate::profiler::Traffic;
+use crate::{AccessKind, LaneMask, Profile};
+
+/// The first line of local memory, far above any of global memory.
+pub const FIRST_LOCAL_LINE: u64 = 1 << 48;
+
+/// Lanes that access one space, each `size` bytes at a multiple of that.
+pub struct Request<'a> {
+    pub kind: AccessKind,
+    pub space: Space,
+    pub lanes: LaneMask,
+    /// By lane.
+    pub addresses: &'a [u64],
+    pub size: u64,
+}
+
+impl Request<'_> {
+    /// Counts it, and appends the cache lines that it touches.
+    pub fn measure(&self, profile: &Profile, arena: Arena, touches: &mut Vec<Touch>) -> Traffic {
+        let traffic = match self.space {
+            Space::Shared => self.shared(profile),
+            Space::Const | Space::Param => self.constant(),
+            Space::Local => self.local(profile, touches),
+            Space::Global | Space::Generic => self.global(profile, arena, touches),
+        };
+        Traffic { lanes: self.lanes.count().into(), ..traffic }
+    }
+
+    /// The passes that a load of `bytes` would make, if it included each of these addresses.
+    pub fn merged_passes(&self, profile: &Profile, bytes: u64) -> u32 {
+        let starts: [u64; MAX_LANES] =
+            std::array::from_fn(|lane| self.addresses.get(lane).map_or(0, |at| at & !(bytes - 1)));
+        banks::passes(&profile.memory, &starts, self.lanes, bytes, true).actual
+    }
+
+    fn shared(&self, profile: &Profile) -> Traffic {
+        let Passes { mut actual, floor, elements } = self.passes(profile);
+        if self.kind == AccessKind::Atomic {
+            actual = banks::atomic_passes(self.addresses, self.lanes).max(floor);
+        }
+        let bytes = (u64::from(self.lanes.count()) * self.size).min(u64::from(elements) * self.size.max(4));
+        Traffic {
+            requests: 1.0,
+            bytes: bytes as f64,
+            passes: actual.into(),
+            ideal_passes: floor.into(),
+            ..Traffic::default()
+        }
+    }
+
+    /// The constant cache gives one value at a time, to all the lanes that want it.
+    fn constant(&self) -> Traffic {
+        let (mut addresses, count) = gather(self.lanes, |lane| self.addresses[lane]);
+        addresses[..count].sort_unstable();
+        let distinct = addresses[..count].chunk_by(|a, b| a == b).count() as f64;
+        Traffic {
+            requests: 1.0,
+            bytes: distinct * self.size as f64,
+            passes: distinct,
+            ideal_passes: 1.0,
+            ..Traffic::default()
+        }
+    }
+
+    fn global(&self, profile: &Profile, arena: Arena, touches: &mut Vec<Touch>) -> Traffic {
+        let splits = profile.memory.splits_wide_requests && self.size > 4;
+        let group = if splits { (LINE_BYTES / self.size) as u32 } else { MAX_LANES as u32 };
+        let mut total = Traffic::default();
+        for lanes in self.lanes.in_groups_of(group) {
+            // A wild address is about to fault, and must not be taken for a local one.
+            let (mut offsets, count) =
+                gather(lanes, |lane| arena.offset(self.addresses[lane]) % FIRST_LOCAL_LINE);
+            total.add(&self.cached(profile, &mut offsets[..count], self.size, touches), 1.0);
+            if self.kind == AccessKind::Atomic {
+                total.passes += f64::from(sectors::longest_queue(&offsets[..count]));
+                total.ideal_passes += 1.0;
+            }
+        }
+        if self.kind != AccessKind::Atomic {
+            let Passes { actual, floor, .. } = self.passes(profile);
+            (total.passes, total.ideal_passes) = (actual.into(), floor.into());
+        }
+        total
+    }
+
+    /// The lanes' stacks are interleaved word by word, so one index in every lane is a coalesced access.
+    fn local(&self, profile: &Profile, touches: &mut Vec<Touch>) -> Traffic {
+        let mut total = Traffic::default();
+        for word in 0..self.size.div_ceil(4) {
+            let place = |lane: usize| {
+                let word = window_offset(self.addresses[lane]) / 4 + word;
+                FIRST_LOCAL_LINE * LINE_BYTES + 4 * (word * u64::from(profile.warp_size) + lane as u64)
+            };
+            let (mut places, count) = gather(self.lanes, place);
+            total.add(&self.cached(profile, &mut places[..count], 4, touches), 1.0);
+        }
+        let passes = self.size.div_ceil(4) as f64;
+        Traffic { requests: 1.0, passes, ideal_passes: passes, ..total }
+    }
+
+    fn cached(
+        &self,
+        profile: &Profile,
+        addresses: &mut [u64],
+        size: u64,
+        touches: &mut Vec<Touch>,
+    ) -> Traffic {
+        let first = touches.len();
+        let bytes = u64::from(sectors::coalesce(addresses, touches)) * size;
+        let unit =
+            if self.kind == AccessKind::Read { profile.memory.load_bytes } else { SECTOR_BYTES as u32 };
+        let touched = &mut touches[first..];
+        touched.iter_mut().for_each(|touch| *touch = touch.widened(unit));
+        Traffic {
+            requests: 1.0,
+            bytes: bytes as f64,
+            sectors: touched.iter().map(|touch| touch.sectors().count_ones()).sum::<u32>().into(),
+            ideal_sectors: (bytes.next_multiple_of(unit.into()) / SECTOR_BYTES) as f64,
+            lookups: profile.memory.lookup_cycles(touched.len()),
+            ..Traffic::default()
+        }
+    }
+
+    fn passes(&self, profile: &Profile) -> Passes {
+        banks::passes(&profile.memory, self.addresses, self.lanes, self.size, self.kind == AccessKind::Read)
+    }
+}
+
+/// A value for each of the lanes, packed together, and their number.
+fn gather(lanes: LaneMask, value: impl Fn(usize) -> u64) -> ([u64; MAX_LANES], usize) {
+    let mut values = [0; MAX_LANES];
+    values.iter_mut().zip(lanes.iter()).for_each(|(place, lane)| *place = value(lane));
+    (values, lanes.count() as usize)
+}

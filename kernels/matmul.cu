@@ -7,7 +7,7 @@
 //
 //     minicuda profile kernels/matmul.cu [-- SIZE]
 //
-// The default size is quick to run, but gives the last six steps only four blocks. They need about 2048 to
+// At the default size the last six steps have only 64 blocks. They need about 2048 to
 // fill a GPU. The sides of C are SIZE rounded up to a multiple of 128.
 //
 // Small size: 32
@@ -285,7 +285,7 @@ static std::vector<double> times(const std::vector<float> &matrix, const std::ve
 }
 
 int main(int argc, char **argv) {
-    int k = size_argument(argc, argv, 256, 32, 8192), n = (k + SIDE - 1) / SIDE * SIDE;
+    int k = size_argument(argc, argv, 1024, 32, 8192), n = (k + SIDE - 1) / SIDE * SIDE;
     const float alpha = 0.5f, beta = 3;
     std::vector<float> a = random_values<float>(n * k, 8), b = random_values<float>(k * n, 8);
     std::vector<float> c = random_values<float>(n * n, 8);

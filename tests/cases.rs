@@ -1,17 +1,18 @@
-//! Runs every `.cu` file in `examples/` and in the folders of `tests/cases/`. Adding one takes no Rust.
+//! Runs every `.cu` file in `examples/`, `kernels/` and in the folders of `tests/cases/`. Adding one takes no Rust.
 //!
 //! | The file has | It must |
 //! | --- | --- |
 //! | `// ERROR` or `// ERROR: text` on some lines | fail to compile, with its first error (saying `text`) at one of them |
 //! | `// FAILS: code` on some lines | exit with 1 in every engine, and report `code` at one of them |
 //! | `// FAULT: code` on some lines | under `check`, have findings that name all those lines, and no others |
-//! | none of these | exit with 0 in every engine and under `check`, and end with `PASS` if it can print that |
+//! | none of these | exit with 0 in every engine, under `check` and under `profile`, and end with `PASS` if it can print that |
 //!
 //! A fault's `// REPAIR: old => new` lines make a second program, in which `check` must find nothing. `// UNSOUND`
 //! marks one that works but is not meant to pass `check`.
 //!
 //! `// OUTPUT: text` lines must appear in the output, in order. `// FALLBACK` lets the JIT hand kernels to the
-//! interpreter. The interpreter runs each program twice: at `-O0`, and optimised.
+//! interpreter. The interpreter runs each program twice: at `-O0`, and optimised. A ladder in `kernels/` is run
+//! at its `// Small size`.
 
 mod common;
 
@@ -25,6 +26,9 @@ use minicuda::Engine;
 use serde_json::Value;
 
 const STRICT_CHECK: [&str; 3] = ["check", "--deny", "leak"];
+const SMALL_SIZE: &str = "// Small size";
+const LADDER_MODES: [(&str, &[&str]); 3] =
+    [("run", &["run"]), ("check", &STRICT_CHECK), ("wide_warps", &["profile", "--device", "mi210"])];
 
 fn main() -> ExitCode {
     let arguments = Arguments::from_args();
@@ -36,8 +40,8 @@ fn main() -> ExitCode {
             eprintln!("skipping the `{name}` back end, which this machine or build lacks");
         }
     }
-    let (errors, programs): (Vec<_>, Vec<_>) =
-        find_cases().into_iter().partition(|case| case.has("// ERROR"));
+    let (ladders, cases): (Vec<_>, Vec<_>) = find_cases().into_iter().partition(|case| case.has(SMALL_SIZE));
+    let (errors, programs): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.has("// ERROR"));
     let (faults, programs): (Vec<_>, Vec<_>) = programs.into_iter().partition(|case| case.has("// FAULT"));
     let mut trials: Vec<_> = errors.iter().map(|case| case.trial("run", &["run"])).collect();
     // Mode by mode, so that the later ones find each program's host code in the cache.
@@ -50,6 +54,11 @@ fn main() -> ExitCode {
     }
     let sound = programs.iter().filter(|case| !case.has("// FAILS") && !case.has("// UNSOUND"));
     trials.extend(sound.map(|case| case.trial("check", &["check"])));
+    let working = programs.iter().filter(|case| !case.has("// FAILS"));
+    trials.extend(working.map(|case| case.trial("profile", &["profile", "--json", "/dev/null"])));
+    trials.extend(
+        ladders.iter().flat_map(|case| LADDER_MODES.map(|(mode, command)| case.trial(mode, command))),
+    );
     trials.extend(faults.iter().map(|case| case.trial("check", &STRICT_CHECK)));
     for case in faults.into_iter().filter(|case| case.has("// REPAIR")) {
         trials.push(Trial::test(format!("{}::repaired", case.name()), move || case.check_repaired()));
@@ -59,7 +68,7 @@ fn main() -> ExitCode {
 
 fn find_cases() -> Vec<Case> {
     let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let folders = list(Path::new("tests/cases")).chain([PathBuf::from("examples")]);
+    let folders = list(Path::new("tests/cases")).chain(["examples", "kernels"].map(PathBuf::from));
     let mut paths: Vec<_> = folders.flat_map(|folder| list(&folder)).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "cu"));
     paths.sort();
@@ -113,8 +122,11 @@ impl Case {
     }
 
     fn check(&self, command: &[&str]) -> Result<(), Failed> {
-        let outcome =
-            Outcome::of(minicuda().args(command).args(["--message-format", "json"]).arg(&self.path));
+        let size = self.marks(SMALL_SIZE).flat_map(|(_, size)| ["--", size]);
+        let mut outcome = Outcome::of(
+            minicuda().args(command).args(["--message-format", "json"]).arg(&self.path).args(size),
+        );
+        outcome.stdout.truncate(outcome.stdout.find("\n── Profile").unwrap_or(usize::MAX));
         let Outcome { status, stdout, stderr } = &outcome;
         self.judge(&outcome)
             .map_err(|wanted| format!("wanted {wanted}; exit {status:?}\n{stdout}{stderr}").into())

@@ -4,6 +4,7 @@ mod cache;
 mod check;
 #[path = "../common/mod.rs"]
 mod common;
+mod devices;
 mod encodings;
 mod ir;
 mod messages;

@@ -7,7 +7,7 @@
 mod common;
 mod page;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use common::{Outcome, minicuda};
@@ -49,23 +49,36 @@ struct Row {
 static LADDERS: LazyLock<Vec<Ladder>> = LazyLock::new(|| {
     let mut file: HashMap<String, Vec<Ladder>> = toml::from_str(include_str!("figures.toml")).unwrap();
     let mut ladders = file.remove("ladder").unwrap();
-    std::thread::scope(|scope| ladders.iter_mut().for_each(|ladder| _ = scope.spawn(|| ladder.predict())));
+    let runs: HashSet<_> =
+        ladders.iter().map(|ladder| (ladder.program.clone(), ladder.device.clone())).collect();
+    let reports: HashMap<_, _> = std::thread::scope(|scope| {
+        let started: Vec<_> = runs.iter().map(|run| (run, scope.spawn(|| profile(&run.0, &run.1)))).collect();
+        started.into_iter().map(|(run, thread)| (run, thread.join().unwrap())).collect()
+    });
+    for Ladder { program, device, rows, .. } in &mut ladders {
+        let report = &reports[&(program.clone(), device.clone())];
+        rows.iter_mut().for_each(|row| row.predicted = row.predict(report, device));
+    }
     ladders
 });
 
-impl Ladder {
-    fn predict(&mut self) {
-        let is_file = self.device.ends_with(".toml");
-        let device = if is_file { format!("tests/published/{}", self.device) } else { self.device.clone() };
-        let mut command = minicuda();
-        command.args(["profile", "--skip-results", "--json", "-", "--device", &device]);
-        let outcome = Outcome::of(command.arg(format!("tests/published/{}", self.program)));
-        assert_eq!(outcome.status, Some(0), "{}: {}", self.name, outcome.stderr);
-        let report: Value =
-            serde_json::from_str(&outcome.stdout[outcome.stdout.find('{').unwrap()..]).unwrap();
-        self.rows.iter_mut().for_each(|row| row.predicted = row.predict(&report, &device));
-    }
+fn profile(program: &str, device: &str) -> Value {
+    let mut command = minicuda();
+    command.current_dir("tests/published").args([
+        "profile",
+        program,
+        "--skip-results",
+        "--json",
+        "-",
+        "--device",
+        device,
+    ]);
+    let Outcome { status, stdout, stderr } = Outcome::of(&mut command);
+    assert_eq!(status, Some(0), "{program}: {stderr}");
+    serde_json::from_str(&stdout[stdout.find('{').unwrap()..]).unwrap()
+}
 
+impl Ladder {
     fn is_held_to_tolerance(&self) -> bool {
         self.has_profile && self.is_sized && self.timed().next().is_some()
     }
@@ -146,7 +159,7 @@ fn requests_sectors_and_bank_conflicts_are_exact() {
 
 #[test]
 fn steps_that_differ_on_hardware_come_out_in_order() {
-    for ladder in LADDERS.iter().filter(|ladder| ladder.has_profile) {
+    for ladder in LADDERS.iter().filter(|ladder| ladder.is_sized) {
         for (slow, fast, agrees) in ladder.pairs() {
             assert!(
                 agrees,

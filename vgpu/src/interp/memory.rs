@@ -85,8 +85,15 @@ impl Warp<'_> {
     ) {
         let args = &step.inst().expect("an access is an instruction").args;
         let mut announce = |kind, space, operand: usize, lanes, size| {
-            let addresses =
-                &self.registers.read(instruction.args[operand])[..self.launch.profile.warp_size as usize];
+            let copy;
+            let pointer = instruction.args[operand];
+            // A warp of one row needs no copy.
+            let addresses: &[u64] = if self.registers.rows().len() == 1 {
+                self.registers.row(pointer, 0)
+            } else {
+                copy = self.registers.read(pointer);
+                &copy
+            };
             observer.memory_access(
                 step,
                 &MemoryAccess { kind, space, lanes, pointer: args[operand], addresses, size },

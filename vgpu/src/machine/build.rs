@@ -16,9 +16,9 @@ use crate::Profile;
 
 /// The stack pointer and the like, which no instruction here names.
 const HIDDEN_REGISTERS: u32 = 4;
-/// A compiler spends at least this many on issuing loads early...
-const SPARE_REGISTERS: u32 = 8;
-/// ...and then as many as it can without losing a warp.
+/// To issue loads early, a compiler spends up to this many more than it needs...
+const SPARE_REGISTERS: u32 = 16;
+/// ...but does not pass the next of these counts, since that would cost resident warps.
 const REGISTER_STEPS: [u32; 10] = [32, 40, 48, 56, 64, 72, 80, 96, 128, 168];
 
 impl Machine {
@@ -97,9 +97,7 @@ impl Machine {
             registers::pressures(draft, live, sizes).into_iter().max().unwrap_or(0) + HIDDEN_REGISTERS
         };
         let needs: Vec<u32> = drafts.iter().zip(&live_out).map(need_of).collect();
-        let wanted = needs.iter().max().unwrap_or(&0) + SPARE_REGISTERS;
-        let limit =
-            REGISTER_STEPS.into_iter().find(|&step| step >= wanted).unwrap_or(u32::MAX).min(most_registers);
+        let limit = register_limit(needs.iter().copied().max().unwrap_or(0)).min(most_registers);
         for (((piece, draft), live), need) in pieces.iter().zip(drafts).zip(&live_out).zip(needs) {
             let (ordered, used) =
                 schedule(&draft, live, sizes, limit.saturating_sub(HIDDEN_REGISTERS), &profile.latency);
@@ -142,6 +140,11 @@ impl Machine {
             stretch.unrolled.push((piece.copies, listing))
         }
     }
+}
+
+fn register_limit(need: u32) -> u32 {
+    let step = REGISTER_STEPS.into_iter().find(|&step| step >= need + HIDDEN_REGISTERS).unwrap_or(u32::MAX);
+    step.min(need + SPARE_REGISTERS).max(REGISTER_STEPS[0])
 }
 
 /// Predicates have registers of their own, and an address in shared or local memory has only 32 bits.

@@ -117,6 +117,8 @@ pub struct Instruction {
     pub stretch: StretchId,
     /// In each lane.
     pub flops: u8,
+    /// Is it a step of an integer division?
+    pub divides: bool,
     pub request: Option<Request>,
     /// For a spill or a reload, which word of the stack.
     pub spill_slot: u16,
@@ -135,6 +137,8 @@ pub struct Request {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Int,
+    /// An integer multiply-add, which shares the pipeline of floats.
+    IntMul,
     Fp32,
     Fp64,
     /// Special functions and conversions.
@@ -162,6 +166,10 @@ pub struct Site {
     pub is_issued: bool,
     pub is_guarded: bool,
     pub is_volatile: bool,
+    /// Is it an atomic that a warp does once, if all its lanes name one address?
+    pub is_aggregated: bool,
+    /// Is it an atomic that adds 1?
+    pub is_increment: bool,
     /// What is loaded where this leads a merged load.
     pub merged_bytes: Option<u32>,
 }

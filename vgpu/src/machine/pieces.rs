@@ -2,7 +2,9 @@
 
 use minicuda_compiler::analysis::Flow;
 use minicuda_compiler::entity::Table;
-use minicuda_compiler::ir::{BlockId, FuncId, Function, Inst, Loc, Module, Op, Operand, Terminator, Value};
+use minicuda_compiler::ir::{
+    AtomicOp, BlockId, FuncId, Function, Inst, Loc, Module, Op, Operand, Terminator, Value,
+};
 
 use super::loops::Counting;
 use super::{Branch, CountedLoop, Line, Listing, Machine, Nest, Site, SiteId, Stretch, StretchId, recipes};
@@ -141,6 +143,9 @@ impl Cut {
                     is_issued: false,
                     is_guarded,
                     is_volatile: inst.op.is_volatile(),
+                    is_aggregated: recipes::is_aggregated(inst.op),
+                    is_increment: matches!(inst.op, Op::Atomic(AtomicOp::Add, ..))
+                        && inst.args[1] == Operand::i32(1),
                     merged_bytes: None,
                 });
             }

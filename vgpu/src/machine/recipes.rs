@@ -3,7 +3,7 @@
 //! The counts follow what nvcc emits for the usual case. A division is a rough reciprocal from the special-function
 //! unit, refined by multiply-adds. So are most maths functions, which our own library has to compute another way.
 
-use minicuda_compiler::ir::{BinaryOp, Op, Scalar, UnaryOp};
+use minicuda_compiler::ir::{AtomicOp, BinaryOp, Op, Scalar, UnaryOp};
 
 use super::Kind::{self, *};
 
@@ -23,9 +23,8 @@ pub fn of_operation(op: Op) -> Recipe {
         Op::Convert { to, from } if to.is_float() || from.is_float() => &[(Sfu, 1)],
         Op::Convert { to, from } if to.size() >= 4 && from.size() >= 4 => &[],
         Op::Select(ty) if ty.scalar().size() == 8 => &[(Int, 2)],
-        Op::Convert { .. } | Op::Select(_) | Op::PtrAdd | Op::Vote(_) | Op::ActiveMask | Op::SyncWarp => {
-            &[(Int, 1)]
-        }
+        Op::Convert { .. } | Op::Select(_) | Op::Vote(_) | Op::ActiveMask | Op::SyncWarp => &[(Int, 1)],
+        Op::PtrAdd => &[(IntMul, 1)],
         Op::Load(_) => &[(Load, 1)],
         Op::Store(_) | Op::Fill { .. } => &[(Store, 1)],
         Op::Copy { .. } => &[(Load, 1), (Store, 1)],
@@ -59,6 +58,16 @@ pub fn of_function(name: &str) -> Option<Recipe> {
 /// Does a GPU have a unit for what this library function does in software?
 pub fn is_emulated(name: &str) -> bool {
     ["tex", "surf", "nvcuda::wmma::"].iter().any(|family| name.starts_with(family))
+}
+
+pub fn is_integer_division(op: Op) -> bool {
+    matches!(op, Op::Binary(BinaryOp::Div | BinaryOp::Rem, scalar) if scalar.is_integer())
+}
+
+/// The order of integer updates does not matter, so nvcc combines a warp's before it sends them.
+pub fn is_aggregated(op: Op) -> bool {
+    use AtomicOp::{Add, And, Max, Min, Or, Xor};
+    matches!(op, Op::Atomic(Add | Min | Max | And | Or | Xor, _, scalar) if scalar.is_integer())
 }
 
 /// In each lane. A multiply-add is two.
@@ -99,9 +108,10 @@ fn binary(op: BinaryOp, scalar: Scalar) -> Recipe {
         (_, Scalar::Pred) => &[],
         (BinaryOp::Div, Scalar::F32) => &[(Sfu, 1), (Fp32, 7)],
         (BinaryOp::Div, Scalar::F64) => &[(Sfu, 1), (Fp64, 11)],
-        (BinaryOp::Div | BinaryOp::Rem, Scalar::S32 | Scalar::U32) => &[(Sfu, 3), (Int, 16)],
-        (BinaryOp::Div | BinaryOp::Rem, _) => &[(Sfu, 3), (Int, 40)],
-        (BinaryOp::Mul | BinaryOp::MulHi, Scalar::S64 | Scalar::U64) => &[(Int, 3)],
+        (BinaryOp::Div | BinaryOp::Rem, Scalar::S32 | Scalar::U32) => &[(Sfu, 3), (IntMul, 7), (Int, 9)],
+        (BinaryOp::Div | BinaryOp::Rem, _) => &[(Sfu, 3), (IntMul, 20), (Int, 20)],
+        (BinaryOp::Mul | BinaryOp::MulHi, Scalar::S64 | Scalar::U64) => &[(IntMul, 3)],
+        (BinaryOp::Mul | BinaryOp::MulHi, Scalar::S32 | Scalar::U32) => &[(IntMul, 1)],
         _ => plain(scalar),
     }
 }

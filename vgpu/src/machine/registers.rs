@@ -107,6 +107,7 @@ pub fn spill(
                 reads: Registers::new(),
                 writes: Registers::new(),
                 flops: 0,
+                divides: false,
                 request: None,
                 spill_slot: slot as u16,
                 ..instruction

@@ -104,6 +104,7 @@ impl Selector<'_> {
                 line,
                 stretch,
                 flops: 0,
+                divides: false,
                 request: None,
                 spill_slot: 0,
             };
@@ -138,6 +139,7 @@ impl Selector<'_> {
                 line: item.line,
                 stretch: item.stretch,
                 flops: if is_last { recipes::flops(inst.op) } else { 0 },
+                divides: recipes::is_integer_division(inst.op),
                 request: is_access.then_some(Request { site, ordinal, merged_bytes: None }),
                 spill_slot: 0,
             };
@@ -153,12 +155,17 @@ impl Selector<'_> {
         {
             return if self.payers.get(&call) == Some(&(inst.loc, inst.op)) { recipe } else { &[] };
         }
+        let is_fused =
+            |operand: &Operand| operand.as_value().is_some_and(|value| self.fused.contains(&value));
         match inst.op {
             Op::Load(access) if matches!(access.space, Space::Const | Space::Param) && reads.is_empty() => {
                 &[]
             }
             Op::PtrAdd if inst.args[1].as_const().is_some() => &[],
             _ if inst.results.first().is_some_and(|result| self.fused.contains(result)) => &[],
+            Op::Binary(_, scalar) if scalar.size() == 4 && inst.args.iter().any(is_fused) => {
+                &[(Kind::IntMul, 1)]
+            }
             op => recipes::of_operation(op),
         }
     }

@@ -77,6 +77,8 @@ pub struct MemorySystem {
     pub lines_per_cycle: f64,
     /// Between atomics on one bank.
     pub shared_atomic_cycles: u32,
+    /// Do lanes that add 1 to the same shared word take one turn between them?
+    pub merges_increments: bool,
     /// Between atomics on one cache line.
     pub global_atomic_cycles: u32,
     /// The width of one multiprocessor's path to L2.
@@ -95,7 +97,7 @@ pub struct MemorySystem {
 impl MemorySystem {
     /// Lines do not spread quite evenly over the banks of tags, which costs about half a cycle.
     pub(crate) fn lookup_cycles(&self, lines: usize) -> f64 {
-        (lines as f64 / self.lines_per_cycle + 0.5 - 0.5 / self.lines_per_cycle.max(1.0)).max(1.0)
+        (lines as f64 / self.lines_per_cycle + 0.8 - 0.8 / self.lines_per_cycle.max(1.0)).max(1.0)
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Counters {
     pub active_lanes: f64,
     /// Likewise, less the lanes that a predicate switches off.
     pub working_lanes: f64,
+    /// The instructions that are steps of an integer division.
+    pub dividing: f64,
     pub branches: f64,
     pub divergent_branches: f64,
     /// In single precision, and in double.
@@ -90,6 +92,7 @@ impl Counters {
         pairs.for_each(|(sum, more)| *sum += more);
         self.active_lanes += other.active_lanes;
         self.working_lanes += other.working_lanes;
+        self.dividing += other.dividing;
         self.branches += other.branches;
         self.divergent_branches += other.divergent_branches;
         for (memory, kind) in Memory::iter().flat_map(|memory| ACCESS_KINDS.map(|kind| (memory, kind))) {
@@ -153,7 +156,7 @@ impl Memory {
 impl Class {
     pub(crate) fn of(kind: Kind) -> Self {
         match kind {
-            Kind::Int | Kind::Position => Class::Integer,
+            Kind::Int | Kind::IntMul | Kind::Position => Class::Integer,
             Kind::Fp32 => Class::Fp32,
             Kind::Fp64 => Class::Fp64,
             Kind::Sfu => Class::Special,

@@ -97,7 +97,7 @@ impl LaunchReport {
             counters.add(&line.counters);
             cost.add(&line.cost, 1.0);
         }
-        Self {
+        let mut report = Self {
             device: launch.program.profile.clone(),
             kernel: launch.func.source_name().into(),
             signature: launch.func.name.clone(),
@@ -118,7 +118,10 @@ impl LaunchReport {
             simulated_instructions: estimate.issued,
             simulated_share: estimate.simulated_share,
             emulated_share: study.tally.emulated_work(machine) / study.tally.work(machine),
-        }
+        };
+        // However the sample was scaled, no unit can do more than its peak.
+        report.cycles = report.cycles.max(report.least_cycles());
+        report
     }
 
     /// With the fixed cost of any launch.

@@ -210,7 +210,12 @@ impl<'a> Sampler<'a> {
         launch.progress.restrict_to(block..block + 1);
         // With its loops at their shortest, a block has one last chance.
         let is_last_chance = watcher.rehearsal.as_ref().is_some_and(|it| it.trips == TRIPS[TRIPS.len() - 1]);
-        watcher.limit = before + self.effort * if is_last_chance { 4 } else { 1 };
+        watcher.limit = before
+            + if is_last_chance {
+                4 * self.effort
+            } else {
+                2 * self.effort / self.strata.len().max(2) as u64
+            };
         let has_ended = interp::run_observed(&launch, watcher).fault.is_none();
         watcher.rehearsal.iter_mut().for_each(Rehearsal::undo);
         self.spent += watcher.steps - before;

@@ -116,6 +116,7 @@ impl Tally {
             let key = (instruction.stretch, instruction.line);
             let working = *predicated.entry(key).or_insert_with(|| self.working_lanes(machine, key)) * share;
             counters.instructions[Class::of(instruction.kind) as usize] += visits.warps * share;
+            counters.dividing += if instruction.divides { visits.warps * share } else { 0.0 };
             counters.active_lanes += visits.lanes * share;
             counters.working_lanes += working;
             counters.flops[usize::from(instruction.kind == Kind::Fp64)] +=

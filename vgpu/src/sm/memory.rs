@@ -20,6 +20,7 @@ pub struct Hierarchy<'a> {
     /// This SM's share.
     l2: Cache,
     pipeline: f64,
+    last_answer: f64,
     path: Stage,
     l2_bandwidth: Stage,
     dram: Stage,
@@ -64,6 +65,7 @@ impl<'a> Hierarchy<'a> {
             l1: Cache::new(u64::from(profile.memory.l1_and_shared).saturating_sub(carved_out)),
             l2: Cache::new((profile.l2_cache / sharers).into()),
             pipeline: 0.0,
+            last_answer: 0.0,
             path: Stage {
                 cycles_per_byte: 1.0 / f64::from(profile.memory.multiprocessor_bytes_per_cycle),
                 burst: 0.0,
@@ -98,7 +100,11 @@ impl<'a> Hierarchy<'a> {
         let done = match request.kind {
             _ if request.touches.is_empty() => through + f64::from(profile.latency.shared),
             Kind::Store | Kind::Spill => self.write(through, request, cost),
-            _ => self.read(through, request, cost),
+            _ => {
+                // L1 answers in order, so a hit waits behind an earlier miss.
+                self.last_answer = self.read(through, request, cost).max(self.last_answer + busy);
+                self.last_answer
+            }
         };
         (start, done)
     }

@@ -44,6 +44,8 @@ pub struct Setting<'a> {
 pub struct Locality {
     /// The DRAM traffic of each sector that this SM has not seen before.
     pub dram_bytes: Table<SiteId, f64>,
+    /// All that the launch reads from DRAM, if no block has to fetch anything twice.
+    pub least_read: f64,
     /// The part of all global atomics that go to the busiest cache line.
     pub hottest_share: f64,
 }
@@ -81,6 +83,8 @@ pub enum Stall {
 pub struct Cost {
     /// Warp-cycles, by [`Stall`]. A wait for a result is put down to the instruction that produces it.
     pub stalls: [f64; Stall::COUNT],
+    /// How long it keeps a scheduler's pipelines busy: for integers, floats, doubles and special functions.
+    pub math_cycles: [f64; 4],
     /// How long it keeps the pipeline of L1 and shared memory busy.
     pub load_store_cycles: f64,
     /// How long it keeps the busiest atomic address busy, if all SMs do the same.
@@ -109,7 +113,9 @@ impl Cost {
     pub(crate) fn add(&mut self, other: &Cost, weight: f64) {
         let pairs =
             self.stalls.iter_mut().zip(other.stalls).chain(self.dram_bytes.iter_mut().zip(other.dram_bytes));
-        pairs.for_each(|(sum, more)| *sum += more * weight);
+        pairs
+            .chain(self.math_cycles.iter_mut().zip(other.math_cycles))
+            .for_each(|(sum, more)| *sum += more * weight);
         self.load_store_cycles += other.load_store_cycles * weight;
         self.atomic_cycles += other.atomic_cycles * weight;
         self.l1_sectors += other.l1_sectors * weight;

@@ -128,13 +128,13 @@ impl<'a> Scheduler<'a> {
         warp.wait_for(after(0, Stall::NotSelected), costs);
         warp.wait_for(after(1, Stall::Selected), costs);
         *issued += 1;
-        if let Some((cycles, free)) =
-            pipeline_of(instruction.kind).map(|pipeline| &mut self.pipelines[pipeline])
-        {
+        if let Some(pipeline) = pipeline_of(instruction.kind) {
+            let (cycles, free) = &mut self.pipelines[pipeline];
             *free = free.max(now as f64) + *cycles;
+            costs[cause as usize].math_cycles[pipeline] += *cycles;
         }
         let result = match instruction.kind {
-            Kind::Int | Kind::Fp32 | Kind::Barrier => after(latency.arithmetic, Stall::Wait),
+            Kind::Int | Kind::IntMul | Kind::Fp32 | Kind::Barrier => after(latency.arithmetic, Stall::Wait),
             Kind::Fp64 => after(latency.fp64, Stall::Wait),
             Kind::Sfu | Kind::Position => after(latency.sfu, Stall::ShortScoreboard),
             Kind::Branch => after(latency.branch, Stall::BranchResolving),
@@ -202,8 +202,15 @@ impl<'a> Scheduler<'a> {
     }
 }
 
+/// In the order of [`Cost::math_cycles`].
 fn pipeline_of(kind: Kind) -> Option<usize> {
-    [Kind::Int, Kind::Fp32, Kind::Fp64, Kind::Sfu].iter().position(|&known| known == kind)
+    match kind {
+        Kind::Int => Some(0),
+        Kind::IntMul | Kind::Fp32 => Some(1),
+        Kind::Fp64 => Some(2),
+        Kind::Sfu => Some(3),
+        _ => None,
+    }
 }
 
 fn uses_load_store(kind: Kind) -> bool {

@@ -2,7 +2,7 @@
 
 use strum::{EnumIter, IntoEnumIterator};
 
-use crate::profiler::{Class, Cost, Counters, LaunchReport, SECTOR_BYTES, Stall};
+use crate::profiler::{Cost, Counters, LaunchReport, SECTOR_BYTES, Stall};
 
 /// A unit that is busy for this part of the time is what limits the launch.
 const SATURATED: f64 = 0.6;
@@ -61,6 +61,11 @@ impl LaunchReport {
         units
     }
 
+    pub(crate) fn least_cycles(&self) -> f64 {
+        let alone = |unit| self.busy_cycles(unit, &self.counters, &self.cost) / self.reach(unit);
+        Unit::iter().map(alone).fold(0.0, f64::max)
+    }
+
     /// The part of the launch's time that a line's work keeps a unit busy, where the unit is in use at all.
     pub(super) fn load_on(&self, unit: Unit, counters: &Counters, cost: &Cost) -> f64 {
         (self.busy_cycles(unit, counters, cost) / self.cycles / self.reach(unit)).min(1.0)
@@ -78,9 +83,7 @@ impl LaunchReport {
     fn busy_cycles(&self, unit: Unit, counters: &Counters, cost: &Cost) -> f64 {
         let (device, core) = (&self.device, &self.device.core);
         let sms = f64::from(device.multiprocessors);
-        let on_lanes = |class: Class, lanes: u32| {
-            counters.instructions[class as usize] * f64::from(device.warp_size) / f64::from(lanes) / sms
-        };
+        let on_pipeline = |index: usize| cost.math_cycles[index] / f64::from(core.schedulers) / sms;
         match unit {
             Unit::Dram => cost.dram_bytes.iter().sum::<f64>() / device.peak_gb_per_s() * device.clock_ghz(),
             Unit::L2 => cost.l2_work * SECTOR_BYTES as f64 / device.memory.l2_gb_per_s * device.clock_ghz(),
@@ -90,10 +93,10 @@ impl LaunchReport {
                 let per_cycle = f64::from(core.schedulers * core.issue_width) / f64::from(core.issue_cycles);
                 counters.warp_instructions() / per_cycle / sms
             }
-            Unit::Integer => on_lanes(Class::Integer, core.int_lanes),
-            Unit::Fp32 => on_lanes(Class::Fp32, core.fp32_lanes),
-            Unit::Fp64 => on_lanes(Class::Fp64, core.fp64_lanes),
-            Unit::Special => on_lanes(Class::Special, core.sfu_lanes),
+            Unit::Integer => on_pipeline(0),
+            Unit::Fp32 => on_pipeline(1),
+            Unit::Fp64 => on_pipeline(2),
+            Unit::Special => on_pipeline(3),
         }
     }
 }
@@ -116,7 +119,7 @@ impl Unit {
             Unit::Atomics => "atomics on one address",
             Unit::Issue => "instruction issue",
             Unit::Integer => "integer arithmetic",
-            Unit::Fp32 => "float arithmetic",
+            Unit::Fp32 => "multiply-adds",
             Unit::Fp64 => "double arithmetic",
             Unit::Special => "special functions",
         }

@@ -4,8 +4,8 @@
 //! larger of two: the warps' cycles that it holds up, and the time that it takes of a unit which others need too.
 
 use super::{Advice, Unit};
-use crate::AccessKind::{Atomic, Read, Write};
-use crate::profiler::{Class, LaunchReport, LineReport, Memory, SECTOR_BYTES, Stall, Traffic};
+use crate::AccessKind::{self, Atomic, Read, Write};
+use crate::profiler::{Class, Cost, LaunchReport, LineReport, Memory, SECTOR_BYTES, Stall, Traffic};
 
 /// Less waste than this, such as the fifth sector of a misaligned row, is not worth a change.
 const TOLERATED: f64 = 1.3;
@@ -20,6 +20,7 @@ pub fn advise(report: &LaunchReport, index: usize) -> Vec<Advice> {
         Line::local,
         Line::doubles,
         Line::divergence,
+        Line::division,
     ];
     rules.into_iter().filter_map(|rule| rule(&line)).collect()
 }
@@ -123,28 +124,40 @@ impl Line<'_> {
         let lanes = counters.working_lanes / counters.warp_instructions();
         // A partial warp is the launch's doing, not this line's.
         let usual = report.config.block.count() as f64 / f64::from(report.occupancy.warps_per_block);
-        (usual > TOLERATED * lanes).then_some(())?;
-        let problem = format!(
-            "divergence: only {} of a warp's {} lanes do this line at a time",
+        (usual > TOLERATED * lanes || counters.divergent_branches > counters.branches / 4.0).then_some(())?;
+        let mut problem = format!(
+            "divergence: {} of a warp's {} lanes are active here on average",
             short(lanes),
             report.device.warp_size
         );
+        if counters.divergent_branches > 0.0 {
+            problem += &format!(
+                ", and its branch splits the warp {:.0}% of the time",
+                100.0 * counters.divergent_branches / counters.branches
+            );
+        }
         let remedy = "arrange the work so that the threads of a warp take the same branches and go round loops equally often";
-        // A wait for memory would be as long with every lane active.
-        let waiting = self.of.cost.stalls[Stall::LongScoreboard as usize]
-            + self.of.cost.stalls[Stall::Barrier as usize];
-        let own = (self.of.cost.warp_cycles() - waiting) / report.cost.warp_cycles();
-        let share = [Unit::Issue, Unit::Integer, Unit::Fp32, Unit::Fp64, Unit::Special]
-            .map(|unit| self.load_on(unit));
-        self.advice(
-            "divergence",
-            share.into_iter().fold(own, f64::max) * (1.0 - lanes / usual),
-            problem,
-            remedy,
-        )
+        self.advice("divergence", self.computing() * (1.0 - lanes / usual), problem, remedy)
     }
 
-    fn traffic(&self, memory: Memory, kind: crate::AccessKind) -> Traffic {
+    fn division(&self) -> Option<Advice> {
+        let part = self.of.counters.dividing / self.of.counters.warp_instructions();
+        let problem = "an integer `/` or `%` by a variable takes about 20 instructions".into();
+        let remedy =
+            "divide by a constant, use `>>` and `&` for a power of two, or carry the index along instead";
+        self.advice("division", self.computing() * part, problem, remedy)
+    }
+
+    /// Its share of the time, less the waits that would be as long with fewer instructions.
+    fn computing(&self) -> f64 {
+        let Cost { stalls, .. } = &self.of.cost;
+        let waiting = stalls[Stall::LongScoreboard as usize] + stalls[Stall::Barrier as usize];
+        let own = (self.of.cost.warp_cycles() - waiting) / self.report.cost.warp_cycles();
+        let units = [Unit::Issue, Unit::Integer, Unit::Fp32, Unit::Fp64, Unit::Special];
+        units.into_iter().map(|unit| self.load_on(unit)).fold(own, f64::max)
+    }
+
+    fn traffic(&self, memory: Memory, kind: AccessKind) -> Traffic {
         *self.of.counters.traffic(memory, kind)
     }
 

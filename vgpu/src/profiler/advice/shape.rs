@@ -11,9 +11,11 @@ pub fn advise(report: &LaunchReport) -> Vec<Advice> {
 
 fn cannot_launch(report: &LaunchReport) -> Option<Advice> {
     (report.occupancy.blocks() == 0).then_some(())?;
+    let doubt =
+        if report.are_registers_given { "" } else { " (if our estimate is right: ask `nvcc -Xptxas -v`)" };
     let (threads, registers) = (report.config.block.count(), report.registers);
     let problem = format!(
-        "{threads} threads with {registers} registers each do not fit in an SM, so a GPU would refuse this launch"
+        "{threads} threads with {registers} registers each do not fit in an SM, so a GPU would refuse this launch{doubt}"
     );
     advice(
         "too-many-registers",
@@ -50,9 +52,11 @@ fn partial_warps(report: &LaunchReport) -> Option<Advice> {
 fn low_occupancy(report: &LaunchReport) -> Option<Advice> {
     let (occupancy, most) = (&report.occupancy, report.device.max_warps_per_multiprocessor());
     (matches!(report.bottleneck(), Bottleneck::Latency(_)) && occupancy.blocks() > 0).then_some(())?;
-    let warps = f64::from(occupancy.warps()) * report.waves().min(1.0);
+    let own_blocks = report.config.grid.count().div_ceil(report.device.multiprocessors.into());
+    (report.active_multiprocessors() == report.device.multiprocessors).then_some(())?;
+    let warps = own_blocks.min(occupancy.blocks().into()) as f64 * f64::from(occupancy.warps_per_block);
     let (cause, remedy) = match occupancy.limiters().next()? {
-        _ if report.waves() < 1.0 => ("the grid is small".into(), "launch more threads"),
+        _ if own_blocks < occupancy.blocks().into() => ("the grid is small".into(), "launch more threads"),
         Resource::Registers => (
             format!("each thread has {} registers", report.registers),
             "keep fewer values alive, or cap them with `__launch_bounds__`",

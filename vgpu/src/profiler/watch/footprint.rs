@@ -126,7 +126,8 @@ impl Footprint {
             let alike = sites.iter().filter(|&(site, _)| is_write[site] == writes);
             alike.fold((0.0, 0.0), |sum, (_, site)| (sum.0 + site.0, sum.1 + site.1))
         };
-        let written = total(true).1 * blocks as f64 / self.counted.blocks.max(1) as f64;
+        let times = blocks as f64 / self.counted.blocks.max(1) as f64;
+        let written = total(true).1 * times;
         // The last of what is written is still in L2 when the kernel ends.
         let written_back = (1.0 - self.capacity / 2.0 / written.max(1.0)).max(0.0);
         let (read_sectors, read_bytes) = total(false);
@@ -139,6 +140,7 @@ impl Footprint {
         let hottest = hot.iter().map(|&(_, turns)| turns).fold(0.0, f64::max);
         Locality {
             dram_bytes: sites.iter().map(per_sector).collect(),
+            least_read: read_bytes * times,
             hottest_share: hottest / atomic_turns.max(1.0),
         }
     }

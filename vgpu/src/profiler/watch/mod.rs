@@ -1,25 +1,29 @@
 //! The observer that counts.
 //!
 //! It does little for most instructions: a stretch always runs to its end, so counting the visits to each is
-//! enough. The work is in memory accesses, which `requests` measures by the rules in `sectors` and `banks`.
-//! On the side, `recorder` keeps traces for the timing model and `footprint` surveys what blocks share.
+//! enough. The work is in memory accesses, which `requests` measures by the rules in `sectors` and `banks`,
+//! and `memo` remembers. On the side, `recorder` keeps traces for the timing model and `footprint` surveys what blocks share.
 
 mod banks;
 mod footprint;
+mod memo;
 mod recorder;
 mod rehearsal;
 mod requests;
 mod sectors;
 
+use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{Op, Space};
 use rustc_hash::FxHashMap;
 
 pub use self::footprint::Footprint;
+use self::memo::Memo;
 pub use self::recorder::{Recorder, Traces};
 pub use self::rehearsal::Rehearsal;
 pub use self::requests::FIRST_LOCAL_LINE;
 use self::requests::Request;
 pub use self::sectors::{LINE_BYTES, SECTOR_BYTES, Touch};
+use super::Traffic;
 use super::tally::Tally;
 use crate::interp::{self, MAX_LANES};
 use crate::launch::Launch;
@@ -48,6 +52,7 @@ pub struct Watcher<'a> {
     marks: &'a [Mark],
     /// By warp. Always 1, unless a rehearsal cuts a loop.
     weights: Vec<f64>,
+    memos: Table<SiteId, Memo>,
     touches: Vec<Touch>,
     block: u64,
     next_report: u64,
@@ -94,6 +99,7 @@ impl<'a> Watcher<'a> {
             machine,
             marks: &launch.kernel.marks.get_or_init(|| Marks::of(launch)).0,
             weights: vec![1.0; launch.warps_per_block() as usize],
+            memos: Table::filled(machine.sites.len(), Memo::default()),
             touches: Vec::new(),
             block: 0,
             next_report: STEPS_BETWEEN_REPORTS,
@@ -111,6 +117,7 @@ impl<'a> Watcher<'a> {
         self.steps > self.limit || self.rehearsal.as_ref().is_some_and(Rehearsal::is_full)
     }
 
+    #[inline]
     fn enter(&mut self, step: &Step, id: StretchId) {
         let (warp, stretch) = (step.warp() as usize, &self.machine.stretches[id]);
         let (weight, visits) = (self.weights[warp], &mut self.tally.stretches[id]);
@@ -145,10 +152,23 @@ impl<'a> Watcher<'a> {
         }
     }
 
+    fn measure(&mut self, id: SiteId, request: &Request) -> Traffic {
+        let (profile, site) = (self.launch.profile, &self.machine.sites[id]);
+        // Lanes that count at one word can be served together, like those that store to it.
+        let is_merged =
+            site.is_increment && request.space == Space::Shared && profile.memory.merges_increments;
+        let request = Request { kind: if is_merged { AccessKind::Write } else { request.kind }, ..*request };
+        self.touches.clear();
+        let mut traffic = self.memos[id].measure(&request, profile, self.launch.arena, &mut self.touches);
+        if site.is_aggregated && traffic.bytes == request.size as f64 {
+            traffic.passes = traffic.ideal_passes;
+        }
+        traffic
+    }
+
     fn request(&mut self, warp: usize, site: SiteId, request: &Request, times: f64) {
         let (profile, weight) = (self.launch.profile, self.weights[warp] * times);
-        self.touches.clear();
-        let traffic = request.measure(profile, self.launch.arena, &mut self.touches);
+        let traffic = self.measure(site, request);
         self.tally.sites[site].add(request.kind, request.space, &traffic, weight);
         if let (Some(footprint), Space::Global) = (&mut self.footprint, request.space) {
             footprint.touch(site, request.kind, &self.touches, traffic.atomic_turns(), weight);

@@ -20,6 +20,10 @@ impl Touch {
         Self(line << 4 | 0b1111)
     }
 
+    pub fn moved(self, lines: u64) -> Self {
+        Self(self.0.wrapping_add(lines << 4))
+    }
+
     pub fn line(self) -> u64 {
         self.0 >> 4
     }

@@ -399,6 +399,7 @@ impl Access {
         Self { space, scalar, count: 1, volatile: false }
     }
 
+    #[inline]
     pub fn size(self) -> u32 {
         self.scalar.size() * u32::from(self.count)
     }

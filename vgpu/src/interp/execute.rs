@@ -48,7 +48,7 @@ impl Warp<'_> {
         let instructions = &self.code.instructions[..];
         loop {
             let instruction = &instructions[path.pc as usize];
-            if O::ENABLED {
+            if O::ENABLED && observer.wants(path.pc as usize) {
                 observer.instruction(&Step::new(self, *path));
             }
             let goes_on = match &instruction.action {

@@ -37,7 +37,7 @@ pub use self::code::Code;
 pub use self::execute::DEEPEST_CALL;
 pub use self::lanes::{LaneMask, Lanes, MAX_LANES};
 pub use self::observer::{MemoryAccess, Observer, Step};
-pub use self::registers::vectorized;
+pub use self::registers::ROW;
 use self::residents::Residents;
 use crate::Engine;
 use crate::launch::{Launch, Outcome, Output, Pool, run_blocks, run_blocks_here};

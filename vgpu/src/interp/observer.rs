@@ -25,6 +25,13 @@ pub trait Observer {
     /// Not sent for a block that faults.
     fn block_end(&mut self, _block: Dim3) {}
 
+    /// False spares the `instruction` event of the step with this number, which only this crate can tell.
+    #[doc(hidden)]
+    #[inline]
+    fn wants(&self, _pc: usize) -> bool {
+        true
+    }
+
     /// Every instruction and terminator. Phis are not instructions.
     fn instruction(&mut self, _step: &Step) {}
 
@@ -35,6 +42,7 @@ pub trait Observer {
     fn branch(&mut self, _step: &Step, _taken: LaneMask) {}
 
     /// Gives the lanes that are to take a branch. It is asked only in the profiler's rehearsals, which are undone.
+    #[doc(hidden)]
     fn steer(&mut self, _step: &Step, taken: LaneMask) -> LaneMask {
         taken
     }

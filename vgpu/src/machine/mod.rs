@@ -170,6 +170,8 @@ pub struct Site {
     pub is_aggregated: bool,
     /// Is it an atomic that adds 1?
     pub is_increment: bool,
+    /// If it is a copy or a fill.
+    pub copy_align: Option<u32>,
     /// What is loaded where this leads a merged load.
     pub merged_bytes: Option<u32>,
 }

@@ -7,7 +7,9 @@ use minicuda_compiler::ir::{
 };
 
 use super::loops::Counting;
-use super::{Branch, CountedLoop, Line, Listing, Machine, Nest, Site, SiteId, Stretch, StretchId, recipes};
+use super::{
+    Branch, CountedLoop, Line, Listing, Machine, Nest, Position, Site, SiteId, Stretch, StretchId, recipes,
+};
 
 /// The IR behind one listing: a stretch, or several trips of a loop.
 #[derive(Clone)]
@@ -135,20 +137,9 @@ impl Cut {
                 Op::Copy { .. } => 2,
                 _ => 0,
             };
-            for _ in 0..accesses {
-                let (position, is_guarded) = ((self.id, origin, start + index), inst.guard.is_some());
-                machine.sites.push(Site {
-                    position,
-                    line,
-                    is_issued: false,
-                    is_guarded,
-                    is_volatile: inst.op.is_volatile(),
-                    is_aggregated: recipes::is_aggregated(inst.op),
-                    is_increment: matches!(inst.op, Op::Atomic(AtomicOp::Add, ..))
-                        && inst.args[1] == Operand::i32(1),
-                    merged_bytes: None,
-                });
-            }
+            (0..accesses).for_each(|_| {
+                _ = machine.sites.push(Site::new(inst, (self.id, origin, start + index), line))
+            });
             Item { inst: inst.clone(), line, stretch, site, ordinal: site.0 - first_site }
         };
         self.func.blocks[block].insts.iter().enumerate().map(item_for).collect()
@@ -158,6 +149,26 @@ impl Cut {
         let targets = terminator.successors().iter().map(|&target| &self.func.blocks[target]);
         let mut empty = targets.filter(|target| target.insts.is_empty());
         self.func.is_kernel && empty.any(|target| matches!(target.terminator, Terminator::Return(_)))
+    }
+}
+
+impl Site {
+    fn new(inst: &Inst, position: Position, line: Line) -> Self {
+        Self {
+            position,
+            line,
+            is_issued: false,
+            is_guarded: inst.guard.is_some(),
+            is_volatile: inst.op.is_volatile(),
+            is_aggregated: recipes::is_aggregated(inst.op),
+            is_increment: matches!(inst.op, Op::Atomic(AtomicOp::Add, ..)) && inst.args[1] == Operand::i32(1),
+            copy_align: if let Op::Copy { align, .. } | Op::Fill { align, .. } = inst.op {
+                Some(align)
+            } else {
+                None
+            },
+            merged_bytes: None,
+        }
     }
 }
 

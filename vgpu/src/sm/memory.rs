@@ -5,7 +5,7 @@
 //! lone request pays the latency, and many wait for each other.
 
 use super::cache::Cache;
-use super::{Access, Cost, Setting};
+use super::{Cost, Setting};
 use crate::machine::{Kind, SiteId};
 use crate::profiler::{FIRST_LOCAL_LINE, SECTOR_BYTES, Touch};
 
@@ -36,8 +36,9 @@ pub struct Hierarchy<'a> {
 pub struct Request<'a> {
     pub kind: Kind,
     pub site: Option<SiteId>,
-    pub access: &'a Access,
+    /// As in a [`Demand`](super::Demand).
     pub cycles: f64,
+    pub turns: f64,
     pub touches: &'a [Touch],
     pub is_volatile: bool,
     /// Its warp's place in the SM.
@@ -176,7 +177,7 @@ impl<'a> Hierarchy<'a> {
         cost.l1_sectors += sectors;
         cost.l2_hits += sectors;
         cost.dram_bytes[1] += dram_bytes;
-        let merging = f64::from(request.access.turns) * f64::from(profile.memory.partial_store_cost - 1);
+        let merging = request.turns * f64::from(profile.memory.partial_store_cost - 1);
         let at = self.cross(now, sectors, sectors + merging, cost);
         self.use_dram(at, dram_bytes);
         at + f64::from(profile.latency.store)
@@ -185,7 +186,7 @@ impl<'a> Hierarchy<'a> {
     /// An atomic waits for its turns at the busiest line, which every other SM is taking too.
     fn update(&mut self, now: f64, request: &Request, cost: &mut Cost) -> f64 {
         let Setting { profile, locality, .. } = self.setting;
-        let own = f64::from(request.access.turns) * f64::from(profile.memory.global_atomic_cycles);
+        let own = request.turns * f64::from(profile.memory.global_atomic_cycles);
         let everyones = own * locality.hottest_share * f64::from(self.setting.active_multiprocessors());
         cost.atomic_cycles += everyones;
         self.hottest_line = self.hottest_line.max(now) + everyones;

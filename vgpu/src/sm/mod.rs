@@ -25,7 +25,7 @@ use strum::{Display, EnumCount, EnumIter};
 
 pub use self::cache::scatter;
 pub use self::estimate::{Estimate, estimate};
-pub use self::trace::{Access, BlockTrace};
+pub use self::trace::{Access, BlockTrace, Demand};
 use crate::machine::{Machine, SiteId};
 use crate::{Profile, Scheduling};
 

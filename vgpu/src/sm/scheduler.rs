@@ -175,15 +175,13 @@ impl<'a> Scheduler<'a> {
             Some(request) => warp.access(request.ordinal),
             None => (&plain, if kind == Kind::Shuffle { &[] } else { &spilled[..] }),
         };
-        let cycles = match instruction.request.and_then(|request| request.merged_bytes) {
-            Some(_) => f64::from(u32::from(access.merged_passes) * self.setting.profile.memory.pass_cycles),
-            None => access.cycles.into(),
-        };
+        let is_merged = instruction.request.is_some_and(|request| request.merged_bytes.is_some());
+        let cycles = f64::from(if is_merged { access.demand.merged_cycles } else { access.demand.cycles });
         let site = instruction.request.map(|request| request.site);
         let is_volatile = site.is_some_and(|site| self.setting.machine.sites[site].is_volatile);
         let (start, done) = memory.serve(
             now as f64,
-            &Request { kind, site, access, cycles, touches, is_volatile, slot },
+            &Request { kind, site, turns: access.demand.turns.into(), cycles, touches, is_volatile, slot },
             cost,
         );
         self.queue.pop_front();

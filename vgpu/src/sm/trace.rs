@@ -2,11 +2,8 @@
 
 use std::ops::Range;
 
-use minicuda_compiler::ir::Space;
-
 use crate::machine::StretchId;
-use crate::profiler::{Touch, Traffic};
-use crate::{AccessKind, Profile};
+use crate::profiler::Touch;
 
 #[derive(Clone, Default)]
 pub struct BlockTrace {
@@ -25,13 +22,18 @@ pub struct WarpTrace {
 
 #[derive(Clone, Default)]
 pub struct Access {
+    pub demand: Demand,
+    pub touches: Range<u32>,
+}
+
+#[derive(Clone, Default)]
+pub struct Demand {
     /// How long it occupies the pipeline of L1 and shared memory.
     pub cycles: f32,
+    /// The same if it is merged with its neighbours.
+    pub merged_cycles: f32,
     /// For a global atomic, its updates in L2. For a store, its sectors that are written only in part.
     pub turns: f32,
-    /// The passes over the banks if it is merged with its neighbours.
-    pub merged_passes: u16,
-    pub touches: Range<u32>,
 }
 
 impl BlockTrace {
@@ -47,20 +49,11 @@ impl BlockTrace {
     }
 }
 
-impl Access {
-    pub fn add(&mut self, profile: &Profile, kind: AccessKind, space: Space, traffic: &Traffic) {
-        let rules = &profile.memory;
-        let (cycles, turns) = match (kind, space) {
-            (AccessKind::Atomic, Space::Shared) => {
-                (traffic.passes * f64::from(rules.shared_atomic_cycles), 0.0)
-            }
-            (AccessKind::Atomic, _) => (traffic.lookups, traffic.atomic_turns()),
-            _ => (
-                (traffic.passes * f64::from(rules.pass_cycles)).max(traffic.lookups),
-                traffic.sectors - traffic.ideal_sectors,
-            ),
-        };
-        self.cycles += cycles as f32;
-        self.turns += turns as f32;
+impl Demand {
+    #[inline]
+    pub fn add(&mut self, other: &Demand) {
+        self.cycles += other.cycles;
+        self.merged_cycles += other.merged_cycles;
+        self.turns += other.turns;
     }
 }

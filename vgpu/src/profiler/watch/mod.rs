@@ -23,11 +23,10 @@ pub use self::rehearsal::Rehearsal;
 pub use self::requests::FIRST_LOCAL_LINE;
 use self::requests::Request;
 pub use self::sectors::{LINE_BYTES, SECTOR_BYTES, Touch};
-use super::Traffic;
 use super::tally::Tally;
 use crate::interp::{self, MAX_LANES};
 use crate::launch::Launch;
-use crate::machine::{Machine, SiteId, StretchId};
+use crate::machine::{Machine, Site, SiteId, StretchId};
 use crate::{AccessKind, Dim3, Fault, FaultKind, LaneMask, MemoryAccess, Observer, Step};
 
 /// Progress is shown about once in this many instructions.
@@ -53,7 +52,6 @@ pub struct Watcher<'a> {
     /// By warp. Always 1, unless a rehearsal cuts a loop.
     weights: Vec<f64>,
     memos: Table<SiteId, Memo>,
-    touches: Vec<Touch>,
     block: u64,
     next_report: u64,
     pub on_progress: Option<&'a dyn Fn(u64, u64)>,
@@ -100,7 +98,6 @@ impl<'a> Watcher<'a> {
             marks: &launch.kernel.marks.get_or_init(|| Marks::of(launch)).0,
             weights: vec![1.0; launch.warps_per_block() as usize],
             memos: Table::filled(machine.sites.len(), Memo::default()),
-            touches: Vec::new(),
             block: 0,
             next_report: STEPS_BETWEEN_REPORTS,
             on_progress: None,
@@ -129,6 +126,9 @@ impl<'a> Watcher<'a> {
 
     /// A copy is as many requests as it has aligned pieces.
     fn copy(&mut self, step: &Step, site: SiteId, access: &MemoryAccess, align: u32) {
+        let is_second = access.kind == AccessKind::Write
+            && step.inst().is_some_and(|inst| matches!(inst.op, Op::Copy { .. }));
+        let site = SiteId(site.0 + u32::from(is_second));
         let size = u64::from(align).min(1 << access.size.trailing_zeros().min(4));
         let (pieces, mut addresses) = (access.size / size, [0; MAX_LANES]);
         for piece in 0..pieces.min(MOST_PIECES) {
@@ -141,6 +141,7 @@ impl<'a> Watcher<'a> {
         }
     }
 
+    #[inline]
     fn split_by_space(&mut self, step: &Step, site: SiteId, access: &MemoryAccess, times: f64) {
         let (&MemoryAccess { kind, addresses, size, .. }, mut rest) = (access, access.lanes);
         while !rest.is_empty() {
@@ -152,33 +153,15 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    fn measure(&mut self, id: SiteId, request: &Request) -> Traffic {
-        let (profile, site) = (self.launch.profile, &self.machine.sites[id]);
-        // Lanes that count at one word can be served together, like those that store to it.
-        let is_merged =
-            site.is_increment && request.space == Space::Shared && profile.memory.merges_increments;
-        let request = Request { kind: if is_merged { AccessKind::Write } else { request.kind }, ..*request };
-        self.touches.clear();
-        let mut traffic = self.memos[id].measure(&request, profile, self.launch.arena, &mut self.touches);
-        if site.is_aggregated && traffic.bytes == request.size as f64 {
-            traffic.passes = traffic.ideal_passes;
-        }
-        traffic
-    }
-
+    #[inline]
     fn request(&mut self, warp: usize, site: SiteId, request: &Request, times: f64) {
-        let (profile, weight) = (self.launch.profile, self.weights[warp] * times);
-        let traffic = self.measure(site, request);
-        self.tally.sites[site].add(request.kind, request.space, &traffic, weight);
+        let weight = self.weights[warp] * times;
+        let measured = self.memos[site].measure(request, &self.machine.sites[site], self.launch);
+        self.tally.sites[site].add(request.kind, request.space, &measured.traffic, weight);
         if let (Some(footprint), Space::Global) = (&mut self.footprint, request.space) {
-            footprint.touch(site, request.kind, &self.touches, traffic.atomic_turns(), weight);
+            footprint.touch(site, request.kind, &measured.touches, measured.demand.turns.into(), weight);
         }
-        if let Some(access) = self.recorder.access(warp, site.0, &self.touches) {
-            access.add(profile, request.kind, request.space, &traffic);
-            if let Some(bytes) = self.machine.sites[site].merged_bytes {
-                access.merged_passes = request.merged_passes(profile, bytes.into()) as u16;
-            }
-        }
+        self.recorder.access(warp, site.0, measured);
     }
 }
 
@@ -199,6 +182,10 @@ impl Observer for Watcher<'_> {
     }
 
     #[inline]
+    fn wants(&self, pc: usize) -> bool {
+        self.marks[pc].is_start | self.marks[pc].is_loop_test
+    }
+
     fn instruction(&mut self, step: &Step) {
         let mark = self.marks[step.pc()];
         if mark.is_start {
@@ -218,13 +205,10 @@ impl Observer for Watcher<'_> {
             rehearsal.save(access);
         }
         let site = self.marks[step.pc()].site;
-        match step.inst().map(|inst| inst.op) {
-            _ if !self.machine.sites[site].is_issued => {}
-            Some(Op::Copy { align, .. }) if access.kind == AccessKind::Write => {
-                self.copy(step, SiteId(site.0 + 1), access, align)
-            }
-            Some(Op::Copy { align, .. } | Op::Fill { align, .. }) => self.copy(step, site, access, align),
-            _ => self.split_by_space(step, site, access, 1.0),
+        match self.machine.sites[site] {
+            Site { is_issued: false, .. } => {}
+            Site { copy_align: None, .. } => self.split_by_space(step, site, access, 1.0),
+            Site { copy_align: Some(align), .. } => self.copy(step, site, access, align),
         }
     }
 

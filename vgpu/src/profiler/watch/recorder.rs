@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::sectors::Touch;
+use super::requests::Measured;
 use crate::machine::{Nest, Stretch, StretchId};
 use crate::sm::{Access, BlockTrace};
 
@@ -99,22 +99,25 @@ impl Recorder {
         }
     }
 
-    /// Adds `touches` to the record of a site in the warp's current stretch, and gives that record.
+    /// Adds a request to the record of a site in the warp's current stretch.
     #[inline]
-    pub fn access(&mut self, warp: usize, site: u32, touches: &[Touch]) -> Option<&mut Access> {
-        let Recording { trace, cursors, .. } = self.current.as_mut()?;
+    pub fn access(&mut self, warp: usize, site: u32, Measured { touches, demand, .. }: &Measured) {
+        let Some(Recording { trace, cursors, .. }) = &mut self.current else { return };
         let (cursor, own) = (&mut cursors[warp], &mut trace.warps[warp]);
-        let (first_site, first) = cursor.accesses?;
+        let Some((first_site, first)) = cursor.accesses else { return };
         let access = &mut own.accesses[first + (site - first_site) as usize];
+        access.demand.add(demand);
+        if touches.is_empty() {
+            return;
+        }
         if access.touches.is_empty() {
             access.touches = own.touches.len() as u32..own.touches.len() as u32;
         }
         if access.touches.end as usize == own.touches.len() {
-            own.touches.extend_from_slice(touches);
+            own.touches.extend(touches.iter().copied());
             access.touches.end = own.touches.len() as u32;
         }
         // A scattered access is as much work for the model as many instructions.
         cursor.room = cursor.room.saturating_sub(touches.len() as u64 / 4);
-        Some(access)
     }
 }

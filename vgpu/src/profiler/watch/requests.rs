@@ -5,8 +5,11 @@ use minicuda_compiler::ir::Space;
 use super::banks::{self, Passes};
 use super::sectors::{self, LINE_BYTES, SECTOR_BYTES, Touch};
 use crate::interp::MAX_LANES;
+use crate::launch::Launch;
+use crate::machine::Site;
 use crate::memory::address::{Arena, window_offset};
 use crate::profiler::Traffic;
+use crate::sm::Demand;
 use crate::{AccessKind, LaneMask, Profile};
 
 /// The first line of local memory, far above any of global memory.
@@ -22,28 +25,65 @@ pub struct Request<'a> {
     pub size: u64,
 }
 
+/// What a request comes to.
+#[derive(Clone, Default)]
+pub struct Measured {
+    pub traffic: Traffic,
+    pub touches: Vec<Touch>,
+    /// For the timing model.
+    pub demand: Demand,
+}
+
 impl Request<'_> {
-    /// Counts it, and appends the cache lines that it touches.
-    pub fn measure(&self, profile: &Profile, arena: Arena, touches: &mut Vec<Touch>) -> Traffic {
-        let traffic = match self.space {
-            Space::Shared => self.shared(profile),
+    pub fn measure(
+        &self,
+        site: &Site,
+        launch: &Launch,
+        Measured { traffic, touches, demand }: &mut Measured,
+    ) {
+        let profile = launch.profile;
+        touches.clear();
+        *traffic = match self.space {
+            Space::Shared => self.shared(profile, site),
             Space::Const | Space::Param => self.constant(),
             Space::Local => self.local(profile, touches),
-            Space::Global | Space::Generic => self.global(profile, arena, touches),
+            Space::Global | Space::Generic => self.global(profile, launch.arena, touches),
         };
-        Traffic { lanes: self.lanes.count().into(), ..traffic }
+        traffic.lanes = self.lanes.count().into();
+        if site.is_aggregated && traffic.bytes == self.size as f64 {
+            traffic.passes = traffic.ideal_passes;
+        }
+        *demand = self.demand(profile, site, traffic);
+    }
+
+    fn demand(&self, profile: &Profile, site: &Site, traffic: &Traffic) -> Demand {
+        let rules = &profile.memory;
+        let (cycles, turns) = match (self.kind, self.space) {
+            (AccessKind::Atomic, Space::Shared) => {
+                (traffic.passes * f64::from(rules.shared_atomic_cycles), 0.0)
+            }
+            (AccessKind::Atomic, _) => (traffic.lookups, traffic.atomic_turns()),
+            _ => (
+                (traffic.passes * f64::from(rules.pass_cycles)).max(traffic.lookups),
+                traffic.sectors - traffic.ideal_sectors,
+            ),
+        };
+        let merged = site
+            .merged_bytes
+            .map_or(0, |bytes| self.merged_passes(profile, bytes.into()) * rules.pass_cycles);
+        Demand { cycles: cycles as f32, merged_cycles: merged as f32, turns: turns as f32 }
     }
 
     /// The passes that a load of `bytes` would make, if it included each of these addresses.
-    pub fn merged_passes(&self, profile: &Profile, bytes: u64) -> u32 {
+    fn merged_passes(&self, profile: &Profile, bytes: u64) -> u32 {
         let starts: [u64; MAX_LANES] =
             std::array::from_fn(|lane| self.addresses.get(lane).map_or(0, |at| at & !(bytes - 1)));
         banks::passes(&profile.memory, &starts, self.lanes, bytes, true).actual
     }
 
-    fn shared(&self, profile: &Profile) -> Traffic {
+    fn shared(&self, profile: &Profile, site: &Site) -> Traffic {
         let Passes { mut actual, floor, elements } = self.passes(profile);
-        if self.kind == AccessKind::Atomic {
+        if self.kind == AccessKind::Atomic && !(site.is_increment && profile.memory.merges_increments) {
             actual = banks::atomic_passes(self.addresses, self.lanes).max(floor);
         }
         let bytes = (u64::from(self.lanes.count()) * self.size).min(u64::from(elements) * self.size.max(4));

@@ -52,8 +52,11 @@ impl DeviceOptions {
             unix_time: now(),
             whole_library: false,
         };
-        let passes = passes::Options { optimize: self.optimize, fmad: self.fmad };
-        Options { preprocess, passes, separate: self.separate, ..Options::default() }
+        Options { preprocess, passes: self.passes(), separate: self.separate, ..Options::default() }
+    }
+
+    fn passes(&self) -> passes::Options {
+        passes::Options { optimize: self.optimize, fmad: self.fmad, ..Default::default() }
     }
 }
 
@@ -157,10 +160,18 @@ impl Bundle {
     }
 }
 
+/// Enough to find the mistakes in a program.
+pub(crate) const UNOPTIMISED: passes::Options =
+    passes::Options { optimize: false, fmad: true, keep_assignments: false };
+
 /// Compiles and joins bundles. The result's sources start with `known`, whose ids stay the same.
-pub(crate) fn link_bundles(bundles: &[&Bundle], cuda_arch: u32, known: &Sources, optimize: bool) -> Linked {
-    let optimize = optimize && bundles.iter().all(|bundle| bundle.options.optimize);
-    let options = passes::Options { optimize, fmad: bundles.iter().all(|bundle| bundle.options.fmad) };
+pub(crate) fn link_bundles(
+    bundles: &[&Bundle],
+    cuda_arch: u32,
+    known: &Sources,
+    limits: passes::Options,
+) -> Linked {
+    let options = bundles.iter().fold(limits, |limits, bundle| bundle.options.passes().within(limits));
     let mut linked = with_big_stack(|| {
         let (diagnostics, object, interface) = Default::default();
         let first = Unit { sources: known.clone(), diagnostics, object, interface };

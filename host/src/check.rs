@@ -64,9 +64,5 @@ impl Checks {
 }
 
 fn show_progress(kernel: &str, done: u64, blocks: u64) {
-    if done == blocks {
-        progress::wipe();
-    } else {
-        progress::show(|| format!("checking `{kernel}`: block {done} of {blocks}"));
-    }
+    progress::show_blocks("checking", kernel, done, blocks);
 }

@@ -238,6 +238,12 @@ pub fn end_quietly_on_closed_pipe() {
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
 }
 
+/// Undoes that, for a command that writes to a child which may have ended.
+pub fn outlive_closed_pipes() {
+    // SAFETY: ignoring a signal involves no code of ours.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+}
+
 unsafe extern "C" {
     #[cfg_attr(target_os = "macos", link_name = "__stdoutp")]
     static mut stdout: *mut libc::FILE;

@@ -21,8 +21,6 @@ use minicuda_vgpu::{Device, Profile};
 
 use crate::build::{Binary, Language};
 use crate::places::{Places, find_line};
-use crate::profile::Session;
-use crate::profile::timeline::Task;
 use crate::settings::Settings;
 use crate::{os, runtime};
 
@@ -79,6 +77,8 @@ struct Process {
     sources: Mutex<Sources>,
     /// A mistake in a loop is reported once.
     reported: Mutex<HashSet<(&'static str, Span)>>,
+    /// What has been reported, if the lab is to show it too.
+    shown: Mutex<Vec<Diagnostic>>,
     has_findings: AtomicBool,
     /// By the return addresses on the stack.
     calling_lines: Mutex<HashMap<Vec<usize>, Span>>,
@@ -99,8 +99,8 @@ impl Process {
         };
         let settings = settings.or_environment().unwrap_or_else(|error| give_up(error));
         let profile = settings.profile().unwrap_or_else(|error| give_up(error));
-        let (sources, reported, has_findings, calling_lines, device_addresses) = Default::default();
-        Process { settings, profile, sources, reported, has_findings, calling_lines, device_addresses }
+        let (sources, reported, shown, has_findings, calling_lines, device_addresses) = Default::default();
+        Process { settings, profile, sources, reported, shown, has_findings, calling_lines, device_addresses }
     }
 }
 
@@ -171,6 +171,14 @@ pub(crate) fn is_profiling() -> bool {
     PROCESS.get().is_some_and(|process| process.settings.profile)
 }
 
+fn is_observed() -> bool {
+    PROCESS.get().is_some_and(|process| process.settings.profile || process.settings.walk.is_some())
+}
+
+pub(crate) fn pass_limits() -> minicuda_compiler::passes::Options {
+    Process::get().settings.pass_limits()
+}
+
 pub(crate) fn report(diagnostic: &Diagnostic) {
     let process = Process::get();
     let Some(diagnostic) = &process.settings.judge(diagnostic) else { return };
@@ -180,6 +188,7 @@ pub(crate) fn report(diagnostic: &Diagnostic) {
         // On a terminal or in one log, what the program printed earlier should come earlier.
         os::flush_c_stdout();
         process.settings.format().report(diagnostic, &lock(&process.sources));
+        lock(&process.shown).extend(process.settings.lab_part.is_some().then(|| diagnostic.clone()));
     }
 }
 
@@ -238,22 +247,17 @@ pub fn has_findings() -> bool {
 }
 
 fn finish(status: i32) -> i32 {
-    let has_failed = runtime::finish() | has_findings() | (is_profiling() && !conclude_profile());
+    let has_failed = runtime::finish() | has_findings() | (is_observed() && !conclude());
     if has_failed && status as u8 == 0 && OWNED.is_completed() { FAILURE } else { status }
 }
 
 /// False if that fails.
-fn conclude_profile() -> bool {
-    let (process, activities) = (Process::get(), runtime::take_activities());
-    let grids = activities
-        .iter()
-        .filter_map(|it| if let Task::Kernel(grids) = &it.task { Some(grids) } else { None });
-    let launches = grids.flatten().cloned().collect();
+fn conclude() -> bool {
+    let Process { settings, profile, sources, shown, .. } = Process::get();
     os::flush_c_stdout();
-    let errors =
-        process.settings.profiling.conclude(Session { device: &process.profile, launches, activities });
-    errors.iter().for_each(report);
-    errors.is_empty()
+    let said = runtime::take_observed().conclude(settings, profile, &lock(shown), &lock(sources));
+    said.iter().for_each(report);
+    !said.iter().any(Diagnostic::is_error)
 }
 
 fn explain_crash(address: u64) -> Option<i32> {

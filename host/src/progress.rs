@@ -21,6 +21,11 @@ pub fn show(text: impl FnOnce() -> String) {
     }
 }
 
+/// Wipes the line when all are done.
+pub fn show_blocks(deed: &str, kernel: &str, done: u64, blocks: u64) {
+    if done == blocks { wipe() } else { show(|| format!("{deed} `{kernel}`: block {done} of {blocks}")) }
+}
+
 pub fn wipe() {
     if IS_SHOWN.swap(false, Ordering::Relaxed) {
         _ = write!(std::io::stderr(), "{WIPE}");

@@ -153,7 +153,7 @@ impl Registry {
             .collect();
         let bundles: Vec<_> = members.iter().map(|unit| &unit.bundle).collect();
         let linked = process::link_device_code(|cuda_arch, sources| {
-            link_bundles(&bundles, cuda_arch, sources, !process::is_checking())
+            link_bundles(&bundles, cuda_arch, sources, process::pass_limits())
         });
         for (unit, interface) in members.into_iter().zip(linked.1) {
             if !unit.bundle.fits(&interface) {

@@ -73,7 +73,7 @@ fn json(diagnostic: &Diagnostic, sources: &Sources) -> String {
     format!("{object}\n")
 }
 
-fn draw(diagnostic: &Diagnostic, sources: &Sources, color: bool) -> String {
+pub(crate) fn draw(diagnostic: &Diagnostic, sources: &Sources, color: bool) -> String {
     let tint = match diagnostic.severity {
         Severity::Error => Color::Red,
         Severity::Warning => Color::Yellow,

@@ -5,16 +5,19 @@
 
 use std::env;
 use std::num::NonZeroU16;
+use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::lex::decode;
+use minicuda_compiler::passes;
 use minicuda_compiler::source::Span;
 use minicuda_vgpu::{Device, Engine, Options, Profile, Simd};
 
 use crate::check::Checks;
 use crate::profile::Profiling;
 use crate::report::Format;
+use crate::walk::Walking;
 
 const DEFAULT_DEVICE: &str = "a100";
 
@@ -35,6 +38,12 @@ pub struct Settings {
     pub profile: bool,
     #[command(flatten)]
     pub profiling: Profiling,
+    /// What `trace` or `lab` is to record.
+    #[arg(long, value_parser = |text: &str| serde_json::from_str::<Walking>(text))]
+    pub walk: Option<Walking>,
+    /// The file for this run's part of the lab's page.
+    #[arg(long)]
+    pub lab_part: Option<PathBuf>,
 }
 
 /// How kernels are run.
@@ -127,6 +136,8 @@ impl Settings {
             ("kernel", kernel.clone()),
             ("registers", registers.map(|count| count.to_string())),
             ("scheduler", scheduler.map(|policy| policy.to_string())),
+            ("walk", self.walk.as_ref().and_then(|walk| serde_json::to_string(walk).ok())),
+            ("lab-part", self.lab_part.as_ref().map(|path| path.to_string_lossy().into())),
             ("skip-results", skip_results.then(|| "1".into())),
         ];
         values.into_iter().filter_map(|(option, value)| Some((variable_name(option), value?))).collect()
@@ -159,9 +170,20 @@ impl Settings {
         if self.check {
             device.start_checking(self.checks.options());
         } else if self.profile {
-            device.start_profiling(self.profiling.options(self.checks.exact));
+            let mut options = self.profiling.options(self.checks.exact);
+            options.draws = self.lab_part.is_some();
+            device.start_profiling(options);
+        }
+        if let Some(walk) = &self.walk {
+            device.start_recording(walk.options(self.lab_part.is_some()));
         }
         Ok(device)
+    }
+
+    /// The sanitizer and the recorder need every branch and variable of the source.
+    pub fn pass_limits(&self) -> passes::Options {
+        let is_walked = self.walk.is_some();
+        passes::Options { optimize: !self.check && !is_walked, keep_assignments: is_walked, fmad: true }
     }
 
     /// A diagnostic of a running program as it should be shown, if at all.

@@ -5,10 +5,12 @@ mod devices;
 mod ir;
 #[cfg(feature = "jit")]
 mod jit_listing;
+mod lab;
 mod occupancy;
 mod options;
 mod run;
 mod toolkit;
+mod trace;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -43,6 +45,10 @@ enum Command {
     Check(Box<run::Check>),
     /// Run a program, and show what would make its kernels slow on a real GPU
     Profile(Box<run::Profiled>),
+    /// Print one warp's steps, with its lanes and variables
+    Trace(Box<trace::Trace>),
+    /// Record a run as a web page, to step through it warp by warp
+    Lab(Box<lab::Lab>),
     /// List the GPUs that can be imitated, or show one
     Devices(devices::Devices),
     /// Work out how many blocks fit in a multiprocessor
@@ -63,6 +69,8 @@ pub fn main() -> ExitCode {
         Command::Run(run) => run.execute(Settings { message_format, ..Settings::default() }),
         Command::Check(check) => check.execute(message_format),
         Command::Profile(profile) => profile.execute(message_format),
+        Command::Trace(trace) => trace.execute(message_format),
+        Command::Lab(lab) => lab.execute(message_format),
         Command::Devices(devices) => devices.execute(message_format.unwrap_or_default()),
         Command::Occupancy(calculator) => calculator.execute(message_format),
         Command::Ir(ir) => ir.execute(message_format),

@@ -57,14 +57,30 @@ impl Calculator {
         format!("{object}\n")
     }
 
+    fn obstacle(&self, profile: &Profile) -> String {
+        let (threads, registers, shared) = (
+            profile.max_threads_per_block,
+            profile.max_registers_per_thread,
+            profile.shared_memory_per_block_optin,
+        );
+        match () {
+            _ if !(1..=threads).contains(&self.block) => {
+                format!("a block must have from 1 to {threads} threads")
+            }
+            _ if self.registers > registers => format!("a thread may have at most {registers} registers"),
+            _ if self.shared > shared.into() => {
+                format!("a block may have at most {shared} bytes of shared memory")
+            }
+            _ => "one block needs more than there is room for".into(),
+        }
+    }
+
     fn in_words(&self, profile: &Profile, occupancy: &Occupancy) -> String {
         let (blocks, warps, most) =
             (occupancy.blocks(), occupancy.warps(), profile.max_warps_per_multiprocessor());
         let (device, limiter) = (&profile.name, occupancy.limiter_in_words());
         let verdict = match blocks {
-            0 => format!(
-                "0 blocks fit in an SM of the {device}: this cannot be launched, because of its {limiter}."
-            ),
+            0 => format!("0 blocks fit in an SM of the {device}: {}.", self.obstacle(profile)),
             _ => {
                 let percent = 100.0 * f64::from(warps) / f64::from(most);
                 format!(

@@ -6,10 +6,10 @@ use std::io::Read;
 use clap::Args;
 use minicuda_host::build::{self, Binary, Builder, Built, Language, Output, is_linker_input};
 use minicuda_host::check::Checks;
-use minicuda_host::profile::{Profiling, Session};
+use minicuda_host::profile::Profiling;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::{Execution, Settings};
-use minicuda_host::{call, process, with_big_stack};
+use minicuda_host::{Observed, call, process, with_big_stack};
 
 use super::options::{Host, Input, compile, report_failure};
 use super::usage;
@@ -75,8 +75,7 @@ impl Profiled {
 
 impl Run {
     pub fn execute(self, given: Settings) -> Result<(), Reported> {
-        let (settings, profile) =
-            self.input.settings(Settings { execution: self.execution.clone(), ..given })?;
+        let (settings, profile) = self.settings(given)?;
         let format = settings.format();
         if !self.launches.is_empty() {
             return self.run_launches(&settings, profile);
@@ -96,6 +95,15 @@ impl Run {
         // SAFETY: running this program's native code is what the user asked for.
         let Err(error) = unsafe { process::run(program, args, &settings) };
         Err(format.fail(&error))
+    }
+
+    pub fn files(&self) -> &[String] {
+        &self.files
+    }
+
+    /// Adds its own options, and then the environment's.
+    pub fn settings(&self, given: Settings) -> Result<(Settings, Profile), Reported> {
+        self.input.settings(Settings { execution: self.execution.clone(), ..given })
     }
 
     fn accept_executable(&self, format: Format) -> Result<Binary, Reported> {
@@ -167,20 +175,14 @@ impl Run {
         let plan = Plan { launches: self.launches, saves: self.saves };
         let Needs { instances, host_functions } = plan.needs(&crate::read_source(file).unwrap_or_default());
         let mut options = CompileOptions { instances, ..self.input.compile_options(&profile) };
-        options.passes.optimize &= !settings.check;
+        options.passes = options.passes.within(settings.pass_limits());
         let (module, _) = compile(file, &options, format)?;
         let options = self.host.build_options(&self.input, &profile);
         let mut device = settings.new_device(profile).map_err(|error| format.fail(&error))?;
         // A kernel's name with no `<<<` is a slip, which `launch::run` explains.
         let is_kernel = |name: &String| module.kernels().any(|(_, kernel)| kernel.source_name() == name);
         let report = if host_functions.is_empty() || host_functions.iter().any(is_kernel) {
-            let mut report = launch::run(module, &plan, &mut device, &mut std::io::stdout());
-            let launches = device.take_reports();
-            if !launches.is_empty() {
-                let session = Session { device: device.profile(), launches, activities: Vec::new() };
-                report.diagnostics.extend(settings.profiling.conclude(session));
-            }
-            report
+            launch::run(module, &plan, &mut device, &mut std::io::stdout())
         } else {
             // SAFETY: running this file's native code is what the user asked for.
             unsafe {
@@ -191,7 +193,16 @@ impl Run {
         };
         let diagnostics: Vec<_> =
             report.diagnostics.iter().filter_map(|found| settings.judge(found)).collect();
-        format.report_all(&diagnostics, &report.sources)?;
+        let reported = format.report_all(&diagnostics, &report.sources);
+        let observed = Observed::on(&mut device);
+        // A host function's launches are the runtime's to conclude, as the process ends.
+        if !observed.is_empty() {
+            format.report_all(
+                &observed.conclude(settings, device.profile(), &diagnostics, &report.sources),
+                &report.sources,
+            )?;
+        }
+        reported?;
         if process::has_findings() { Err(Reported) } else { Ok(()) }
     }
 }

@@ -11,6 +11,7 @@ mod messages;
 mod programs;
 #[cfg(own_library)]
 mod toolkit;
+mod trace;
 
 use std::fs;
 use std::path::PathBuf;

@@ -39,6 +39,11 @@ fn each_kind_of_waste_is_named_first() {
             "4096, 1",
             "float x = in[i]; for (int k = 0; k < 300; k++) x = x * x + 1; out[i] = x;",
         ),
+        (
+            "imbalance",
+            SHAPE,
+            "float x = in[i]; if (blockIdx.x == 9) for (int k = 0; k < 9000; k++) x = x * x + 1; out[i] = x;",
+        ),
         ("occupancy", "1024, 32, 40000", "out[i] = in[i];"),
     ] {
         assert_eq!(first_advice(body, shape), code, "{body}");

@@ -45,6 +45,25 @@ fn a_load_that_nvcc_would_not_issue_is_no_request() {
 }
 
 #[test]
+fn the_fields_of_an_aligned_struct_are_one_request() {
+    let with = |element: &str| {
+        let source = format!(
+            "struct Plain {{ float x, y, z, w; }};
+            __global__ void k(const {element} *in, {element} *out) {{
+                int t = threadIdx.x;
+                float sum = in[t].x + in[t].y + in[t].z + in[t].w;
+                out[t].x = sum; out[t].y = 1; out[t].z = 2; out[t].w = 3;
+            }}
+            // launch: k<<<1, 32>>>(ones(128), zeros(128))"
+        );
+        let profiled = profile(&source, &[]);
+        [LOAD_REQUESTS, LOAD_SECTORS, &LOAD_SECTORS.replace("op_ld", "op_st")]
+            .map(|name| profiled.metric(name))
+    };
+    assert_eq!([with("float4"), with("Plain")], [[1.0, 16.0, 16.0], [4.0, 64.0, 64.0]]);
+}
+
+#[test]
 fn fermi_loads_whole_lines_and_splits_wide_requests() {
     assert_eq!(loads("out[t] = in[t + 1];", "gtx580"), (1.0, 8.0));
     assert_eq!(loads("out[t] = in[t + 1];", "k20"), (1.0, 5.0));

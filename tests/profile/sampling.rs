@@ -57,6 +57,40 @@ fn exact_counts_what_would_be_sampled() {
 }
 
 #[test]
+fn a_triangular_nest_is_not_judged_by_its_first_trips() {
+    let body = "float s = 0; for (int a = 0; a < n; a++) for (int b = 0; b < a; b++) s += in[b]; out[t] = s;";
+    let profiled = kernel(body, "4, 32", 4000, &[]);
+    assert_eq!(profiled.launch()["sampled"], true);
+    assert_eq!(profiled.metric(LOAD_REQUESTS), 4.0 * 4000.0 * 3999.0 / 2.0);
+}
+
+#[test]
+fn blocks_that_share_a_queue_of_work_do_it_once_between_them() {
+    let body = "for (int k; (k = atomicAdd((int *)out, 32 * (t == 0)), k = __shfl_sync(~0u, k, 0)) < n;) out[1 + t] = in[k + t];";
+    assert_eq!(kernel(body, "2000, 32", 1 << 18, &[]).metric(LOAD_REQUESTS), f64::from(1 << 13));
+}
+
+#[test]
+fn a_repeated_launch_is_looked_at_again_for_other_data() {
+    let source = "__global__ void gather(const int *stride, const float *in, float *out) {
+            float s = 0;
+            for (int k = 0; k < 100; k++) s += in[threadIdx.x * *stride + 1024 * k];
+            out[threadIdx.x] = s;
+        }
+        int main() {
+            int *stride; float *in;
+            cudaMallocManaged(&stride, 4); cudaMalloc(&in, 1 << 20);
+            for (int step : {1, 1, 8, 8}) { *stride = step; gather<<<1 << 20, 32>>>(stride, in, in); cudaDeviceSynchronize(); }
+        }";
+    let sectors =
+        profile(&format!("#include <initializer_list>\n{source}"), &["--skip-results"]).of_each(LOAD_SECTORS);
+    assert!(
+        sectors[0] == sectors[1] && sectors[2] > 6.0 * sectors[1] && sectors[2] == sectors[3],
+        "{sectors:?}"
+    );
+}
+
+#[test]
 fn a_launch_that_faults_fails_as_under_run() {
     let source = "__global__ void k(int *out) { out[threadIdx.x] = 1; }
         int main() { int *out; cudaMalloc(&out, 4); k<<<1, 1>>>(out); k<<<1, 1>>>(nullptr); }";

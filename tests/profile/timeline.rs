@@ -100,3 +100,12 @@ fn kernels_overlap_only_if_they_fit_together() {
         assert_eq!(overlap(spans[1], spans[2]), fit);
     }
 }
+
+#[test]
+fn a_kernel_reads_pinned_memory_at_the_rate_of_the_link() {
+    let source = "__global__ void copy(const float4 *in, float4 *out) { int i = blockIdx.x * 256 + threadIdx.x; out[i] = in[i]; }
+        int main() { float4 *in, *out; cudaMallocHost(&in, 1 << 22); cudaMalloc(&out, 1 << 22); copy<<<1024, 256>>>(in, out); }";
+    let profiled = profile(source, &[]);
+    assert_eq!((f64::from(1 << 22) / profiled.metric(TIME)).round(), 25.0);
+    assert_eq!(profiled.launch()["bottleneck"], "throughput:host_link");
+}

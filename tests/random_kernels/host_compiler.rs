@@ -58,7 +58,8 @@ fn scalar_expressions_agree_with_the_host_compiler() {
     let mut runner = Runner::new();
     for batch in crate::seeds(0..KERNELS_PER_RUN as u64).collect::<Vec<_>>().chunks(KERNELS_PER_RUN) {
         let compile = |&seed: &u64| {
-            let options = passes::Options { optimize: seed % 2 == 0, fmad: false };
+            let options =
+                passes::Options { optimize: seed % 2 == 0, fmad: false, keep_assignments: seed % 4 == 1 };
             let module = runner::compile(&format!("{TAME}{}", kernel(seed)), options);
             let module = module.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", kernel(seed)));
             (runner::arguments(&module, seed, &[]), module)

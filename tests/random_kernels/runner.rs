@@ -54,7 +54,9 @@ impl Runner {
     pub fn check(&mut self, program: &Program) -> Result<(), Failure> {
         let source = program.to_string();
         let _watchdog = watchdog(format!("seed {} does not end:\n{source}", program.seed));
-        let compiled = |optimize| compile(&source, passes::Options { optimize, fmad: program.fmad });
+        let compiled = |optimize| {
+            compile(&source, passes::Options { optimize, fmad: program.fmad, ..Default::default() })
+        };
         let plain = blame("compiling at -O0", || compiled(false))?;
         let optimised = blame("optimising", || compiled(true))?;
         blame("printing and parsing", || round_trip(&optimised))?;

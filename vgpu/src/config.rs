@@ -9,7 +9,7 @@ use crate::program::Kernel;
 use crate::{LaunchError, Profile, Program};
 
 /// The shape of a grid or block, or a position in one. It is laid out like CUDA's `dim3`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[repr(C)]
 pub struct Dim3 {
     pub x: u32,

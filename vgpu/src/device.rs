@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::launch::{Clock, Launch, Outcome, Pool, RunGrid, Setting, run_family};
 use crate::memory::Heap;
 use crate::profiler::{self, LaunchReport, Profiler};
+use crate::walk::{self, Recording, Walker};
 use crate::{
     AllocationKind, CheckOptions, Checker, Engine, Fault, LaunchConfig, Limit, Memory, Observer, Options,
     Profile, Program, interp,
@@ -37,6 +38,7 @@ pub struct Device {
     reported: FxHashSet<(&'static str, Span)>,
     checker: Option<Box<Checker>>,
     profiler: Option<Box<Profiler>>,
+    walker: Option<Box<Walker>>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -87,6 +89,7 @@ impl Device {
             reported: FxHashSet::default(),
             checker: None,
             profiler: None,
+            walker: None,
         })
     }
 
@@ -122,6 +125,16 @@ impl Device {
     /// A report on each grid that has run to its end since the last call, children included.
     pub fn take_reports(&mut self) -> Vec<Arc<LaunchReport>> {
         self.profiler.as_mut().map(|profiler| std::mem::take(&mut profiler.reports)).unwrap_or_default()
+    }
+
+    /// Has some warps of later launches recorded, in place of profiling. Only unoptimised programs keep every
+    /// branch and variable of their source.
+    pub fn start_recording(&mut self, options: walk::Options) {
+        self.walker = Some(Walker::new(options).into());
+    }
+
+    pub fn stop_recording(&mut self) -> Recording {
+        self.walker.take().map(|walker| walker.finish()).unwrap_or_default()
     }
 
     /// Places and initialises the variables of a module, which must have passed the verifier.
@@ -272,7 +285,13 @@ impl Device {
         }
         self.note_buffers(program, id, arguments);
         self.checker();
+        let allocations = self.profiler.iter().flat_map(|_| self.memory.allocations());
+        let pinned: Vec<_> = allocations
+            .filter(|it| it.kind == AllocationKind::Pinned)
+            .map(|it| it.address..it.address + it.size)
+            .collect();
         let setting = Setting {
+            pinned: &pinned,
             program,
             module: program.module(),
             profile: &self.profile,
@@ -285,10 +304,15 @@ impl Device {
         let output_room = self.printf_limit.saturating_sub(self.output.len());
         let mut launch = Launch { output_room, ..Launch::new(setting, id, *config, arguments) };
         launch.request().check(arguments)?;
-        let outcome = engine(&mut launch, &mut |grid| match (&mut self.checker, &mut self.profiler) {
-            (Some(checker), _) => checker.run_grid(grid, &mut self.pool),
-            (None, Some(profiler)) => profiler.run_grid(grid, &mut self.pool),
-            (None, None) => grid.run(&mut self.pool),
+        let outcome = engine(&mut launch, &mut |grid| match (
+            &mut self.walker,
+            self.checker.as_deref_mut(),
+            &mut self.profiler,
+        ) {
+            (Some(walker), checker, _) => walker.run_grid(grid, &mut self.pool, checker, &self.memory),
+            (None, Some(checker), _) => checker.run_grid(grid, &mut self.pool, None),
+            (None, None, Some(profiler)) => profiler.run_grid(grid, &mut self.pool),
+            (None, None, None) => grid.run(&mut self.pool),
         })?;
         self.output.extend(outcome.output);
         let is_new = |diagnostic: &Diagnostic| {

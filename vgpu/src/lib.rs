@@ -7,7 +7,8 @@
 //! What they have in common, from checking an address to wording a [`Fault`], is in `launch`.
 //!
 //! A [`Checker`] can watch the interpreter, and find what is wrong with a kernel that seems to work.
-//! The [`profiler`] watches it too, and finds what would make the kernel slow on a real GPU.
+//! The [`profiler`] watches it too, and finds what would make the kernel slow on a real GPU. A [`walk`] records
+//! a few warps, step by step.
 //!
 //! Invariant: no kernel can read or write anything but device memory, and none can crash the process.
 
@@ -28,6 +29,7 @@ mod profile;
 pub mod profiler;
 mod program;
 mod sm;
+pub mod walk;
 
 pub use check::{CheckOptions, Checker, Stamp, Timeline};
 pub use config::{Dim3, LaunchConfig, Limit};
@@ -40,4 +42,4 @@ pub use memory::{Allocation, AllocationKind, Memory, MemoryError};
 pub use occupancy::{Occupancy, Resource};
 pub use options::{Engine, Options, Simd};
 pub use profile::{Core, HostLink, Latencies, MemorySystem, Profile, ProfileError, Scheduling};
-pub use program::Program;
+pub use program::{Program, is_called};

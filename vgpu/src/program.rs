@@ -308,6 +308,13 @@ fn place_shared(module: &Module, functions: &[FuncId], addresses: &mut Table<Glo
     (fixed.iter().map(|(_, global)| global.size).fold(0, u64::saturating_add), dynamic_offset)
 }
 
+/// May a user mean the kernel with this signature? They may leave out its namespace, arguments and parameters.
+pub fn is_called(signature: &str, name: &str) -> bool {
+    let [instance, plain] =
+        [&['('][..], &['<', '(']].map(|ends| signature.split(ends).next().unwrap_or_default());
+    [signature, instance, plain, plain.rsplit("::").next().unwrap_or_default()].contains(&name)
+}
+
 fn can_synchronize(inst: &Inst) -> bool {
     inst.op.is_volatile() || matches!(inst.op, Op::Fence(_) | Op::Atomic(AtomicOp::Cas | AtomicOp::Exch, ..))
 }

@@ -43,6 +43,8 @@ pub struct Param {
     pub kind: ParamKind,
     /// It is a kernel's pointer, declared `__restrict__`. Only a hint: no pass trusts it.
     pub is_restrict: bool,
+    /// For a kernel's pointer to a struct with an alignment of 8 or more, such as `float4`. Only a hint too.
+    pub align: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -24,7 +24,7 @@ pub use mnemonic::UnknownMnemonic;
 pub use module::*;
 pub use op::*;
 pub use parse::{Parsed, parse};
-pub use print::{print, print_bare, print_function};
+pub use print::{print, print_bare, print_blocks, print_function};
 pub use types::*;
 pub(crate) use verify::function_problems;
 pub use verify::verify;

@@ -25,7 +25,7 @@ pub enum Op {
         to: Scalar,
         from: Scalar,
     },
-    /// `mov.f32.i32 a`: the same bits in another register type of the same size.
+    /// `mov.f32.i32 a`: the same bits in a register type of the same size.
     Bitcast {
         to: Type,
         from: Type,
@@ -313,7 +313,7 @@ impl Op {
             Op::Binary(_, s) => word(s) || s.is_float(),
             Op::Compare(_, s) => s.size() >= 4,
             Op::Convert { to, from } => number(to) && number(from),
-            Op::Bitcast { to, from } => to != from && to.scalar().size() == from.scalar().size(),
+            Op::Bitcast { to, from } => to != Type::Pred && to.scalar().size() == from.scalar().size(),
             Op::Load(access) => access.exists(),
             Op::Store(access) => access.exists() && writable(access.space),
             Op::Atomic(op, space, s) => {

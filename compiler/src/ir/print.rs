@@ -38,6 +38,17 @@ pub fn print_function(module: &Module, func: &Function) -> String {
     printer.text
 }
 
+/// For each block, the text of its phis, its instructions and its terminator, without locations.
+pub fn print_blocks(module: &Module, func: &Function) -> Table<BlockId, Vec<String>> {
+    let names = Names::new(module, func);
+    let lines = |block: &Block| {
+        let (phis, insts) =
+            (block.phis.iter().map(|it| names.phi(it)), block.insts.iter().map(|it| names.inst(it)));
+        phis.chain(insts).chain([names.terminator(&block.terminator)]).collect()
+    };
+    func.blocks.values().map(lines).collect()
+}
+
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&print(self))
@@ -271,7 +282,8 @@ impl<'a> Names<'a> {
                 ParamKind::Aggregate { size, align } => format!("struct size {size} align {align}"),
             };
             let restrict = if param.is_restrict { " restrict" } else { "" };
-            format!("{kind}{restrict} %{}", self.values[param.value])
+            let align = param.align.map(|align| format!(" align {align}")).unwrap_or_default();
+            format!("{kind}{restrict}{align} %{}", self.values[param.value])
         });
         let keyword = if func.is_kernel { ".kernel" } else { ".func" };
         let result = func.result.map(|ty| format!(" returns {ty}")).unwrap_or_default();

@@ -49,7 +49,11 @@ pub fn lower_function(unit: &mut Unit, id: FunctionId) -> ir::Function {
     }
     if lowering.func.is_kernel {
         let params = lowering.func.params.iter_mut().zip(source.params);
-        params.for_each(|(param, declared)| param.is_restrict = declared.is_restrict);
+        for (param, declared) in params {
+            let pointee = declared.ty.pointee().filter(|pointee| pointee.is_aggregate());
+            param.align = pointee.map(|ty| lowering.program.align_of(ty)).filter(|&align| align >= 8);
+            param.is_restrict = declared.is_restrict;
+        }
     }
     lowering.func.remove_unreachable_blocks();
     lowering.func
@@ -94,7 +98,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn add_param(&mut self, kind: ParamKind, name: &str) -> Operand {
         let value = self.func.add_value(kind.register());
         self.func.values[value].name = (!name.is_empty()).then(|| name.into());
-        self.func.params.push(Param { value, kind, is_restrict: false });
+        self.func.params.push(Param { value, kind, is_restrict: false, align: None });
         value.into()
     }
 

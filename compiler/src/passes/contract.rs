@@ -30,6 +30,8 @@ pub fn contract_fma(func: &mut Function) -> Changed {
     for still_used in func.operands_mut() {
         fused.remove(still_used);
     }
+    // A variable stays, for those who look at its value.
+    fused.retain(|product| product.as_value().is_some_and(|value| func.values[value].name.is_none()));
     for block in func.blocks.values_mut() {
         block.insts.retain(|inst| inst.results.first().is_none_or(|&result| !fused.contains(&result.into())));
     }

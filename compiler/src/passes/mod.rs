@@ -46,11 +46,24 @@ pub struct Options {
     pub optimize: bool,
     /// Fuse a multiplication and an addition into one `fma`, as nvcc does unless given `--fmad=false`.
     pub fmad: bool,
+    /// Leave a `mov` for each `x = 0` and `x = y`, which need no instruction, so that a debugger can follow them.
+    pub keep_assignments: bool,
+}
+
+impl Options {
+    /// These, less whatever `limits` turns off.
+    pub fn within(self, limits: Self) -> Self {
+        Self {
+            optimize: self.optimize && limits.optimize,
+            fmad: self.fmad && limits.fmad,
+            keep_assignments: self.keep_assignments || limits.keep_assignments,
+        }
+    }
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimize: true, fmad: true }
+        Self { optimize: true, fmad: true, keep_assignments: false }
     }
 }
 
@@ -84,7 +97,7 @@ pub fn run(module: &mut Module, options: &Options) {
     for func in module.functions.values_mut() {
         func.remove_unreachable_blocks();
         check(func, "lowering");
-        apply(func, ("promote", promote_slots));
+        apply(func, ("promote", |func: &mut _| promote::promote(func, options.keep_assignments)));
         if options.fmad {
             apply(func, ("contract", contract_fma));
         }

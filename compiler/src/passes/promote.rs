@@ -20,6 +20,10 @@ use crate::ir::*;
 
 /// Replaces scalar slots by registers that carry their names, and drops unused slots.
 pub fn promote_slots(func: &mut Function) -> Changed {
+    promote(func, false)
+}
+
+pub(super) fn promote(func: &mut Function, keep_assignments: bool) -> Changed {
     if func.slots.is_empty() {
         return false;
     }
@@ -31,8 +35,13 @@ pub fn promote_slots(func: &mut Function) -> Changed {
     let dominators = Dominators::new(&cfg);
     let new_phis = place_phis(func, &cfg, &dominators, &variables);
     let stacks = Table::filled(func.slots.len(), Vec::new());
-    let mut renamer =
-        Renamer { variables: &variables, dominators: &dominators, stacks, loaded: Default::default() };
+    let mut renamer = Renamer {
+        variables: &variables,
+        dominators: &dominators,
+        stacks,
+        loaded: Default::default(),
+        keep_assignments,
+    };
     let unreachable = func.blocks.keys().filter(|&block| !cfg.is_reachable(block));
     for block in dominators.preorder().iter().copied().chain(unreachable) {
         renamer.rename_block(func, block, &new_phis);
@@ -153,6 +162,20 @@ fn name_of(slot: &Slot) -> Option<smol_str::SmolStr> {
     Some(slot.name.clone()).filter(|name| !name.is_empty())
 }
 
+/// Turns a store into a move that only bears the variable's name, unless the value has that already. Nothing reads it.
+fn become_move(func: &mut Function, inst: &mut Inst, slot: SlotId, stored: Operand) -> bool {
+    let (name, ty) = (name_of(&func.slots[slot]), func.type_of(stored));
+    if name.is_none() || stored.as_value().is_some_and(|value| func.values[value].name == name) {
+        return false;
+    }
+    (inst.op, inst.args) = match ty {
+        Type::Pred => (Op::Binary(BinaryOp::Or, Scalar::Pred), [stored, stored][..].into()),
+        _ => (Op::Bitcast { to: ty, from: ty }, [stored][..].into()),
+    };
+    inst.results.push(func.values.push(ValueInfo { ty, name }));
+    true
+}
+
 struct Renamer<'a> {
     variables: &'a Variables,
     dominators: &'a Dominators,
@@ -160,6 +183,7 @@ struct Renamer<'a> {
     stacks: Table<SlotId, Vec<(BlockId, Operand)>>,
     /// What each removed load would have read.
     loaded: FxHashMap<Value, Operand>,
+    keep_assignments: bool,
 }
 
 impl Renamer<'_> {
@@ -189,7 +213,7 @@ impl Renamer<'_> {
                 func.values[value].name = name_of(&func.slots[slot]);
             }
             self.stacks[slot].push((block, stored));
-            return false;
+            return self.keep_assignments && become_move(func, inst, slot, stored);
         }
         let value = self.current(slot, block, scalar.register());
         // Memory would have cut a narrow integer down to size.

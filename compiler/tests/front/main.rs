@@ -16,6 +16,9 @@ fn loader(source: &str) -> impl Loader {
 }
 
 fn compile_unoptimized(source: &str) -> Compilation {
-    let options = Options { passes: passes::Options { optimize: false, fmad: false }, ..Options::default() };
+    let options = Options {
+        passes: passes::Options { optimize: false, fmad: false, keep_assignments: false },
+        ..Options::default()
+    };
     compile("test.cu", &options, &loader(source))
 }

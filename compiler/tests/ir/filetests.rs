@@ -27,7 +27,7 @@ fn passes_give_the_listings_in_their_files() {
 
 fn run(name: &str, module: &mut Module) {
     match name {
-        "O0" => passes::run(module, &Options { optimize: false, fmad: true }),
+        "O0" => passes::run(module, &Options { optimize: false, ..Options::default() }),
         "O2" => passes::run(module, &Options::default()),
         "uncalled" => passes::remove_uncalled_functions(module),
         _ => {

@@ -9,7 +9,7 @@ use minicuda_compiler::source::{Sources, Span};
 
 use super::source::check;
 use super::{Builder, Language, Messages, Result};
-use crate::bundle::{Bundle, link_bundles};
+use crate::bundle::{Bundle, UNOPTIMISED, link_bundles};
 use crate::os;
 use crate::places::Places;
 
@@ -120,7 +120,7 @@ fn separate_bundles_in(files: impl IntoIterator<Item = PathBuf>) -> Result<Vec<B
 
 /// What the device compiler and linker say of these files together.
 pub(super) fn device_messages(bundles: &[Bundle], cuda_arch: u32) -> Messages {
-    let linked = link_bundles(&bundles.iter().collect::<Vec<_>>(), cuda_arch, &Sources::new(), false);
+    let linked = link_bundles(&bundles.iter().collect::<Vec<_>>(), cuda_arch, &Sources::new(), UNOPTIMISED);
     Messages { diagnostics: linked.diagnostics, sources: linked.sources }
 }
 

@@ -20,7 +20,7 @@ use minicuda_compiler::source::Sources;
 use super::records::Records;
 use super::workspace::Workspace;
 use super::{Builder, Language, Messages, Result, messages};
-use crate::bundle::{Bundle, Gathered, link_bundles};
+use crate::bundle::{Bundle, Gathered, UNOPTIMISED, link_bundles};
 use crate::places::Places;
 use crate::rewrite::{Rewritten, Unit, files_named_in, rewrite};
 
@@ -140,7 +140,7 @@ impl Builder {
             let unit = bundle.compile(cuda_arch);
             (unit.sources, unit.diagnostics, unit.interface)
         } else {
-            let mut linked = link_bundles(&[bundle], cuda_arch, &Sources::new(), false);
+            let mut linked = link_bundles(&[bundle], cuda_arch, &Sources::new(), UNOPTIMISED);
             (linked.sources, linked.diagnostics, linked.interfaces.remove(0))
         };
         if !diagnostics.iter().any(Diagnostic::is_error) {

@@ -65,7 +65,7 @@ fn metrics(metrics: Vec<(String, f64)>) -> Value {
     metrics.into_iter().map(|(name, value)| (name, number(value))).collect()
 }
 
-fn activity(activity: &Activity) -> Value {
+pub(crate) fn activity(activity: &Activity) -> Value {
     let mut object = match &activity.task {
         Task::Kernel(grids) => json!({ "kind": "kernel", "kernel": grids.first().map(|grid| &grid.kernel) }),
         Task::Copy { route, bytes, is_pageable } => {

@@ -4,8 +4,8 @@
 //! and the program's `clock` follows that. At the end, `terminal` and `json` write it all out.
 
 pub(crate) mod clock;
-mod json;
-mod terminal;
+pub(crate) mod json;
+pub(crate) mod terminal;
 pub(crate) mod timeline;
 
 use std::io::{IsTerminal, Write};
@@ -17,12 +17,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::source::Span;
 use minicuda_vgpu::profiler::{self, LaunchReport, Progress};
-use minicuda_vgpu::{Profile, Scheduling};
+use minicuda_vgpu::{Profile, Scheduling, is_called};
 use strum::VariantNames;
 
 pub use self::terminal::table;
 use self::timeline::Activity;
-use crate::progress;
+use crate::{check_replaceable, progress, replace_file};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Profiling")]
@@ -45,7 +45,7 @@ pub struct Profiling {
 }
 
 /// All that a run did on the device.
-pub struct Session<'a> {
+pub(crate) struct Session<'a> {
     pub device: &'a Profile,
     /// In the order of issue.
     pub launches: Vec<Arc<LaunchReport>>,
@@ -65,15 +65,15 @@ impl Profiling {
     /// Makes sure that a long run will not end with nowhere to write, even if it changes its folder.
     pub fn prepare(&mut self) -> Result<(), Box<Diagnostic>> {
         if let Some(path) = self.json.as_mut().filter(|path| *path != Path::new("-")) {
-            let absolute =
-                std::path::absolute(&*path).and_then(|absolute| temporary_for(&absolute).map(|_| absolute));
+            let absolute = std::path::absolute(&*path)
+                .and_then(|absolute| check_replaceable(&absolute).map(|()| absolute));
             *path = absolute.map_err(|why| cannot_write(path, &why))?;
         }
         Ok(())
     }
 
     /// Prints the report and writes the file. What it returns is for the caller to report.
-    pub fn conclude(&self, mut session: Session) -> Vec<Diagnostic> {
+    pub(crate) fn conclude(&self, mut session: Session) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::from_iter(self.narrow(&mut session));
         let mut out = std::io::stdout().lock();
         // If standard output is closed there is nobody to tell.
@@ -81,9 +81,11 @@ impl Profiling {
             Some(path) if path == Path::new("-") => _ = json::write(&session, &mut out),
             path => {
                 _ = out.write_all(terminal::report(&session, self.kernel.is_some()).as_bytes());
-                diagnostics.extend(
-                    path.and_then(|path| save(&session, path).err().map(|why| cannot_write(path, &why))),
-                );
+                diagnostics.extend(path.and_then(|path| {
+                    replace_file(path, |file| json::write(&session, file))
+                        .err()
+                        .map(|why| cannot_write(path, &why))
+                }));
             }
         }
         _ = out.flush();
@@ -94,11 +96,7 @@ impl Profiling {
         let wanted = self.kernel.as_deref()?;
         let mut names: Vec<String> =
             session.launches.iter().map(|launch| format!("`{}`", launch.kernel)).collect();
-        session.launches.retain(|launch| {
-            let unqualified = launch.kernel.rsplit("::").next().unwrap_or_default();
-            let instance = launch.signature.split('(').next().unwrap_or_default();
-            [&launch.kernel[..], unqualified, instance, &launch.signature].contains(&wanted)
-        });
+        session.launches.retain(|launch| is_called(&launch.signature, wanted));
         names.sort();
         names.dedup();
         let error = Diagnostic::error(
@@ -112,22 +110,6 @@ impl Profiling {
             format!("these were: {}", names.join(", "))
         };
         session.launches.is_empty().then(|| error.with_help(help))
-    }
-}
-
-/// A reader never sees half a file. A pipe or a device cannot be replaced, and is written to.
-fn save(session: &Session, path: &Path) -> std::io::Result<()> {
-    match temporary_for(path)? {
-        Some(mut file) => json::write(session, &mut file).and_then(|()| Ok(file.persist(path).map(drop)?)),
-        None => json::write(session, &mut std::fs::File::create(path)?),
-    }
-}
-
-fn temporary_for(path: &Path) -> std::io::Result<Option<tempfile::NamedTempFile>> {
-    match std::fs::symlink_metadata(path) {
-        _ if path.is_dir() => Err(std::io::ErrorKind::IsADirectory.into()),
-        Ok(found) if !found.is_file() => Ok(None),
-        _ => crate::os::temporary_beside(path).map(Some),
     }
 }
 

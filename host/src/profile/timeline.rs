@@ -91,7 +91,13 @@ impl Task {
                 + bytes as f64 / (device.peak_gb_per_s() * device.memory.dram_efficiency)
         };
         match *self {
-            Task::Kernel(ref grids) => grids.iter().map(|grid| grid.nanoseconds()).sum(),
+            Task::Kernel(ref grids) => {
+                // Children follow their parent, side by side as far as they fit.
+                let children = || grids.iter().skip(1);
+                let longest = children().map(|grid| grid.nanoseconds()).fold(0.0, f64::max);
+                let packed: f64 = children().map(|grid| grid.nanoseconds() * share_of(grid)).sum();
+                grids.first().map_or(0.0, |parent| parent.nanoseconds()) + longest.max(packed)
+            }
             Task::Copy { route: Route::Within, bytes, .. } => in_dram(2 * bytes),
             Task::Copy { bytes, is_pageable, .. } => {
                 f64::from(host.copy_ns)
@@ -104,11 +110,14 @@ impl Task {
 
     fn share(&self) -> f64 {
         let Task::Kernel(grids) = self else { return 1.0 };
-        let needs = |grid: &Arc<LaunchReport>| {
-            grid.busiest_units().into_iter().map(|unit| grid.utilization(unit)).fold(grid.waves(), f64::max)
-        };
-        grids.iter().map(needs).fold(0.0, f64::max).clamp(LEAST_SHARE, 1.0)
+        grids.iter().map(|grid| share_of(grid)).sum::<f64>().min(1.0)
     }
+}
+
+/// The part of the device that a grid takes while it runs.
+fn share_of(grid: &LaunchReport) -> f64 {
+    let units = grid.busiest_units().into_iter().map(|unit| grid.utilization(unit));
+    units.fold(grid.waves(), f64::max).clamp(LEAST_SHARE, 1.0)
 }
 
 impl Engine {

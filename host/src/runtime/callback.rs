@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::thread;
+use std::time::Instant;
 
 use super::queue::OpId;
 use super::{Address, Code, Stream, Work, call, error, given, gpu, require, state, stream};
@@ -54,6 +55,7 @@ impl HostCall {
         let run = move || {
             IS_RUNNING.set(true);
             gpu::flush_output();
+            let start = Instant::now();
             clock::running(|| match (self, error::check_fault()) {
                 (Self::Function(function, data), Ok(())) => function(data),
                 (Self::Function(..), Err(_)) => {}
@@ -61,7 +63,9 @@ impl HostCall {
                     callback(stream, status.err().unwrap_or(Code::SUCCESS), data)
                 }
             });
-            state().queue.finish(id);
+            let queue = &mut state().queue;
+            queue.timing.note_callback(id, start.elapsed());
+            queue.finish(id);
         };
         let builder = thread::Builder::new().name("minicuda-callback".into()).stack_size(STACK_BYTES);
         builder.spawn(run).map_err(|_| error::set_fault(Code::OPERATING_SYSTEM)).is_ok()

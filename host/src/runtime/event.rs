@@ -2,7 +2,7 @@
 
 use super::graph::{Action, CapturePoint};
 use super::queue::{self, OpId};
-use super::stream::{after_polling, after_waiting};
+use super::stream::{after_waiting, poll};
 use super::work::Moment;
 use super::{Code, Context, Handle, Out, Result, Stream, Work, call, put, require, state, unsupported};
 
@@ -130,9 +130,8 @@ extern "C" fn cudaEventQuery(event: Handle) -> Code {
     call(|| {
         let mut state = state();
         let operation = state.context.uncaptured_event(event)?.operation();
-        let is_reached = state.queue.query(operation.as_slice());
         drop(state);
-        after_polling(is_reached)
+        poll(operation.as_slice())
     })
 }
 

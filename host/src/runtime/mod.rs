@@ -45,9 +45,8 @@ use self::error::Result;
 use self::handle::{Handle, Handles};
 pub(crate) use self::stream::{Stream, synchronize};
 use self::work::Work;
-use crate::process;
 use crate::profile::clock;
-use crate::profile::timeline::Activity;
+use crate::{Observed, process};
 
 /// A pointer from the program. It is only a number until it has been checked.
 type Address = u64;
@@ -115,9 +114,10 @@ pub(crate) fn finish() -> bool {
     error::has_unhandled_failure()
 }
 
-/// What the device has done, if the program is being profiled.
-pub(crate) fn take_activities() -> Vec<Activity> {
-    state().queue.timing.take_activities()
+/// What the device has done, if the program is being profiled or recorded.
+pub(crate) fn take_observed() -> Observed {
+    let recording = gpu::has_started().then(|| gpu::lock().stop_recording());
+    Observed::of_program(state().queue.timing.take_activities(), recording.unwrap_or_default())
 }
 
 /// The frame of a call that needs a working device.

@@ -144,6 +144,10 @@ impl Queue {
         self.newest
     }
 
+    pub fn has_device_work(&self) -> bool {
+        self.device_is_busy || !self.ready.is_empty()
+    }
+
     pub fn has_sleepers(&self) -> bool {
         self.sleepers > 0
     }

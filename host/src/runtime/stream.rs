@@ -141,12 +141,8 @@ pub(super) fn after_waiting() -> Result {
     error::check_fault()
 }
 
-pub(super) fn after_polling(is_done: bool) -> Result {
-    if is_done {
-        return after_waiting();
-    }
-    timing::pause_polling();
-    Err(Code::NOT_READY)
+pub(super) fn poll(operations: &[OpId]) -> Result {
+    if timing::poll(operations) { after_waiting() } else { Err(Code::NOT_READY) }
 }
 
 /// Called as a program starts, if it was compiled with `--default-stream per-thread`.
@@ -194,9 +190,8 @@ extern "C" fn cudaStreamQuery(stream: Stream) -> Code {
         let mut state = state();
         let stream = state.context.forbid_capture_of(stream, "`cudaStreamQuery`")?;
         let outstanding = state.context.streams.outstanding(stream);
-        let is_idle = state.queue.query(&outstanding);
         drop(state);
-        after_polling(is_idle)
+        poll(&outstanding)
     })
 }
 

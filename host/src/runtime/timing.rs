@@ -7,13 +7,14 @@ use std::time::Duration;
 use minicuda_vgpu::profiler::LaunchReport;
 
 use super::queue::OpId;
-use super::{Stream, Work, gpu};
+use super::{Stream, Work, gpu, state};
 use crate::process;
 use crate::profile::clock;
 use crate::profile::timeline::{Activity, Task, Timeline};
 
-/// A program that polls would otherwise run its own clock on for as long as we take over the kernel.
-const POLL_PAUSE: Duration = Duration::from_millis(2);
+/// A program that polls would run its own clock on for as long as we take over a kernel. So a query waits a while.
+const POLLS: u32 = 1000;
+const POLL_PAUSE: Duration = Duration::from_micros(100);
 
 #[derive(Default)]
 pub(super) struct Timing {
@@ -21,6 +22,8 @@ pub(super) struct Timing {
     /// By operation: when it was issued or, once it is done, when it ended.
     times: Vec<f64>,
     latest_end: f64,
+    /// How long each host function took, until it is finished.
+    callbacks: BTreeMap<OpId, f64>,
     /// Numbered as they are first used, after the default stream.
     streams: BTreeMap<Stream, u64>,
 }
@@ -53,10 +56,14 @@ impl Timing {
                 let stream = self.number_of(stream);
                 self.timeline.place(gpu::profile(), task, number, stream, ready)
             }
-            None => ready,
+            None => ready + self.callbacks.remove(&id).unwrap_or(0.0),
         };
         (self.times[number], self.latest_end) = (end, self.latest_end.max(end));
         Some(end)
+    }
+
+    pub fn note_callback(&mut self, id: OpId, duration: Duration) {
+        self.callbacks.extend(process::is_profiling().then_some((id, duration.as_nanos() as f64)));
     }
 
     /// The host has seen these operations end.
@@ -92,10 +99,15 @@ pub(super) fn charge_call() {
     }
 }
 
-pub(super) fn pause_polling() {
-    if process::is_profiling() {
-        std::thread::sleep(POLL_PAUSE);
-    }
+/// Are they all done? If so, the program now knows it.
+pub(super) fn poll(operations: &[OpId]) -> bool {
+    let is_waiting = || {
+        let queue = &state().queue;
+        queue.has_device_work() && !operations.iter().all(|&id| queue.is_done(id))
+    };
+    let pauses = if process::is_profiling() { POLLS } else { 0 };
+    (0..pauses).take_while(|_| is_waiting()).for_each(|_| std::thread::sleep(POLL_PAUSE));
+    state().queue.query(operations)
 }
 
 fn catch_up(end: f64) {

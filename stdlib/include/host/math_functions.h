@@ -9,11 +9,11 @@
 
 #ifdef __cplusplus
 // `a * b` admits only numbers, and has the type that both convert to. A NaN loses, as in fmin and fmax.
-template <class A, class B> constexpr auto min(A a, B b) -> decltype(a * b * (a < b)) {
+template <class _A, class _B> constexpr auto min(_A a, _B b) -> decltype(a * b * (a < b)) {
     decltype(a * b) x = a, y = b;
     return y < x || x != x ? y : x;
 }
-template <class A, class B> constexpr auto max(A a, B b) -> decltype(a * b * (a < b)) {
+template <class _A, class _B> constexpr auto max(_A a, _B b) -> decltype(a * b * (a < b)) {
     decltype(a * b) x = a, y = b;
     return x < y || x != x ? y : x;
 }

@@ -4,15 +4,18 @@
 //! launches are watched: those at the grid's corners and edges, where guards matter. The others run on the
 //! ordinary engine, in their turn. Once the samples have cost as much again, only a new shape of launch is sampled.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::ir::FuncId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::escort::Escort;
 use super::watcher::Watcher;
 use super::{Checker, Notes};
 use crate::launch::{Launch, Outcome, Pool};
+use crate::walk::Recorder;
 use crate::{Dim3, LaunchConfig, LaunchError, interp};
 
 /// Warp instructions.
@@ -32,7 +35,8 @@ struct Account {
 }
 
 /// One grid on its way, in stretches of blocks that are either watched or not.
-struct Tour<'t, 'a> {
+struct Tour<'t, 'a, 'r> {
+    recorder: Option<&'t mut Recorder<'r>>,
     checker: &'t mut Checker,
     launch: &'a Launch<'a>,
     notes: &'a Notes,
@@ -42,13 +46,25 @@ struct Tour<'t, 'a> {
 }
 
 impl Checker {
-    pub(crate) fn run_grid(&mut self, launch: &Launch, pool: &mut Pool) -> Result<Outcome, LaunchError> {
+    pub(crate) fn run_grid(
+        &mut self,
+        launch: &Launch,
+        pool: &mut Pool,
+        recorder: Option<&mut Recorder>,
+    ) -> Result<Outcome, LaunchError> {
         let key = (std::ptr::from_ref(launch.module).addr(), launch.kernel.id);
         let mut account = self.budget.0.remove(&key).unwrap_or_default();
         let notes = launch.kernel.notes.get_or_init(|| Notes::of(launch));
         self.history.begin_grid(launch);
-        let mut tour =
-            Tour { checker: self, launch, notes, outcome: Outcome::default(), next_block: 0, spent: 0 };
+        let mut tour = Tour {
+            recorder,
+            checker: self,
+            launch,
+            notes,
+            outcome: Outcome::default(),
+            next_block: 0,
+            spent: 0,
+        };
         let result = tour.run(&mut account, pool).map(|()| tour.outcome);
         self.budget.0.insert(key, account);
         self.show_progress(launch, launch.config.grid.count());
@@ -62,7 +78,7 @@ impl Checker {
     }
 }
 
-impl Tour<'_, '_> {
+impl Tour<'_, '_, '_> {
     fn run(&mut self, account: &mut Account, pool: &mut Pool) -> Result<(), LaunchError> {
         let (config, blocks) = (self.launch.config, self.launch.config.grid.count());
         // Pieces of the heap that were handed out unseen would look like stray pointers.
@@ -82,7 +98,9 @@ impl Tour<'_, '_> {
             let is_new = account.sampled.len() < MOST_SHAPES && account.sampled.insert(config);
             let samples =
                 samples(config.grid).filter(|_| can_split && (is_new || account.spent < 2 * BUDGET));
-            let samples: Vec<u64> = samples.filter(|&block| block >= watched).collect();
+            let recorded =
+                self.recorder.iter().flat_map(|it| it.chosen.iter().copied()).filter(|_| can_split);
+            let samples: BTreeSet<u64> = samples.chain(recorded).filter(|&block| block >= watched).collect();
             for &block in &samples {
                 self.skip_to(block, pool)?;
                 self.watch(block..block + 1);
@@ -100,7 +118,10 @@ impl Tour<'_, '_> {
     fn watch(&mut self, blocks: Range<u64>) {
         if self.start(blocks) {
             let mut watcher = Watcher::new(self.checker, self.launch, self.notes);
-            self.outcome.append(interp::run_observed(self.launch, &mut watcher));
+            self.outcome.append(match self.recorder.as_deref_mut() {
+                Some(recorder) => interp::run_observed(self.launch, &mut Escort::new(&mut watcher, recorder)),
+                None => interp::run_observed(self.launch, &mut watcher),
+            });
             self.spent += watcher.steps;
         }
     }

@@ -26,6 +26,8 @@ pub struct Findings {
     open: IndexMap<Mistake, Finding, FxBuildHasher>,
     reported: FxHashSet<Mistake>,
     notes: Vec<Diagnostic>,
+    /// The first warp to make each mistake, until somebody asks.
+    fresh: Vec<(Mistake, WarpId)>,
 }
 
 struct Finding {
@@ -55,9 +57,18 @@ impl Findings {
         word: impl FnOnce() -> Diagnostic,
     ) {
         if !self.reported.contains(&mistake) {
+            self.fresh.extend((!self.open.contains_key(&mistake)).then_some((mistake, warp)));
             let first = || Finding { diagnostic: word(), threads: FxHashMap::default() };
             *self.open.entry(mistake).or_insert_with(first).threads.entry(warp).or_default() |= lanes;
         }
+    }
+
+    /// A mistake that has been made for the first time, with the warp's number and its lanes at fault.
+    #[inline]
+    pub fn take_fresh(&mut self) -> Option<(&Diagnostic, u32, LaneMask)> {
+        let (mistake, warp) = self.fresh.pop()?;
+        let finding = &self.open[&mistake];
+        Some((&finding.diagnostic, warp.1, finding.threads[&warp]))
     }
 
     pub fn add_note(&mut self, note: Diagnostic) {
@@ -66,6 +77,7 @@ impl Findings {
 
     pub fn take(&mut self) -> Vec<Diagnostic> {
         let open = std::mem::take(&mut self.open);
+        self.fresh.clear();
         self.reported.extend(open.keys());
         // A read that comes too early finds nothing there, but its cause is the race.
         let is_racing =

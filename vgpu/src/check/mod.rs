@@ -17,6 +17,7 @@
 mod bounds;
 mod budget;
 mod deadlock;
+mod escort;
 mod findings;
 mod naming;
 mod notes;
@@ -37,6 +38,7 @@ use self::objects::Objects;
 use self::races::History;
 pub use self::races::{Stamp, Timeline};
 use self::undefined::Origins;
+pub(crate) use self::wording::thread as name_thread;
 use crate::memory::Change;
 use crate::{AccessKind, Memory};
 

@@ -1,13 +1,15 @@
-//! The closer look at a [`Step`] that the checker takes: its calls, its frames, and the memory that it can see.
+//! The closer look at a [`Step`] that our own observers take: its calls, its frames, and the memory that it can see.
 
 use std::ops::Range;
 
 use minicuda_compiler::ir::{FuncId, Inst, Op, Operand, SlotId, Terminator, Type};
 use smallvec::SmallVec;
 
-use super::lanes::{Lanes, MAX_LANES};
+use super::lanes::{LaneMask, Lanes, MAX_LANES};
 use super::observer::Step;
+use super::paths::{Path, Wait};
 use crate::launch::ThreadMemory;
+use crate::machine::Position;
 
 type Bytes = SmallVec<[u8; 16]>;
 
@@ -28,6 +30,22 @@ impl<'a> Step<'a> {
     #[inline]
     pub(crate) fn thread(&self, lane: usize) -> u32 {
         self.warp.first_thread() + lane as u32
+    }
+
+    /// Where it is, and then where each call in progress is.
+    pub(crate) fn places(&self) -> impl Iterator<Item = Position> {
+        self.places_of(self.path)
+    }
+
+    /// The warp's other paths.
+    pub(crate) fn others(&self) -> impl Iterator<Item = (LaneMask, impl Iterator<Item = Position>, Wait)> {
+        self.warp.paths.others().map(|(path, why)| (path.lanes, self.places_of(path), why))
+    }
+
+    fn places_of(&self, path: Path) -> impl Iterator<Item = Position> {
+        let pcs = std::iter::once(path.pc).chain(self.warp.paths.callers(path).map(|(pc, _)| pc));
+        let origins = pcs.filter_map(|pc| self.warp.code.origins.get(pc as usize));
+        origins.map(|origin| (origin.function, origin.block, origin.index as usize))
     }
 
     /// That of the step's block.

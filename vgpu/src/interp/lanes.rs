@@ -107,6 +107,13 @@ impl SubAssign for LaneMask {
     }
 }
 
+/// In hexadecimal, since JavaScript's numbers have too few bits.
+impl serde::Serialize for LaneMask {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{:x}", self.0))
+    }
+}
+
 impl fmt::Debug for LaneMask {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#010x}", self.0)

@@ -37,6 +37,7 @@ pub use self::code::Code;
 pub use self::execute::DEEPEST_CALL;
 pub use self::lanes::{LaneMask, Lanes, MAX_LANES};
 pub use self::observer::{MemoryAccess, Observer, Step};
+pub use self::paths::Wait;
 pub use self::registers::ROW;
 use self::residents::Residents;
 use crate::Engine;

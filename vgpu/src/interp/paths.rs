@@ -65,6 +65,19 @@ pub struct Paths {
     unused_scopes: Vec<ScopeId>,
 }
 
+/// Why some lanes are not running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Wait {
+    /// They took another way at a branch, and run it later.
+    Turn,
+    /// They have reached the place where the others will join them.
+    Reconvergence,
+    Barrier,
+    /// For the other lanes of a shuffle, vote or `__syncwarp`.
+    Collective,
+}
+
 impl Path {
     pub fn with_lanes(self, lanes: LaneMask) -> Self {
         Self { lanes, ..self }
@@ -98,6 +111,22 @@ impl Paths {
     #[inline]
     pub fn frame(&self, path: Path) -> &Frame {
         &self.scope(path.scope).frame
+    }
+
+    /// All but the path that is running.
+    pub fn others(&self) -> impl Iterator<Item = (Path, Wait)> {
+        let lists = [
+            (&self.ready, Wait::Turn),
+            (&self.resting, Wait::Turn),
+            (&self.at_collective, Wait::Collective),
+            (&self.at_barrier, Wait::Barrier),
+        ];
+        let stopped =
+            lists.into_iter().flat_map(|(paths, why)| paths.iter().rev().map(move |&path| (path, why)));
+        let parked = self.scopes.iter().filter(|scope| !scope.parked.is_empty());
+        stopped.chain(
+            parked.map(|it| (Path { lanes: it.parked, pc: it.end, scope: it.parent }, Wait::Reconvergence)),
+        )
     }
 
     /// Lets a path run again, as one with any other that is in the same place.

@@ -13,11 +13,11 @@ mod pool;
 mod printf;
 mod service;
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::time::Instant;
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::ir::{FuncId, Function, Loc, Module};
+use minicuda_compiler::ir::{FuncId, Function, Loc, Module, ParamKind, Type};
 
 pub use self::access::{Place, ThreadMemory};
 #[cfg(feature = "jit")]
@@ -42,6 +42,8 @@ pub struct Setting<'a> {
     pub profile: &'a Profile,
     pub options: &'a Options,
     pub arena: Arena,
+    /// The allocations that are really in the host's memory, in order. Only the profiler is told of them.
+    pub pinned: &'a [Range<u64>],
     pub heap: &'a Heap,
     pub clock: &'a Clock,
     /// How many grids are stopped inside a kernel until this one ends.
@@ -106,6 +108,13 @@ impl<'a> Launch<'a> {
         self.setting.program.machine(self.kernel.id)
     }
 
+    #[inline]
+    pub fn is_pinned(&self, address: u64) -> bool {
+        self.pinned
+            .get(self.pinned.partition_point(|range| range.end <= address))
+            .is_some_and(|range| range.start <= address)
+    }
+
     pub fn warps_per_block(&self) -> u32 {
         (self.config.block.count() as u32).div_ceil(self.profile.warp_size)
     }
@@ -115,6 +124,19 @@ impl<'a> Launch<'a> {
         let registers = registers.unwrap_or_else(|| self.machine().registers);
         let shared = self.kernel.static_shared + self.config.shared_bytes;
         self.profile.occupancy(self.config.block.count() as u32, registers, shared)
+    }
+
+    /// Its arguments, to tell it from other launches.
+    /// Pointers are left out, since a program that swaps its buffers is still doing the same work.
+    pub fn plain_arguments(&self) -> Vec<u8> {
+        let mut bytes = self.params.to_vec();
+        for (param, &offset) in self.func.params.iter().zip(&self.kernel.param_offsets) {
+            if param.kind.register() == Type::Ptr && !matches!(param.kind, ParamKind::Aggregate { .. }) {
+                // Where it points within a sector still matters.
+                bytes[offset as usize + 1..][..7].fill(0);
+            }
+        }
+        bytes
     }
 
     /// May its blocks be run in several batches? Those that may wait for later ones have to run together,
@@ -133,7 +155,7 @@ impl<'a> Launch<'a> {
     /// For each parameter, its value if it is an integer or a `bool`.
     #[cfg(feature = "jit")]
     pub fn integer_arguments(&self) -> impl Iterator<Item = Option<minicuda_compiler::ir::Operand>> {
-        use minicuda_compiler::ir::{Operand, ParamKind, Scalar};
+        use minicuda_compiler::ir::{Operand, Scalar};
         self.func.params.iter().zip(&self.kernel.param_offsets).map(|(param, &offset)| match param.kind {
             ParamKind::Scalar(scalar) if scalar.is_integer() || scalar == Scalar::Pred => {
                 let bits = scalar.loaded(self.argument_bits(offset, scalar.size()));

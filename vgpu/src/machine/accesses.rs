@@ -3,26 +3,24 @@
 //! Both depend on knowing which stores could touch the same bytes. As in C++, two pointer arguments may overlap
 //! unless one is `__restrict__`, so without that word a store keeps every later load from moving above it.
 
-use std::collections::BTreeMap;
-
 use minicuda_compiler::ir::{Access, Function, Guard, Inst, Op, Operand, Space, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::forms::{Form, Forms, Terms};
+use super::forms::{Form, Forms};
 use super::loops::Counting;
+use super::merge::Merger;
 use super::pieces::Piece;
 
 /// How many earlier accesses are remembered.
 const MEMORY: usize = 256;
-const WIDEST: i64 = 16;
 
 /// The bytes that an instruction touches.
 #[derive(Clone)]
 pub struct Place {
-    address: Form,
-    space: Space,
-    size: i64,
+    pub address: Form,
+    pub space: Space,
+    pub size: i64,
     /// The variable or argument that the address comes from.
     root: Option<Operand>,
     is_restrict: bool,
@@ -40,9 +38,9 @@ pub enum Effect {
 pub enum Fate {
     /// Its results are these operands.
     Repeats(SmallVec<[Operand; 4]>),
-    /// It loads so many bytes, and does the work of these later items too.
+    /// It moves so many bytes, and does the work of these items too.
     Leads(u32, Vec<usize>),
-    Follows,
+    Follows(Space),
 }
 
 /// A value that is both in memory and in registers.
@@ -78,68 +76,18 @@ impl Addresses<'_> {
     /// By item. `known` is what holds at the start of the piece, and then at its end.
     pub fn fates(&self, piece: &Piece, known: &mut Vec<Known>) -> FxHashMap<usize, Fate> {
         let mut fates = FxHashMap::default();
-        // The shared loads since the last store: by terms, then by offset.
-        let mut loads: BTreeMap<Terms, BTreeMap<i64, (usize, i64)>> = BTreeMap::new();
+        let mut merger = Merger::new(self, piece);
         for (index, inst) in piece.items.iter().map(|item| &item.inst).enumerate() {
             let effect = self.effect(inst);
             if let Some(values) = recall(known, inst, &effect) {
                 fates.insert(index, Fate::Repeats(values));
                 continue;
             }
-            match &effect {
-                Effect::Reads(place) if place.space == Space::Shared && inst.guard.is_none() => {
-                    let Form { terms, constant } = place.address.clone();
-                    loads.entry(terms).or_default().entry(constant).or_insert((index, place.size));
-                }
-                Effect::Writes(Place { space: Space::Shared | Space::Generic, .. }) | Effect::Unknown => {
-                    self.merge(piece, std::mem::take(&mut loads), &mut fates);
-                }
-                _ => {}
-            }
+            merger.add(index, &effect, &mut fates);
             remember(known, inst, effect);
         }
-        self.merge(piece, loads, &mut fates);
+        merger.finish(&mut fates);
         fates
-    }
-
-    fn merge(
-        &self,
-        piece: &Piece,
-        loads: BTreeMap<Terms, BTreeMap<i64, (usize, i64)>>,
-        fates: &mut FxHashMap<usize, Fate>,
-    ) {
-        for (terms, mut by_offset) in loads {
-            let alignment = self.alignment(&terms, piece);
-            for bytes in [WIDEST, WIDEST / 2].into_iter().filter(|&bytes| bytes <= alignment) {
-                let starts: Vec<i64> = by_offset.keys().copied().filter(|start| start % bytes == 0).collect();
-                for range in starts.into_iter().map(|start| start..start.saturating_add(bytes)) {
-                    let (mut items, sizes): (Vec<usize>, Vec<i64>) =
-                        by_offset.range(range.clone()).map(|(_, &load)| load).unzip();
-                    if items.len() > 1 && sizes.iter().sum::<i64>() == bytes {
-                        by_offset.extract_if(range, |_, _| true).for_each(drop);
-                        items.sort_unstable();
-                        fates.extend(items[1..].iter().map(|&item| (item, Fate::Follows)));
-                        fates.insert(items.remove(0), Fate::Leads(bytes as u32, items));
-                    }
-                }
-            }
-        }
-    }
-
-    /// The largest power of two, up to the widest load, that is sure to divide the sum.
-    fn alignment(&self, terms: &Terms, piece: &Piece) -> i64 {
-        let of_term = |&(operand, times): &(Operand, i64)| match (operand, self.counting.counter(operand)) {
-            (Operand::Global(_), _) => WIDEST,
-            (_, Some(counter)) => {
-                let copies = if counter.header == piece.block { piece.copies.into() } else { 1 };
-                let steps = Form::default().plus(&counter.step, copies);
-                let own =
-                    [&counter.start, &steps].map(|form| form.constant | self.alignment(&form.terms, piece));
-                times.wrapping_mul(lowest_bit(own[0] | own[1]))
-            }
-            _ => times,
-        };
-        lowest_bit(terms.iter().map(of_term).fold(WIDEST, |bits, factor| bits | factor))
     }
 
     fn place(&self, pointer: Operand, space: Space, size: u32) -> Place {
@@ -175,10 +123,6 @@ impl Effect {
 }
 
 impl Place {
-    pub fn is_shared(&self) -> bool {
-        self.space == Space::Shared
-    }
-
     fn may_overlap(&self, other: &Place) -> bool {
         if self.space != other.space && ![self.space, other.space].contains(&Space::Generic) {
             return false;
@@ -225,8 +169,4 @@ fn remember(known: &mut Vec<Known>, inst: &Inst, effect: Effect) {
         known.remove(0);
     }
     known.push(Known { place, access, guard: inst.guard, values });
-}
-
-fn lowest_bit(bits: i64) -> i64 {
-    bits & bits.wrapping_neg()
 }

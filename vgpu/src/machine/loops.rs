@@ -26,6 +26,8 @@ pub struct Count {
     pub is_wide: bool,
     /// If it is known when compiling, give or take one.
     pub trips: Option<u64>,
+    /// The headers of the outer loops whose counters decide how many trips it makes.
+    pub shaped_by: Vec<BlockId>,
 }
 
 pub struct Counting {
@@ -46,6 +48,11 @@ impl Counting {
         let counters = flow.loops.iter().flat_map(|(id, of)| study.counters(id, of)).collect();
         let counts = flow.loops.iter().filter_map(|(id, _)| Some((id, study.count(id, &counters)?)));
         Self { counts: counts.collect(), counters }
+    }
+
+    /// In a triangular nest, early trips of the outer loop are nothing like the late ones.
+    pub fn are_trips_alike(&self, header: BlockId) -> bool {
+        self.counts.values().all(|count| !count.shaped_by.contains(&header))
     }
 
     pub fn counter(&self, operand: Operand) -> Option<&Counter> {
@@ -92,6 +99,12 @@ impl Study<'_> {
         let known = first.as_constant().zip(step.as_constant());
         (step.as_constant() != Some(0)).then(|| Count {
             exiting,
+            shaped_by: first
+                .terms
+                .iter()
+                .chain(&step.terms)
+                .filter_map(|(operand, _)| Some(counters.get(&operand.as_value()?)?.header))
+                .collect(),
             exit: CountedLoop { test, goes_on_if: targets[1] == beyond },
             has_constant_step: step.terms.is_empty(),
             is_wide: scalar.size() == 8,

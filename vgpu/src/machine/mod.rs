@@ -8,7 +8,7 @@
 //! | --- | --- | --- |
 //! | Cut the IR up; find sums and counters | `pieces`, `forms`, `loops` | |
 //! | Copy the bodies of counted loops | `unroll` | Unrolls by 4, or fully |
-//! | Drop repeated loads, merge neighbours | `accesses` | Keeps values in registers; loads 128 bits at once |
+//! | Drop repeated loads, merge neighbours | `accesses`, `merge` | Keeps values in registers; loads 128 bits at once |
 //! | Pick instructions | `select`, `recipes` | Fuses multiply-adds; expands divisions |
 //! | Drop what nothing reads, count the rest | `registers` | Allocates registers, and spills |
 //! | Put loads first | `schedule` | Issues loads early, as far as registers allow |
@@ -19,6 +19,7 @@ mod accesses;
 mod build;
 mod forms;
 mod loops;
+mod merge;
 mod pieces;
 mod recipes;
 mod registers;
@@ -130,7 +131,7 @@ pub struct Request {
     pub site: SiteId,
     /// Its place among the accesses of the listing's IR.
     pub ordinal: u32,
-    /// If it does the work of its neighbours too, the bytes that it loads.
+    /// If it does the work of its neighbours too, the bytes that it moves.
     pub merged_bytes: Option<u32>,
 }
 
@@ -172,7 +173,7 @@ pub struct Site {
     pub is_increment: bool,
     /// If it is a copy or a fill.
     pub copy_align: Option<u32>,
-    /// What is loaded where this leads a merged load.
+    /// If it does the work of its neighbours too, the bytes that it moves. Those in global memory are then not issued.
     pub merged_bytes: Option<u32>,
 }
 

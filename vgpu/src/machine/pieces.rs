@@ -87,7 +87,9 @@ impl Cut {
                 (StretchId(machine.stretches.len() as u32), machine.sites.len() as u32);
             let items = self.items(module, id, stretch, machine);
             let line = machine.line_of(module, block.terminator_loc);
-            let count = flow.loops.innermost(id).and_then(|of| counting.counts.get(&of));
+            let own_loop =
+                flow.loops.innermost(id).filter(|&of| counting.are_trips_alike(flow.loops[of].header));
+            let count = own_loop.and_then(|of| counting.counts.get(&of));
             let counted = count.filter(|count| count.exiting == id && self.func.is_kernel);
             let counted = counted.map(|count| CountedLoop { test: start + count.exit.test, ..count.exit });
             let is_exit = flow.loops.depth(id) == 0 && self.leads_to_exit(&block.terminator);

@@ -6,7 +6,7 @@
 //!
 //! Each value that is computed early takes a register for longer, which is what limits this.
 
-use minicuda_compiler::ir::Value;
+use minicuda_compiler::ir::{Space, Value};
 use rustc_hash::FxHashMap;
 
 use super::accesses::Effect;
@@ -111,7 +111,9 @@ fn release(nodes: &mut [Node], placed: usize, clock: u32) {
 /// What the compiler must assume, not knowing what will hit in a cache.
 fn expected_latency((instruction, effect): &(Instruction, Effect), latency: &Latencies) -> u32 {
     match (instruction.kind, effect) {
-        (Kind::Load | Kind::Atomic, Effect::Reads(place) | Effect::Writes(place)) if !place.is_shared() => {
+        (Kind::Load | Kind::Atomic, Effect::Reads(place) | Effect::Writes(place))
+            if place.space != Space::Shared =>
+        {
             latency.l2
         }
         (Kind::Load | Kind::Atomic | Kind::Shuffle, _) => latency.shared,

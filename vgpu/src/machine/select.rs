@@ -83,14 +83,12 @@ impl Selector<'_> {
                         self.wires[result] = Some(self.sources([value]));
                     }
                 }
-                Some(Fate::Follows) => self.selection.absorbed.push((item.site, Some(item.inst.results[0]))),
-                Some(Fate::Leads(bytes, others)) => {
-                    self.item(piece, item);
-                    let (load, _) = self.draft().nodes.last_mut().expect("a load is an instruction");
-                    load.writes
-                        .extend(others.iter().flat_map(|&other| piece.items[other].inst.results.clone()));
-                    load.request.iter_mut().for_each(|request| request.merged_bytes = Some(*bytes));
+                // Shared loads are still counted as they are written.
+                Some(Fate::Follows(Space::Shared)) => {
+                    self.selection.absorbed.push((item.site, Some(item.inst.results[0])))
                 }
+                Some(Fate::Follows(_)) => {}
+                Some(Fate::Leads(bytes, others)) => self.merged(piece, item, *bytes, others),
                 None => self.item(piece, item),
             }
         }
@@ -111,6 +109,17 @@ impl Selector<'_> {
             self.draft().nodes.push((branch, Effect::Unknown));
         }
         self.draft().moves = piece.moves.iter().map(|&(phi, source)| (phi, self.sources([source]))).collect();
+    }
+
+    fn merged(&mut self, piece: &Piece, leader: &Item, bytes: u32, others: &[usize]) {
+        self.item(piece, leader);
+        let others = others.iter().map(|&other| &piece.items[other].inst);
+        let stored = self.sources(others.clone().flat_map(|inst| inst.args[1..].iter().copied()));
+        let (access, _) = self.draft().nodes.last_mut().expect("an access is an instruction");
+        access.writes.extend(others.flat_map(|inst| inst.results.clone()));
+        let new: Registers = stored.into_iter().filter(|value| !access.reads.contains(value)).collect();
+        access.reads.extend(new);
+        access.request.iter_mut().for_each(|request| request.merged_bytes = Some(bytes));
     }
 
     fn item(&mut self, piece: &Piece, item: &Item) {

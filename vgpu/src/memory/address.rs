@@ -52,6 +52,11 @@ impl Arena {
         (address & !DEVICE_BIT).wrapping_sub(self.start)
     }
 
+    /// Is it a pointer to managed or pinned memory?
+    pub fn is_host_address(self, address: u64) -> bool {
+        address & DEVICE_BIT == 0 && self.offset(address) < self.limit
+    }
+
     /// Where the host finds `len` bytes of global memory, if they are all legal.
     #[inline]
     pub fn resolve(self, address: u64, len: u64) -> Option<*mut u8> {

@@ -33,13 +33,14 @@ impl Profile {
             shared_memory_per_block_optin in 0..=1 << 24;
             shared_memory_per_block in 0..=self.shared_memory_per_block_optin;
             shared_memory_reserved_per_block in 0..=1 << 20;
+            shared_memory_per_multiprocessor in self.shared_memory_per_block_optin..=1 << 25;
             shared_memory_unit in 1..=1 << 16;
             registers_per_multiprocessor in 1024..=1 << 24;
             registers_per_block in 1024..=1 << 24;
             max_registers_per_thread in 16..=1024;
             register_unit in 1..=1 << 16;
             max_threads_per_block in 1..=1024;
-            max_threads_per_multiprocessor in self.warp_size..=1 << 15;
+            max_threads_per_multiprocessor in self.max_threads_per_block.next_multiple_of(self.warp_size)..=1 << 15;
             max_blocks_per_multiprocessor in 1..=1024;
             max_grid_dim[0] in 1..=i32::MAX as u32;
             max_grid_dim[1] in 1..=65_535;

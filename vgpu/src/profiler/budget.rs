@@ -6,15 +6,17 @@
 
 use std::sync::Arc;
 
-use minicuda_compiler::ir::{FuncId, ParamKind, Type};
+use minicuda_compiler::ir::FuncId;
 use rustc_hash::FxHashMap;
 
+use super::eligible::can_rehearse;
 use super::report::Study;
-use super::sample::{Sampler, can_rehearse};
+use super::sample::Sampler;
 use super::tally::Tally;
 use super::watch::Watcher;
 use super::{Coverage, LaunchReport, Options, Profiler, Progress};
 use crate::launch::{Launch, Outcome, Pool};
+use crate::walk::LAUNCHES_PER_KERNEL;
 use crate::{LaunchConfig, LaunchError, interp};
 
 /// In warp instructions of the IR.
@@ -34,12 +36,15 @@ pub struct Budget(FxHashMap<(usize, FuncId), Account>);
 #[derive(Default)]
 struct Account {
     spent: u64,
+    drawn: usize,
     /// The latest launch of each shape, with and without its arguments other than pointers.
     earlier: FxHashMap<(LaunchConfig, Option<Vec<u8>>), Arc<Earlier>>,
 }
 
 struct Earlier {
     tally: Tally,
+    /// What the first look at it gave, if it could be rehearsed.
+    glance: Option<Tally>,
     report: Arc<LaunchReport>,
     repeated: Arc<LaunchReport>,
 }
@@ -60,24 +65,35 @@ impl Profiler {
             self.budget.0.entry((std::ptr::from_ref(launch.module).addr(), launch.kernel.id)).or_default();
         let (options, is_patient) = (&self.options, account.spent < PATIENCE || self.options.exact);
         let allowance = if options.exact { u64::MAX } else { BUDGET.saturating_sub(account.spent) };
-        let keys = [Some(plain_arguments(launch)), None].map(|arguments| (launch.config, arguments));
+        let keys = [Some(launch.plain_arguments()), None].map(|arguments| (launch.config, arguments));
         let earlier = account.earlier.get(&keys[usize::from(!is_patient)]).cloned();
+        let is_first = earlier.is_none();
         let sampler = Sampler::new(launch, options, EFFORT[usize::from(!is_patient)]);
         let mut job = Job { launch, options, pool, sampler, outcome: Outcome::default(), spent: 0 };
 
-        let is_too_dear = |earlier: &&Arc<Earlier>| earlier.tally.work(launch.machine()) > allowance as f64;
-        if let Some(earlier) = earlier.as_ref().filter(is_too_dear) {
+        let too_dear =
+            earlier.as_ref().filter(|earlier| earlier.tally.work(launch.machine()) > allowance as f64);
+        let glance = (is_patient || too_dear.is_none()).then(|| job.glance()).flatten();
+        // The same arguments may lead to other data, which a glance would show.
+        if let Some(earlier) = too_dear.filter(|earlier| glance.is_none() || glance == earlier.glance) {
             job.compute_results(0)?;
             self.reports.push(earlier.repeated.clone());
-        } else if let Some(study) = job.study(allowance)? {
+        } else if let Some(study) = job.study(glance.as_ref(), allowance)? {
             // The same counts would give the same times.
             let same = earlier
                 .filter(|earlier| earlier.tally == study.tally && earlier.report.coverage == study.coverage);
             let latest = same.unwrap_or_else(|| {
-                let report = LaunchReport::new(launch, options, &study);
+                let is_drawn = options.draws && is_first && account.drawn < LAUNCHES_PER_KERNEL;
+                account.drawn += usize::from(is_drawn);
+                let report = LaunchReport::new(launch, options, &study, is_drawn);
                 job.spent += MODEL_COST.0 * report.simulated_instructions + MODEL_COST.1;
                 let repeated = LaunchReport { coverage: Coverage::Repeated, ..report.clone() };
-                Arc::new(Earlier { tally: study.tally, report: report.into(), repeated: repeated.into() })
+                Arc::new(Earlier {
+                    tally: study.tally,
+                    glance,
+                    report: report.into(),
+                    repeated: repeated.into(),
+                })
             });
             self.reports.push(latest.report.clone());
             account
@@ -91,28 +107,35 @@ impl Profiler {
 }
 
 impl Job<'_> {
+    /// A rough tally of the launch, from a few rehearsed blocks.
+    fn glance(&mut self) -> Option<Tally> {
+        (can_rehearse(self.launch) && self.sampler.glance()).then(|| self.sampler.tally())
+    }
+
     /// Runs the launch. `None` if it failed.
-    fn study(&mut self, allowance: u64) -> Result<Option<Study>, LaunchError> {
+    fn study(&mut self, glance: Option<&Tally>, allowance: u64) -> Result<Option<Study>, LaunchError> {
         let (blocks, machine) = (self.launch.config.grid.count(), self.launch.machine());
-        let is_known = can_rehearse(self.launch) && self.sampler.glance();
-        let straight_through = || {
-            machine.stretches.values().map(|it| u64::from(it.length * self.launch.warps_per_block())).sum()
-        };
-        let work =
-            if is_known { self.sampler.tally().work(machine) as u64 / blocks } else { straight_through() };
         // Sampling a small launch would cost as much as watching it.
         let allowance = allowance.max(EFFORT[1]);
-        let study = if is_known && work.saturating_mul(blocks) > allowance {
-            self.sample(work)?
-        } else {
-            self.watch(work, if is_known { allowance.saturating_mul(2) } else { allowance })?
+        let mut work = glance.map(|tally| tally.work(machine) as u64);
+        if work > Some(allowance) {
+            self.sampler.look_closer();
+            work = Some(self.sampler.tally().work(machine) as u64);
+        }
+        let study = match work {
+            Some(work) if work > allowance => self.sample(work / blocks)?,
+            Some(work) => self.watch(work / blocks, allowance.saturating_mul(2))?,
+            None => {
+                let straight_through =
+                    machine.stretches.values().map(|stretch| u64::from(stretch.length)).sum::<u64>();
+                self.watch(straight_through * u64::from(self.launch.warps_per_block()), allowance)?
+            }
         };
         Ok(Some(study).filter(|study| self.outcome.fault.is_none() && study.traces.heaviest.is_some()))
     }
 
     fn sample(&mut self, work: u64) -> Result<Study, LaunchError> {
         let sampler = &mut self.sampler;
-        sampler.look_closer();
         let coverage =
             Coverage::Sampled { blocks: sampler.sampled_blocks(), has_cut_loops: sampler.has_cut_loops };
         let study = Study {
@@ -170,16 +193,4 @@ impl Job<'_> {
 fn show_progress(launch: &Launch, options: &Options, block: u64, instructions: Option<u64>) {
     let (kernel, blocks) = (launch.func.source_name(), launch.config.grid.count());
     options.on_progress.inspect(|show| show(Some(Progress { kernel, block, blocks, instructions })));
-}
-
-/// Pointers are left out, since a program that swaps its buffers is still doing the same work.
-fn plain_arguments(launch: &Launch) -> Vec<u8> {
-    let mut bytes = launch.params.to_vec();
-    for (param, &offset) in launch.func.params.iter().zip(&launch.kernel.param_offsets) {
-        if param.kind.register() == Type::Ptr && !matches!(param.kind, ParamKind::Aggregate { .. }) {
-            // Where it points within a sector still matters.
-            bytes[offset as usize + 1..][..7].fill(0);
-        }
-    }
-    bytes
 }

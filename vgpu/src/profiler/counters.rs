@@ -41,6 +41,8 @@ pub struct Traffic {
     pub ideal_passes: f64,
     /// The cycles that L1 spends finding cache lines.
     pub lookups: f64,
+    /// The sectors that are in pinned memory, across the link to the host.
+    pub host_sectors: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumCount, EnumIter)]
@@ -116,6 +118,7 @@ impl Traffic {
         self.ideal_sectors += other.ideal_sectors * weight;
         self.passes += other.passes * weight;
         self.ideal_passes += other.ideal_passes * weight;
+        self.host_sectors += other.host_sectors * weight;
         self.lookups += other.lookups * weight;
     }
 
@@ -136,6 +139,7 @@ impl Traffic {
             passes: 1.0,
             ideal_passes: 1.0,
             lookups: 1.0,
+            host_sectors: 0.0,
         }
     }
 }

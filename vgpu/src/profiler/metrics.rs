@@ -149,6 +149,7 @@ impl Metrics {
         self.ratio("minicuda__flops_per_dram_byte.ratio", report.flops(), report.dram_bytes());
         for unit in Unit::iter() {
             let name = match unit {
+                Unit::HostLink => "pcie__throughput",
                 Unit::Dram => "dram__throughput",
                 Unit::L2 => "lts__throughput",
                 Unit::LoadStore => "l1tex__throughput",

@@ -12,6 +12,7 @@
 mod advice;
 mod budget;
 mod counters;
+mod eligible;
 mod metrics;
 mod report;
 mod sample;
@@ -23,10 +24,11 @@ use std::sync::Arc;
 pub use self::advice::{Advice, Bottleneck, Unit};
 use self::budget::Budget;
 pub use self::counters::{Class, Counters, Memory, Traffic};
-pub use self::report::{Coverage, LaunchReport, LineReport};
-pub(crate) use self::watch::{FIRST_LOCAL_LINE, LINE_BYTES, Marks, SECTOR_BYTES, Touch};
+pub use self::report::{Coverage, Drawing, LaunchReport, LineReport};
+pub use self::watch::Anatomy;
+pub(crate) use self::watch::{FIRST_LOCAL_LINE, LINE_BYTES, Marks, SECTOR_BYTES, Touch, pieces};
 use crate::Scheduling;
-pub use crate::sm::{Cost, Stall};
+pub use crate::sm::{Cost, Schedule, Span, Stall};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -39,6 +41,8 @@ pub struct Options {
     pub registers: Option<u32>,
     /// Takes the place of the device's.
     pub scheduling: Option<Scheduling>,
+    /// Give the first few different launches of each kernel a [`Drawing`].
+    pub draws: bool,
     /// Called now and then during a launch, and with `None` at its end.
     pub on_progress: Option<fn(Option<Progress>)>,
 }

@@ -6,7 +6,8 @@ use super::tally::Tally;
 use super::watch::Traces;
 use super::{Counters, Options};
 use crate::launch::Launch;
-use crate::sm::{self, BlockTrace, Cost, Locality};
+use crate::sm::{self, BlockTrace, Cost, Locality, Schedule};
+use crate::walk::Listing;
 use crate::{LaunchConfig, Occupancy, Profile, Scheduling};
 
 #[derive(Clone, Debug)]
@@ -36,6 +37,8 @@ pub struct LaunchReport {
     pub cost: Cost,
     /// From the start of the first block to the end of the last.
     pub cycles: f64,
+    /// The part of those in which only the longest block is still running.
+    pub straggling: f64,
     pub scheduling: Scheduling,
     pub simulated_blocks: u64,
     pub simulated_instructions: u64,
@@ -43,6 +46,20 @@ pub struct LaunchReport {
     pub simulated_share: f64,
     /// The part of the IR instructions that do what a GPU has texture or tensor units for.
     pub emulated_share: f64,
+    pub drawing: Option<Arc<Drawing>>,
+}
+
+/// What the lab needs besides the figures.
+#[derive(Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Drawing {
+    pub listing: Listing,
+    pub interleaved: Schedule,
+    /// The same blocks on an SM whose schedulers wait for each load, and how many times longer the launch then takes.
+    pub blocking: Schedule,
+    pub slowdown: f64,
+    /// For the first two waves and the last: the wave's number, and each SM's blocks.
+    pub waves: Vec<(u64, Vec<Vec<u64>>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -79,18 +96,20 @@ pub(super) struct Study {
 }
 
 impl LaunchReport {
-    pub(super) fn new(launch: &Launch, options: &Options, study: &Study) -> Self {
+    pub(super) fn new(launch: &Launch, options: &Options, study: &Study, is_drawn: bool) -> Self {
         let (machine, occupancy) = (launch.machine(), launch.occupancy(options.registers));
         let setting = sm::Setting {
             profile: launch.profile,
             machine,
             locality: &study.locality,
+            keeps_schedule: is_drawn,
             scheduling: options.scheduling.unwrap_or(launch.profile.core.scheduling),
             blocks: launch.config.grid.count(),
             resident_blocks: occupancy.blocks().max(1),
             shared_bytes_per_block: occupancy.allocated_shared_per_block,
         };
         let estimate = study.estimate(&setting);
+        let drawing = is_drawn.then(|| study.draw(launch, &setting, &estimate).into());
         let lines = lines(launch, study.tally.by_line(machine, launch.profile.warp_size), estimate.lines);
         let (mut counters, mut cost) = (Counters::default(), Cost::default());
         for line in &lines {
@@ -113,10 +132,12 @@ impl LaunchReport {
             lines,
             cost,
             cycles: estimate.cycles.max(1.0),
+            straggling: estimate.straggling,
             scheduling: setting.scheduling,
             simulated_blocks: estimate.simulated_blocks,
             simulated_instructions: estimate.issued,
             simulated_share: estimate.simulated_share,
+            drawing,
             emulated_share: study.tally.emulated_work(machine) / study.tally.work(machine),
         };
         // However the sample was scaled, no unit can do more than its peak.
@@ -172,6 +193,22 @@ impl LaunchReport {
 }
 
 impl Study {
+    fn draw(&self, launch: &Launch, setting: &sm::Setting, usual: &sm::Estimate) -> Drawing {
+        let blocking = self.estimate(&sm::Setting { scheduling: Scheduling::Blocking, ..*setting });
+        let last = setting.waves() - 1;
+        let shown = (0..=last.min(1)).chain((last > 1).then_some(last));
+        let sms = 0..u64::from(launch.profile.multiprocessors);
+        Drawing {
+            listing: Listing::new(launch.module, &launch.kernel.functions),
+            interleaved: usual.schedule.clone(),
+            slowdown: blocking.cycles / usual.cycles.max(1.0),
+            blocking: blocking.schedule,
+            waves: shown
+                .map(|wave| (wave, sms.clone().map(|sm| setting.blocks_on(sm, wave).collect()).collect()))
+                .collect(),
+        }
+    }
+
     fn estimate(&self, setting: &sm::Setting) -> sm::Estimate {
         let heaviest = self.traces.heaviest.as_ref().expect("a block has been watched");
         let mut blocks: Vec<&BlockTrace> = self.traces.wanted.iter().collect();

@@ -4,8 +4,6 @@
 //! kept apart since guards make them different. For the timing model, they are those of one SM. For what blocks
 //! share in L2, they are a run of neighbours. Where whole blocks would take too long, loops are cut short.
 
-use minicuda_compiler::ir::{FenceScope, Op, Space};
-
 use super::Options;
 use super::tally::Tally;
 use super::watch::{Footprint, Recorder, Rehearsal, Traces, Watcher};
@@ -31,6 +29,8 @@ pub struct Sampler<'a> {
     strata: Vec<Stratum>,
     /// What the middle block costs at each of [`TRIPS`].
     costs: [Option<u64>; TRIPS.len()],
+    /// The most work that a sampled block did, and that block.
+    heaviest: (f64, u64),
     pub spent: u64,
     pub has_cut_loops: bool,
 }
@@ -43,21 +43,21 @@ struct Stratum {
     tally: Tally,
 }
 
-/// Can a block's effects all be undone, unseen?
-pub fn can_rehearse(launch: &Launch) -> bool {
-    let mut insts = launch.kernel.functions.iter().flat_map(|&id| launch.module.functions[id].insts());
-    // The host may be watching memory that is written in these ways.
-    !insts.any(|inst| match inst.op {
-        Op::Store(access) => access.volatile && access.space != Space::Shared,
-        op => matches!(op, Op::Service(_) | Op::Fence(FenceScope::System)),
-    })
-}
-
 impl<'a> Sampler<'a> {
     pub fn new(launch: &'a Launch<'a>, options: &Options, effort: u64) -> Self {
         let resident_blocks = launch.occupancy(options.registers).blocks().max(1);
         let (strata, costs) = Default::default();
-        Self { launch, effort, resident_blocks, trips: 0, strata, costs, spent: 0, has_cut_loops: false }
+        Self {
+            launch,
+            effort,
+            resident_blocks,
+            trips: 0,
+            strata,
+            costs,
+            heaviest: (0.0, 0),
+            spent: 0,
+            has_cut_loops: false,
+        }
     }
 
     /// Rehearses one block of each stratum. False if one faults, or cannot be made short enough.
@@ -124,8 +124,7 @@ impl<'a> Sampler<'a> {
         let recorder = self.recorder(work);
         let mut blocks = recorder.wanted().to_vec();
         let trips = self.trips_for(blocks.len() as u64);
-        // The first block often has work that no other has.
-        blocks.extend((!blocks.contains(&0)).then_some(0));
+        blocks.extend(Some(self.heaviest.1).filter(|block| !blocks.contains(block)));
         let mut watcher = self.watcher(recorder, trips);
         for block in blocks {
             self.rehearse(&mut watcher, block);
@@ -168,6 +167,8 @@ impl<'a> Sampler<'a> {
                 self.has_cut_loops |= watcher.rehearsal.is_some_and(|rehearsal| rehearsal.has_cut);
                 self.strata[stratum].tally.add(&watcher.tally, 1.0);
                 self.strata[stratum].sampled += 1;
+                let work = watcher.tally.work(self.launch.machine());
+                self.heaviest = if work > self.heaviest.0 { (work, block) } else { self.heaviest };
                 return true;
             } else if !watcher.is_over_limit() || self.trips + 1 == TRIPS.len() {
                 break;

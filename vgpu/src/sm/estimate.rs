@@ -7,7 +7,7 @@
 use minicuda_compiler::entity::Table;
 
 use super::multiprocessor::{Run, simulate};
-use super::{BlockTrace, Cost, Setting, Stall};
+use super::{BlockTrace, Cost, Schedule, Setting, Stall};
 use crate::machine::StretchId;
 
 /// A block that does this many times the average may outlast all the others, so it is also simulated alone.
@@ -26,6 +26,9 @@ pub struct Estimate {
     /// The part of the busiest SM's instructions that were simulated.
     pub simulated_share: f64,
     pub issued: u64,
+    /// The part of the time in which only the longest block is still running.
+    pub straggling: f64,
+    pub schedule: Schedule,
 }
 
 /// `blocks` are some of one SM's, in order. `visits` is for the whole launch.
@@ -55,6 +58,8 @@ pub fn estimate(
         simulated_blocks: blocks.len() as u64,
         simulated_share: (work_of(setting, &simulated) / (mean_work * own_blocks)).min(1.0),
         issued: run.issued,
+        straggling: 0.0,
+        schedule: run.schedule,
     };
     if heaviest.work > OUTLIER * mean_work {
         estimate.allow_for(setting, heaviest, &unseen);
@@ -68,7 +73,8 @@ impl Estimate {
     /// No launch is shorter than its longest block, which may also be the only one to visit some stretches.
     fn allow_for(&mut self, setting: &Setting, block: &BlockTrace, unseen: &Visits) {
         let (alone, simulated) = (simulate(setting, &[block]), count_visits(setting, &[block]));
-        self.cycles = self.cycles.max(alone.cycles * block.work / work_of(setting, &simulated));
+        let cycles = self.cycles.max(alone.cycles * block.work / work_of(setting, &simulated));
+        (self.cycles, self.straggling) = (cycles, 1.0 - self.cycles / cycles.max(1.0));
         self.issued += alone.issued;
         let more = scale_up(setting, &alone, &simulated, unseen);
         self.lines.iter_mut().zip(&more).for_each(|(line, more)| line.add(more, 1.0));

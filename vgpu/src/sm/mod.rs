@@ -16,6 +16,7 @@ mod cache;
 mod estimate;
 mod memory;
 mod multiprocessor;
+mod schedule;
 mod scheduler;
 mod trace;
 mod warp;
@@ -25,6 +26,7 @@ use strum::{Display, EnumCount, EnumIter};
 
 pub use self::cache::scatter;
 pub use self::estimate::{Estimate, estimate};
+pub use self::schedule::{Schedule, Span};
 pub use self::trace::{Access, BlockTrace, Demand};
 use crate::machine::{Machine, SiteId};
 use crate::{Profile, Scheduling};
@@ -38,6 +40,7 @@ pub struct Setting<'a> {
     pub blocks: u64,
     pub resident_blocks: u32,
     pub shared_bytes_per_block: u64,
+    pub keeps_schedule: bool,
 }
 
 /// What the other SMs do to this one's memory accesses.
@@ -51,8 +54,9 @@ pub struct Locality {
 }
 
 /// What a warp is doing in a cycle, under Nsight Compute's names.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumCount, EnumIter)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumCount, EnumIter, serde::Serialize)]
 #[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
 pub enum Stall {
     /// It issues.
     #[default]
@@ -100,6 +104,18 @@ pub struct Cost {
 }
 
 impl Setting<'_> {
+    pub fn waves(&self) -> u64 {
+        self.blocks.div_ceil(u64::from(self.profile.multiprocessors) * u64::from(self.resident_blocks))
+    }
+
+    /// Blocks are dealt to the SMs in turn.
+    pub fn blocks_on(&self, sm: u64, wave: u64) -> impl Iterator<Item = u64> {
+        let (sms, resident) = (u64::from(self.profile.multiprocessors), u64::from(self.resident_blocks));
+        (wave * resident..(wave + 1) * resident)
+            .map(move |turn| sm + turn * sms)
+            .filter(|&block| block < self.blocks)
+    }
+
     pub fn active_multiprocessors(&self) -> u32 {
         self.blocks.min(self.profile.multiprocessors.into()) as u32
     }

@@ -3,7 +3,7 @@
 use super::memory::Hierarchy;
 use super::scheduler::{Event, Scheduler, Shared};
 use super::warp::{Pending, Warp};
-use super::{BlockTrace, Cost, Setting, Stall};
+use super::{BlockTrace, Cost, Schedule, Setting, Stall};
 
 pub struct Run {
     pub cycles: f64,
@@ -12,6 +12,7 @@ pub struct Run {
     /// By instruction.
     pub costs: Vec<Cost>,
     pub issued: u64,
+    pub schedule: Schedule,
 }
 
 struct Multiprocessor<'a> {
@@ -48,8 +49,9 @@ pub fn simulate<'a>(setting: &'a Setting<'a>, blocks: &'a [&'a BlockTrace]) -> R
             }
         }
     }
-    let Shared { memory, costs, issued, .. } = sm.shared;
-    Run { cycles: memory.idle_at().max(sm.end as f64), starts: sm.starts, costs, issued }
+    let Shared { memory, costs, issued, warps, .. } = sm.shared;
+    let schedule = Schedule::new(warps.into_iter().filter_map(|warp| warp?.spans).collect(), sm.end);
+    Run { cycles: memory.idle_at().max(sm.end as f64), starts: sm.starts, costs, issued, schedule }
 }
 
 impl<'a> Multiprocessor<'a> {
@@ -78,7 +80,7 @@ impl<'a> Multiprocessor<'a> {
         self.places[place].live = self.warps_per_block;
         for (slot, trace) in (place * self.warps_per_block..).zip(&block.warps) {
             let earlier = self.shared.warps[slot].take();
-            self.shared.warps[slot] = Some(Warp::new(self.setting.machine, trace, start, earlier));
+            self.shared.warps[slot] = Some(Warp::new(self.setting, trace, start, earlier));
             self.scheduler_of(slot).warps.push(slot);
             self.wake(slot, start);
         }

@@ -108,6 +108,13 @@ impl<'a> Scheduler<'a> {
             None => (self.queue[0], Stall::MioThrottle),
         };
         if until > now {
+            if self.setting.scheduling == Scheduling::Blocking {
+                // It was ready all the while that the scheduler sat out a load.
+                warp.wait_for(
+                    Pending { until: now, cause: warp.pc, stall: Stall::NotSelected },
+                    &mut shared.costs,
+                );
+            }
             warp.wait_for(Pending { until, cause: warp.pc, stall }, &mut shared.costs);
             shared.ready_at[slot] = until;
         }

@@ -5,8 +5,9 @@
 
 use minicuda_compiler::ir::Value;
 
+use super::schedule::HORIZON;
 use super::trace::WarpTrace;
-use super::{Access, Cost, Stall};
+use super::{Access, Cost, Setting, Span, Stall};
 use crate::machine::{Instruction, Listing, Machine};
 use crate::profiler::Touch;
 
@@ -30,6 +31,8 @@ pub struct Warp<'a> {
     scoreboard: Vec<Pending>,
     /// Its cycles are accounted for up to here, and it cannot issue sooner.
     pub clock: u64,
+    /// What it and the earlier warps in its slot have done, if that is being kept.
+    pub spans: Option<Vec<Span>>,
     pub last_store: Pending,
     /// At a barrier, what it must also wait for afterwards.
     pub after_barrier: Pending,
@@ -37,9 +40,12 @@ pub struct Warp<'a> {
 
 impl<'a> Warp<'a> {
     /// An earlier warp's scoreboard will do, since all that is on it is past.
-    pub fn new(machine: &'a Machine, trace: &'a WarpTrace, now: u64, earlier: Option<Warp>) -> Self {
-        let scoreboard = earlier
-            .map_or_else(|| vec![Pending::default(); machine.value_count as usize], |it| it.scoreboard);
+    pub fn new(setting: &Setting<'a>, trace: &'a WarpTrace, now: u64, earlier: Option<Warp>) -> Self {
+        let machine = setting.machine;
+        let fresh = || {
+            (vec![Pending::default(); machine.value_count as usize], setting.keeps_schedule.then(Vec::new))
+        };
+        let (scoreboard, spans) = earlier.map_or_else(fresh, |it| (it.scoreboard, it.spans));
         let (next, last_store, after_barrier) = Default::default();
         let mut warp = Self {
             machine,
@@ -49,6 +55,7 @@ impl<'a> Warp<'a> {
             listing: None,
             pc: 0,
             scoreboard,
+            spans,
             clock: now,
             last_store,
             after_barrier,
@@ -72,7 +79,20 @@ impl<'a> Warp<'a> {
         if pending.until > self.clock {
             costs[pending.cause as usize].stalls[pending.stall as usize] +=
                 (pending.until - self.clock) as f64;
+            if self.spans.is_some() && self.clock < HORIZON {
+                self.keep(pending);
+            }
             self.clock = pending.until;
+        }
+    }
+
+    #[cold]
+    fn keep(&mut self, Pending { until, cause, stall }: Pending) {
+        let (_, line) = self.machine.lines[self.machine.instructions[cause as usize].line as usize];
+        let spans = self.spans.get_or_insert_default();
+        match spans.last_mut() {
+            Some(last) if (last.1, last.2, last.3) == (self.clock, stall, line) => last.1 = until,
+            _ => spans.push(Span(self.clock, until, stall, line)),
         }
     }
 

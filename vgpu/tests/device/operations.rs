@@ -118,7 +118,7 @@ fn module(ops: &[Op], operands: Operands) -> Module {
     let mut func = Function { is_kernel: true, ..Function::new("k", loc) };
     let [input, output] = [(); 2].map(|()| func.add_value(Type::Ptr));
     func.params = [input, output]
-        .map(|value| Param { value, kind: ParamKind::Scalar(Scalar::Ptr), is_restrict: false })
+        .map(|value| Param { value, kind: ParamKind::Scalar(Scalar::Ptr), is_restrict: false, align: None })
         .into();
     let mut build = Builder::new(&mut func, Function::ENTRY, loc);
     let first = if let Operands::Uniform = operands {

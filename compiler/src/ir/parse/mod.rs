@@ -151,8 +151,9 @@ impl<'t> Parser<'t> {
                 line.expect(",")?;
             }
             let (kind, is_restrict) = (param_kind(line)?, line.eat("restrict"));
+            let align = (line.peek(0) == "align").then(|| line.attribute("align")).transpose()?;
             let value = body.define(&mut func, line.take(Token::Register, "a register")?, kind.register())?;
-            func.params.push(Param { value, kind, is_restrict });
+            func.params.push(Param { value, kind, is_restrict, align });
         }
         if line.eat("returns") {
             func.result = Some(line.word("a register type")?);

@@ -12,16 +12,22 @@ const MOST_ADVICE: usize = 3;
 const MOST_LINES: usize = 12;
 const SOURCE_WIDTH: usize = 56;
 
-pub fn section(&Group { report, count }: &Group, remark: &str) -> String {
+pub fn section(&Group { report, count, sampled }: &Group, remark: &str) -> String {
     let times = if count > 1 { format!(" each, {count} launches") } else { String::new() };
     let title = format!("{}  ~{}{times}{remark}", launch_syntax(report), time(report.nanoseconds()));
     let mut text = format!("\n{}\n{}", heading(&title), paragraph("Bottleneck", &bottleneck(report)));
     let advice = report.advice();
     text.extend(advice.iter().take(MOST_ADVICE).enumerate().map(|(rank, it)| change(report, it, rank == 0)));
-    if advice.is_empty() {
-        text += &paragraph("Change", without_waste(report));
+    if advice.is_empty() || report.bottleneck() == Bottleneck::Launch {
+        text += &paragraph(if advice.is_empty() { "Change" } else { "Also" }, without_waste(report));
     }
     text += &format!("\n{}\n", lines(report));
+    let repeats = match sampled {
+        1.. if report.coverage == Coverage::Exact => {
+            format!(" {sampled} of the launches were only SAMPLED, or taken to be alike.")
+        }
+        _ => String::new(),
+    };
     let figures = [
         ("Memory", memory(report)),
         ("Warps", warps(report)),
@@ -29,7 +35,7 @@ pub fn section(&Group { report, count }: &Group, remark: &str) -> String {
         ("~Stalls", stalls(report)),
         ("~Busy", busy(report)),
         ("~Roofline", roofline(report)),
-        ("Basis", basis(report)),
+        ("Basis", basis(report) + &repeats),
     ];
     text.extend(
         figures
@@ -40,7 +46,7 @@ pub fn section(&Group { report, count }: &Group, remark: &str) -> String {
     text
 }
 
-fn bottleneck(report: &LaunchReport) -> String {
+pub fn bottleneck(report: &LaunchReport) -> String {
     match report.bottleneck() {
         Bottleneck::Launch => format!(
             "The launch itself: any kernel takes ~{}, and this one has little to do.",
@@ -257,7 +263,7 @@ fn roofline(report: &LaunchReport) -> String {
     }
 }
 
-fn basis(report: &LaunchReport) -> String {
+pub fn basis(report: &LaunchReport) -> String {
     let blocks = report.config.grid.count();
     let counted = match report.coverage {
         Coverage::Exact => "Counters are exact.".into(),

@@ -8,8 +8,9 @@ use std::io::IsTerminal;
 
 use comfy_table::{CellAlignment, Table, presets};
 use minicuda_vgpu::Dim3;
-use minicuda_vgpu::profiler::{LaunchReport, Memory};
+use minicuda_vgpu::profiler::{Coverage, LaunchReport, Memory};
 
+pub use self::launch::{basis, bottleneck};
 use super::Session;
 
 const WIDTH: usize = 110;
@@ -20,6 +21,8 @@ const SECTIONS: [usize; 2] = [3, 40];
 struct Group<'a> {
     report: &'a LaunchReport,
     count: usize,
+    /// How many of them were not counted exactly.
+    sampled: usize,
 }
 
 pub fn report(session: &Session, is_narrowed: bool) -> String {
@@ -57,10 +60,11 @@ fn by_kernel<'a>(session: &'a Session) -> Vec<Vec<Group<'a>>> {
             [Memory::Global, Memory::Shared].map(|memory| report.counters.plain_traffic(memory));
         let work = [report.ir_instructions, global.sectors, shared.passes].map(f64::to_bits);
         let group = *group_places.entry((kernel, report.config, work)).or_insert_with(|| {
-            kernels[kernel].push(Group { report, count: 0 });
+            kernels[kernel].push(Group { report, count: 0, sampled: 0 });
             kernels[kernel].len() - 1
         });
         kernels[kernel][group].count += 1;
+        kernels[kernel][group].sampled += usize::from(report.coverage != Coverage::Exact);
     }
     kernels
 }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use minicuda_vgpu::profiler::Coverage;
-
 use super::{Group, bytes, heading, launch_syntax, number, paragraph, percent, table, time};
 use crate::profile::timeline::{Activity, Route, Task};
 
@@ -26,27 +24,34 @@ pub fn kernels(kernels: &[Vec<Group>]) -> String {
             advice
                 .first()
                 .map_or(String::new(), |it| it.code.to_owned() + &it.line.map_or(String::new(), place)),
-            if report.coverage == Coverage::Exact { "" } else { "sampled" }.into(),
+            if group.sampled == 0 { "" } else { "sampled" }.into(),
         ]
     };
     let mut rows = Vec::new();
     for groups in kernels {
-        let (shown, others) = groups.split_at(groups.len().min(MOST_ROWS_PER_KERNEL));
-        rows.extend(shown.iter().map(row));
-        if let [first, ..] = others {
-            let (count, sum) =
-                (others.iter().map(|it| it.count).sum::<usize>(), others.iter().map(total_of).sum::<f64>());
-            let figures = [
-                format!("{}, the rest", first.report.kernel),
-                count.to_string(),
-                time(sum / count as f64),
-                percent(sum / total),
-            ];
-            rows.push([&figures[..], &[String::new(), String::new()]].concat());
+        if groups.len() <= MOST_ROWS_PER_KERNEL {
+            rows.extend(groups.iter().map(row));
+            continue;
         }
+        let (times, count) = (
+            groups.iter().map(|it| it.report.nanoseconds()),
+            groups.iter().map(|it| it.count).sum::<usize>(),
+        );
+        let range =
+            [times.clone().fold(f64::MAX, f64::min), times.fold(0.0, f64::max)].map(time).join(" to ");
+        let share = percent(groups.iter().map(total_of).sum::<f64>() / total);
+        let counters = if groups.iter().any(|group| group.sampled > 0) { "sampled" } else { "" };
+        rows.push(vec![
+            groups[0].report.kernel.clone(),
+            count.to_string(),
+            range,
+            share,
+            String::new(),
+            counters.into(),
+        ]);
     }
     let header = ["launch", "count", "~each", "~share", "main waste", "counters"];
-    if rows.len() < 2 {
+    if kernels.iter().flatten().count() < 2 {
         String::new()
     } else {
         format!("\n{}\n{}", heading("Kernels"), table(&header, &rows, &[0, 4, 5]))

@@ -98,7 +98,7 @@ impl Frames {
         let mut func = Function { result: model.result, ..Function::new(&model.name, model.loc) };
         for &Param { kind, .. } in &model.params {
             let value = func.add_value(kind.register());
-            func.params.push(Param { value, kind, is_restrict: false });
+            func.params.push(Param { value, kind, is_restrict: false, align: None });
         }
         let args: Vec<Operand> = func.params.iter().map(|param| param.value.into()).collect();
         let slot = Slot { name: "registers".into(), size: self.register_bytes, align: CELL, loc: model.loc };
@@ -136,7 +136,12 @@ impl Frames {
         let registers = func.add_value(Type::Ptr);
         let params = std::mem::replace(
             &mut func.params,
-            vec![Param { value: registers, kind: ParamKind::Scalar(Scalar::Ptr), is_restrict: false }],
+            vec![Param {
+                value: registers,
+                kind: ParamKind::Scalar(Scalar::Ptr),
+                is_restrict: false,
+                align: None,
+            }],
         );
 
         let mut build = Builder::new(&mut func, Function::ENTRY, member.func.loc);

@@ -2,7 +2,8 @@
 
 use strum::{EnumIter, IntoEnumIterator};
 
-use crate::profiler::{Cost, Counters, LaunchReport, SECTOR_BYTES, Stall};
+use crate::AccessKind::{Atomic, Read, Write};
+use crate::profiler::{Cost, Counters, LaunchReport, Memory, SECTOR_BYTES, Stall};
 
 /// A unit that is busy for this part of the time is what limits the launch.
 const SATURATED: f64 = 0.6;
@@ -11,6 +12,7 @@ const SATURATED: f64 = 0.6;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Unit {
+    HostLink,
     Dram,
     L2,
     LoadStore,
@@ -74,7 +76,7 @@ impl LaunchReport {
     /// The part of a unit that the launch's blocks can get at.
     fn reach(&self, unit: Unit) -> f64 {
         match unit {
-            Unit::Dram | Unit::L2 | Unit::Atomics => 1.0,
+            Unit::HostLink | Unit::Dram | Unit::L2 | Unit::Atomics => 1.0,
             _ => f64::from(self.active_multiprocessors()) / f64::from(self.device.multiprocessors),
         }
     }
@@ -85,6 +87,14 @@ impl LaunchReport {
         let sms = f64::from(device.multiprocessors);
         let on_pipeline = |index: usize| cost.math_cycles[index] / f64::from(core.schedulers) / sms;
         match unit {
+            Unit::HostLink => {
+                let [read, written, updated] =
+                    [Read, Write, Atomic].map(|kind| counters.traffic(Memory::Global, kind).host_sectors);
+                let missed = 1.0 - cost.l1_hits / cost.l1_sectors.max(1.0);
+                // The link carries both ways at once.
+                ((read * missed).max(written) + updated) * SECTOR_BYTES as f64 / device.host.pinned_gb_per_s
+                    * device.clock_ghz()
+            }
             Unit::Dram => cost.dram_bytes.iter().sum::<f64>() / device.peak_gb_per_s() * device.clock_ghz(),
             Unit::L2 => cost.l2_work * SECTOR_BYTES as f64 / device.memory.l2_gb_per_s * device.clock_ghz(),
             Unit::LoadStore => cost.load_store_cycles / sms,
@@ -113,6 +123,7 @@ impl Cost {
 impl Unit {
     pub fn in_words(self) -> &'static str {
         match self {
+            Unit::HostLink => "the link to pinned host memory",
             Unit::Dram => "DRAM",
             Unit::L2 => "the L2 cache",
             Unit::LoadStore => "L1 and shared memory",

@@ -39,7 +39,11 @@ impl Line<'_> {
         let (kind, verb) = if excess(Write) > excess(Read) { (Write, "store") } else { (Read, "load") };
         let (traffic, all) =
             (self.traffic(Memory::Global, kind), self.of.counters.plain_traffic(Memory::Global));
-        (traffic.sectors > TOLERATED * traffic.ideal_sectors).then_some(())?;
+        // Idle lanes leave gaps too, but then the addresses are not to blame.
+        let full_warp =
+            traffic.bytes / traffic.lanes * f64::from(self.report.device.warp_size) / SECTOR_BYTES as f64;
+        let is_spread = traffic.sectors / traffic.requests > full_warp + 1.0;
+        (is_spread && traffic.sectors > TOLERATED * traffic.ideal_sectors).then_some(())?;
         let problem = format!(
             "uncoalesced {verb}s: a warp's request touches {} sectors of 32 bytes where {} would do, and uses {:.0}% of them",
             short(traffic.sectors / traffic.requests),

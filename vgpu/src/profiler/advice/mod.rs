@@ -40,6 +40,10 @@ impl LaunchReport {
                 None => kinds.push(advice),
             }
         }
+        // No change to the kernel saves the time of launching it.
+        let running = self.cycles / self.device.clock_ghz() / self.nanoseconds();
+        let is_certain = |advice: &&mut Advice| advice.code == "too-many-registers";
+        kinds.iter_mut().filter(|advice| !is_certain(advice)).for_each(|advice| advice.worth *= running);
         kinds.retain(|advice| advice.worth >= WORTH_SAYING);
         kinds.sort_by(|a, b| b.worth.total_cmp(&a.worth));
         kinds

@@ -1,16 +1,17 @@
 //! The kinds of waste that a launch can have as a whole: too few blocks, lanes or resident warps.
 
 use super::{Advice, Bottleneck, Unit};
-use crate::Resource;
 use crate::profiler::{LaunchReport, Memory, Stall};
+use crate::{AccessKind, Resource};
 
 pub fn advise(report: &LaunchReport) -> Vec<Advice> {
-    let rules = [cannot_launch, small_grid, partial_warps, low_occupancy, spills, tail, waiting];
+    let rules = [cannot_launch, imbalance, small_grid, partial_warps, low_occupancy, spills, tail, waiting];
     rules.into_iter().filter_map(|rule| rule(report)).collect()
 }
 
 fn cannot_launch(report: &LaunchReport) -> Option<Advice> {
-    (report.occupancy.blocks() == 0).then_some(())?;
+    (report.occupancy.blocks() == 0 && report.occupancy.limiters().any(|it| it == Resource::Registers))
+        .then_some(())?;
     let doubt =
         if report.are_registers_given { "" } else { " (if our estimate is right: ask `nvcc -Xptxas -v`)" };
     let (threads, registers) = (report.config.block.count(), report.registers);
@@ -23,6 +24,15 @@ fn cannot_launch(report: &LaunchReport) -> Option<Advice> {
         problem,
         format!("use smaller blocks, or add `__launch_bounds__({threads})`"),
     )
+}
+
+fn imbalance(report: &LaunchReport) -> Option<Advice> {
+    let problem = format!(
+        "uneven blocks: for {:.0}% of the time, the GPU waits for the few that have most to do",
+        report.straggling * 100.0
+    );
+    let remedy = "share the work out evenly: split the large pieces among several blocks, and launch none that have nothing to do";
+    advice("imbalance", report.straggling, problem, remedy.into())
 }
 
 fn small_grid(report: &LaunchReport) -> Option<Advice> {
@@ -114,6 +124,9 @@ fn waiting(report: &LaunchReport) -> Option<Advice> {
     let line = (0..report.lines.len()).max_by(|a, b| cycles_of(a).total_cmp(&cycles_of(b)))?;
     let share = cycles_of(&line) / report.cost.warp_cycles();
     let remedy = match stall {
+        _ if report.lines[line].counters.traffic(Memory::Global, AccessKind::Atomic).requests > 0.0 => {
+            "wait for other blocks and for atomics less often: do more work between them"
+        }
         Stall::Barrier => {
             "use fewer barriers (shuffles need none within a warp), or give each thread more work between them"
         }
@@ -130,7 +143,8 @@ fn waiting(report: &LaunchReport) -> Option<Advice> {
 
 /// The part of the time that could go before the busiest unit is full.
 fn headroom(report: &LaunchReport) -> f64 {
-    1.0 - report.load_on(report.busiest_units()[0], &report.counters, &report.cost)
+    (1.0 - report.load_on(report.busiest_units()[0], &report.counters, &report.cost))
+        * (1.0 - report.straggling)
 }
 
 fn advice(code: &'static str, worth: f64, problem: String, remedy: String) -> Option<Advice> {

@@ -5,9 +5,11 @@
 //!
 //! A pass carries only 128 bytes, so wider accesses are judged for each half or quarter of the warp, and add up.
 
-use crate::LaneMask;
+use indexmap::IndexSet;
+
 use crate::interp::MAX_LANES;
 use crate::profile::MemorySystem;
+use crate::{AccessKind, LaneMask};
 
 const BANKS: u64 = 32;
 const WORD_BYTES: u64 = 4;
@@ -23,11 +25,7 @@ pub struct Passes {
 
 /// `addresses` is by lane. They are multiples of `size`, so where the first word is tells all.
 pub fn passes(rules: &MemorySystem, addresses: &[u64], lanes: LaneMask, size: u64, may_pair: bool) -> Passes {
-    let row_bytes = BANKS * u64::from(rules.bank_bytes);
-    let mut group = (row_bytes / size.max(WORD_BYTES)) as u32;
-    if size > WORD_BYTES && may_pair && rules.pairs_share_loads && read_in_pairs(addresses, lanes) {
-        group *= 2;
-    }
+    let (row_bytes, group) = geometry(rules, addresses, lanes, size, may_pair);
     let mut total = Passes::default();
     for lanes in lanes.in_groups_of(group) {
         let (actual, elements) = busiest_bank(addresses, lanes, row_bytes.trailing_zeros());
@@ -38,6 +36,41 @@ pub fn passes(rules: &MemorySystem, addresses: &[u64], lanes: LaneMask, size: u6
         };
     }
     total
+}
+
+/// For each active lane, the pass that serves it.
+pub fn pass_of_each_lane(
+    rules: &MemorySystem,
+    addresses: &[u64],
+    lanes: LaneMask,
+    size: u64,
+    kind: AccessKind,
+) -> Vec<u32> {
+    let (row_bytes, group) = geometry(rules, addresses, lanes, size, kind == AccessKind::Read);
+    let mut passes: Vec<u32> = Vec::new();
+    for lanes in lanes.in_groups_of(group) {
+        let first = passes.iter().max().map_or(0, |last| last + 1);
+        let mut queues: [IndexSet<u64>; BANKS as usize] = Default::default();
+        for lane in lanes.iter() {
+            let wanted = if kind == AccessKind::Atomic { lane as u64 } else { addresses[lane] / row_bytes };
+            passes.push(first + queues[bank(addresses[lane])].insert_full(wanted).0 as u32);
+        }
+    }
+    passes
+}
+
+/// The bytes in a row of all the banks, and how many lanes are judged together.
+fn geometry(
+    rules: &MemorySystem,
+    addresses: &[u64],
+    lanes: LaneMask,
+    size: u64,
+    may_pair: bool,
+) -> (u64, u32) {
+    let row_bytes = BANKS * u64::from(rules.bank_bytes);
+    let is_paired =
+        size > WORD_BYTES && may_pair && rules.pairs_share_loads && read_in_pairs(addresses, lanes);
+    (row_bytes, ((row_bytes / size.max(WORD_BYTES)) as u32) << u32::from(is_paired))
 }
 
 /// Atomics on one word take turns too, so every lane counts.

@@ -4,6 +4,7 @@
 //! enough. The work is in memory accesses, which `requests` measures by the rules in `sectors` and `banks`,
 //! and `memo` remembers. On the side, `recorder` keeps traces for the timing model and `footprint` surveys what blocks share.
 
+mod anatomy;
 mod banks;
 mod footprint;
 mod memo;
@@ -16,13 +17,15 @@ use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{Op, Space};
 use rustc_hash::FxHashMap;
 
+pub use self::anatomy::Anatomy;
 pub use self::footprint::Footprint;
 use self::memo::Memo;
 pub use self::recorder::{Recorder, Traces};
 pub use self::rehearsal::Rehearsal;
-pub use self::requests::FIRST_LOCAL_LINE;
 use self::requests::Request;
+pub use self::requests::{FIRST_LOCAL_LINE, pieces};
 pub use self::sectors::{LINE_BYTES, SECTOR_BYTES, Touch};
+use super::Traffic;
 use super::tally::Tally;
 use crate::interp::{self, MAX_LANES};
 use crate::launch::Launch;
@@ -129,8 +132,7 @@ impl<'a> Watcher<'a> {
         let is_second = access.kind == AccessKind::Write
             && step.inst().is_some_and(|inst| matches!(inst.op, Op::Copy { .. }));
         let site = SiteId(site.0 + u32::from(is_second));
-        let size = u64::from(align).min(1 << access.size.trailing_zeros().min(4));
-        let (pieces, mut addresses) = (access.size / size, [0; MAX_LANES]);
+        let ((size, pieces), mut addresses) = (pieces(access.size, align), [0; MAX_LANES]);
         for piece in 0..pieces.min(MOST_PIECES) {
             addresses
                 .iter_mut()
@@ -160,6 +162,11 @@ impl<'a> Watcher<'a> {
         self.tally.sites[site].add(request.kind, request.space, &measured.traffic, weight);
         if let (Some(footprint), Space::Global) = (&mut self.footprint, request.space) {
             footprint.touch(site, request.kind, &measured.touches, measured.demand.turns.into(), weight);
+        }
+        if request.space == Space::Global && self.launch.is_pinned(request.addresses[request.lanes.lowest()])
+        {
+            let traffic = Traffic { host_sectors: measured.traffic.sectors, ..Traffic::default() };
+            self.tally.sites[site].add(request.kind, request.space, &traffic, weight);
         }
         self.recorder.access(warp, site.0, measured);
     }

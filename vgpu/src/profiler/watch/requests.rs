@@ -35,25 +35,36 @@ pub struct Measured {
 }
 
 impl Request<'_> {
-    pub fn measure(
-        &self,
-        site: &Site,
-        launch: &Launch,
-        Measured { traffic, touches, demand }: &mut Measured,
-    ) {
-        let profile = launch.profile;
+    pub fn measure(&self, site: &Site, launch: &Launch, measured: &mut Measured) {
+        if let (Some(size), Space::Global) = (site.merged_bytes.map(u64::from), self.space)
+            && size > self.size
+        {
+            return Request { addresses: &self.aligned_to(size), size, ..*self }
+                .measure(site, launch, measured);
+        }
+        let (profile, Measured { traffic, touches, demand }) = (launch.profile, measured);
         touches.clear();
-        *traffic = match self.space {
-            Space::Shared => self.shared(profile, site),
-            Space::Const | Space::Param => self.constant(),
-            Space::Local => self.local(profile, touches),
-            Space::Global | Space::Generic => self.global(profile, launch.arena, touches),
-        };
-        traffic.lanes = self.lanes.count().into();
+        *traffic = self.traffic(profile, launch.arena, site.is_increment, touches);
         if site.is_aggregated && traffic.bytes == self.size as f64 {
             traffic.passes = traffic.ideal_passes;
         }
         *demand = self.demand(profile, site, traffic);
+    }
+
+    pub fn traffic(
+        &self,
+        profile: &Profile,
+        arena: Arena,
+        is_increment: bool,
+        touches: &mut Vec<Touch>,
+    ) -> Traffic {
+        let traffic = match self.space {
+            Space::Shared => self.shared(profile, is_increment),
+            Space::Const | Space::Param => self.constant(),
+            Space::Local => self.local(profile, touches),
+            Space::Global | Space::Generic => self.global(profile, arena, touches),
+        };
+        Traffic { lanes: self.lanes.count().into(), ..traffic }
     }
 
     fn demand(&self, profile: &Profile, site: &Site, traffic: &Traffic) -> Demand {
@@ -68,22 +79,24 @@ impl Request<'_> {
                 traffic.sectors - traffic.ideal_sectors,
             ),
         };
-        let merged = site
-            .merged_bytes
-            .map_or(0, |bytes| self.merged_passes(profile, bytes.into()) * rules.pass_cycles);
+        let merged = match site.merged_bytes.filter(|_| self.space == Space::Shared).map(u64::from) {
+            Some(size) => f64::from(
+                banks::passes(rules, &self.aligned_to(size), self.lanes, size, true).actual
+                    * rules.pass_cycles,
+            ),
+            None => cycles,
+        };
         Demand { cycles: cycles as f32, merged_cycles: merged as f32, turns: turns as f32 }
     }
 
-    /// The passes that a load of `bytes` would make, if it included each of these addresses.
-    fn merged_passes(&self, profile: &Profile, bytes: u64) -> u32 {
-        let starts: [u64; MAX_LANES] =
-            std::array::from_fn(|lane| self.addresses.get(lane).map_or(0, |at| at & !(bytes - 1)));
-        banks::passes(&profile.memory, &starts, self.lanes, bytes, true).actual
+    /// Where the accesses of `size` bytes start that include these.
+    fn aligned_to(&self, size: u64) -> [u64; MAX_LANES] {
+        std::array::from_fn(|lane| self.addresses.get(lane).map_or(0, |address| address & !(size - 1)))
     }
 
-    fn shared(&self, profile: &Profile, site: &Site) -> Traffic {
+    fn shared(&self, profile: &Profile, is_increment: bool) -> Traffic {
         let Passes { mut actual, floor, elements } = self.passes(profile);
-        if self.kind == AccessKind::Atomic && !(site.is_increment && profile.memory.merges_increments) {
+        if self.kind == AccessKind::Atomic && !(is_increment && profile.memory.merges_increments) {
             actual = banks::atomic_passes(self.addresses, self.lanes).max(floor);
         }
         let bytes = (u64::from(self.lanes.count()) * self.size).min(u64::from(elements) * self.size.max(4));
@@ -172,6 +185,12 @@ impl Request<'_> {
     fn passes(&self, profile: &Profile) -> Passes {
         banks::passes(&profile.memory, self.addresses, self.lanes, self.size, self.kind == AccessKind::Read)
     }
+}
+
+/// The size of the requests that a copy of so many bytes is made of, and their number.
+pub fn pieces(bytes: u64, align: u32) -> (u64, u64) {
+    let size = u64::from(align).min(1 << bytes.trailing_zeros().min(4));
+    (size, bytes / size)
 }
 
 /// A value for each of the lanes, packed together, and their number.

@@ -1,0 +1,29 @@
+//! Writing a file so that a reader never sees half of it.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use crate::os;
+
+pub fn replace_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    match temporary_for(path)? {
+        Some(mut file) => write(&mut file).and_then(|()| Ok(file.persist(path).map(drop)?)),
+        None => write(&mut std::fs::File::create(path)?),
+    }
+}
+
+/// So that a long run does not end with nowhere to write.
+pub fn check_replaceable(path: &Path) -> io::Result<()> {
+    temporary_for(path).map(drop)
+}
+
+/// A pipe, a device or a link must not be replaced, and is written to.
+fn temporary_for(path: &Path) -> io::Result<Option<NamedTempFile>> {
+    match std::fs::symlink_metadata(path) {
+        _ if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(found) if !found.is_file() => Ok(None),
+        _ => os::temporary_beside(&std::path::absolute(path)?).map(Some),
+    }
+}

@@ -31,4 +31,4 @@ pub mod walk;
 pub use bundle::{DeviceOptions, with_big_stack};
 pub use conclusion::Observed;
 pub use os::{end_quietly_on_closed_pipe, outlive_closed_pipes};
-pub use output::{check_replaceable, replace_file};
+pub use output::{cannot_write, check_replaceable, replace_file};

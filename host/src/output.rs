@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::source::Span;
 use tempfile::NamedTempFile;
 
 use crate::os;
@@ -17,6 +19,15 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
 /// So that a long run does not end with nowhere to write.
 pub fn check_replaceable(path: &Path) -> io::Result<()> {
     temporary_for(path).map(drop)
+}
+
+/// The error's own text would name the temporary file.
+pub fn cannot_write(path: &Path, why: &io::Error) -> Diagnostic {
+    let why = match why.kind() {
+        io::ErrorKind::NotFound => "its folder does not exist".into(),
+        kind => kind.to_string(),
+    };
+    Diagnostic::error("output", Span::NOWHERE, format!("cannot write `{}`: {why}", path.display()))
 }
 
 /// A pipe, a device or a link must not be replaced, and is written to.

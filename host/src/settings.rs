@@ -154,7 +154,7 @@ impl Settings {
             Profile::from_toml(&decode(&bytes))
                 .map_err(|why| format!("`{name}` is not a device profile: {why}"))
         };
-        let profile = if name.ends_with(".toml") {
+        let profile = if name.to_ascii_lowercase().ends_with(".toml") {
             read()
         } else {
             Profile::named(name).map_err(|why| why.to_string())

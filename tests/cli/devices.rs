@@ -58,7 +58,7 @@ fn the_calculator_names_the_limiter_in_words() {
 #[test]
 fn a_program_sees_the_device_that_it_is_given() {
     let folder = Folder::with(&[("ask.cu", PROPERTIES), ("format1.toml", include_str!("format1.toml"))]);
-    folder.write("mine.toml", folder.minicuda(&["devices", "t4"]).stdout.replace("= 40\n", "= 7\n"));
+    folder.write("MINE.TOML", folder.minicuda(&["devices", "t4"]).stdout.replace("= 40\n", "= 7\n"));
     folder.write(
         "short.toml",
         "\u{feff}format = 2\r\nbased_on = 'v100'\r\nmultiprocessors = 3\r\n[latency]\r\ndram = 9\r\n",
@@ -66,7 +66,7 @@ fn a_program_sees_the_device_that_it_is_given() {
     for (device, seen) in [
         ("gtx580", "200 32 16\n"),
         ("mi210", "900 64 104\n"),
-        ("mine.toml", "750 32 7\n"),
+        ("MINE.TOML", "750 32 7\n"),
         ("short.toml", "700 32 3\n"),
         ("format1.toml", "800 32 108\n"),
     ] {

@@ -49,7 +49,7 @@ fn masks_part_and_rejoin() {
 fn a_chosen_warp_shows_its_values_and_its_unused_lanes() {
     let outcome = trace(PATHS, &["--block", "2", "--warp", "1", "--show", "i"]);
     let mask = format!("####{}  0x0000000f", "-".repeat(28));
-    assert_in_order(&outcome, &["warp 1: threads 32 to 35", &mask, "i = 104 105 106 107   ."]);
+    assert_in_order(&outcome, &["warp 1: threads 32 to 35", &mask, "i = 104 105 106 107\n"]);
 }
 
 #[test]
@@ -126,6 +126,7 @@ fn the_lab_shows_output_once_and_never_overwrites_its_input() {
     folder.minicuda(&["lab", "a.cu"]).assert_prints("7 7\n");
     assert!(std::fs::read_to_string(folder.path("a.html")).unwrap().starts_with("<!doctype html>"));
     folder.minicuda(&["lab", "a.cu", "-o", "a.cu"]).assert_fails_saying(&["would overwrite `a.cu`"]);
+    folder.minicuda(&["lab", "a.cu", "-o", "no/a.html"]).assert_fails_saying(&["its folder does not exist"]);
 }
 
 #[test]

@@ -22,6 +22,7 @@ use strum::VariantNames;
 
 pub use self::terminal::table;
 use self::timeline::Activity;
+use crate::cannot_write;
 use crate::{check_replaceable, progress, replace_file};
 
 #[derive(Args, Clone, Default)]
@@ -111,10 +112,6 @@ impl Profiling {
         };
         session.launches.is_empty().then(|| error.with_help(help))
     }
-}
-
-fn cannot_write(path: &Path, why: &std::io::Error) -> Diagnostic {
-    Diagnostic::error("output", Span::NOWHERE, format!("cannot write `{}`: {}", path.display(), why.kind()))
 }
 
 fn show_progress(progress: Option<Progress>) {

@@ -33,7 +33,7 @@ impl Printer<'_> {
         self.heading(warp);
         let mut last_place = None;
         for (number, step) in warp.steps.iter().enumerate() {
-            step.assigned.iter().for_each(|assignment| self.assignment(assignment));
+            step.assigned.iter().for_each(|assignment| self.assignment(assignment, warp));
             let row = &walk.listing.rows[step.row as usize];
             if last_place.replace((&row.file, row.line, step.active))
                 != Some((&row.file, row.line, step.active))
@@ -103,14 +103,14 @@ impl Printer<'_> {
         }
     }
 
-    fn assignment(&mut self, assignment: &Assignment) {
+    fn assignment(&mut self, assignment: &Assignment, warp: &WarpWalk) {
         let name = &self.walk.variables[assignment.variable as usize].name;
         if !self.shown.iter().any(|shown| is_shown_by(name, shown)) {
             return;
         } else if let [value] = &assignment.values[..] {
             return self.line(format!("{:8}{name} = {value} in lanes {}", "", ranges(assignment.lanes)));
         }
-        let mut cells = vec!["."; self.walk.warp_size as usize];
+        let mut cells = vec!["."; warp.lanes.count() as usize];
         assignment.by_lane().for_each(|(lane, value)| cells[lane] = value);
         let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
         for (index, row) in cells.chunks(ROW).enumerate() {

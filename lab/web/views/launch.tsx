@@ -92,7 +92,11 @@ function Grid({ walk: { grid, warps }, state, go }: ViewProps): JSX.Element {
           );
         })}
         {range(count <= MOST_NUMBERED ? count : 0).map((index) => (
-          <text x={(index % columns) + 0.5} y={Math.floor(index / columns) + 0.6}>
+          <text
+            x={(index % columns) + 0.5}
+            y={Math.floor(index / columns) + 0.5}
+            font-size={Math.min(rows / 14, 0.5)}
+          >
             {index}
           </text>
         ))}

@@ -7,6 +7,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use minicuda_host::cannot_write;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::Settings;
 use minicuda_host::walk::Walking;
@@ -66,12 +67,10 @@ impl Lab {
         let (mut runner, mut is_first) = (Runner::new(), true);
         loop {
             let started = std::time::SystemTime::now();
-            let (report, has_succeeded) = self
-                .record(&mut runner, &device)
-                .map_err(|why| format.fail(&cannot("run minicuda", &why)))?;
+            let (report, has_succeeded) =
+                self.record(&mut runner, &device).map_err(|why| format.fail(&cannot_start(&why)))?;
             if report["walks"].is_array() || self.watch {
-                self.write(&report, &path)
-                    .map_err(|why| format.fail(&cannot(&format!("write `{}`", path.display()), &why)))?;
+                self.write(&report, &path).map_err(|why| format.fail(&cannot_write(&path, &why)))?;
                 let message = format!(
                     "wrote `{}`{}",
                     path.display(),
@@ -129,14 +128,13 @@ impl Lab {
         if self.run.files().iter().any(is_input) {
             return Err(super::usage(format!("the page would overwrite `{}`", path.display())).into());
         }
-        minicuda_host::check_replaceable(&path)
-            .map_err(|why| cannot(&format!("write `{}`", path.display()), &why))?;
+        minicuda_host::check_replaceable(&path).map_err(|why| cannot_write(&path, &why))?;
         Ok(path)
     }
 }
 
-fn cannot(deed: &str, why: &std::io::Error) -> Diagnostic {
-    Diagnostic::error("output", Span::NOWHERE, format!("cannot {deed}: {}", why.kind()))
+fn cannot_start(why: &std::io::Error) -> Diagnostic {
+    Diagnostic::error("lab", Span::NOWHERE, format!("cannot run the program: {why}"))
 }
 
 /// Is somebody at a desktop?

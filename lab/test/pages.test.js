@@ -147,7 +147,9 @@ test("a barrier that only some lanes reach leads to the others", async () => {
   );
   await withPage(browser, record(["wait.cu", "--check"], 1), async (page) => {
     await page.click("text=Go to the step");
-    assert.deepEqual([await currentLine(page), await lanes(page, "faulty")], [4, range(28, (n) => n + 4)]);
+    assert.deepEqual([await currentLine(page), await lanes(page, "faulty")], [3, range(4)]);
+    await press(page, "Shift+D");
+    assert.match(await text(page, ".narration"), /first lanes 4–31, then lanes 0–3/);
   });
 });
 

@@ -108,7 +108,10 @@ __global__ void wait() {
     if (threadIdx.x < 4) __syncthreads();
     else __syncthreads();
 }";
-    assert_in_order(&trace(source, &[]), &["a.cu:4", ">>>", "the one on line 3 (lanes 4-31)"]);
+    assert_in_order(
+        &trace(source, &[]),
+        &["lanes 4-31 go first", "a.cu:4", "a.cu:3", ">>>", "the one on line 4 (lanes 0-3)"],
+    );
 }
 
 #[test]

@@ -43,7 +43,7 @@ impl Printer<'_> {
             let (number_shown, mask) = (warp.steps_before + number as u64 + 1, self.picture(warp, step));
             let digits = walk.warp_size as usize / 4;
             self.line(format!("{number_shown:6}  {mask}  0x{:0digits$x}  {}", step.active.0, row.text));
-            self.remarks(step);
+            self.remarks(step, warp.steps.get(number + 1));
             for mark in walk.marks.iter().filter(|mark| (mark.warp, mark.step) == (index, number)) {
                 let noun = if mark.lanes.count() == 1 { "lane" } else { "lanes" };
                 self.line(format!("   >>>  {} ({noun} {})", mark.message, ranges(mark.lanes)));
@@ -91,14 +91,20 @@ impl Printer<'_> {
         (0..self.walk.warp_size as usize).map(symbol).collect()
     }
 
-    fn remarks(&mut self, step: &WalkStep) {
+    fn remarks(&mut self, step: &WalkStep, next: Option<&WalkStep>) {
         step.accesses.iter().for_each(|access| self.line(format!("{:8}{}", "", cost_of(access))));
         if let Some(taken) = step.taken.filter(|&taken| !taken.is_empty() && taken != step.active) {
+            // Lanes that go straight to the meeting point wait for the others.
+            let first = if next.is_some_and(|next| next.active == step.active - taken) {
+                step.active - taken
+            } else {
+                taken
+            };
             self.line(format!(
                 "{:8}the warp diverges: lanes {} go first, then {}",
                 "",
-                ranges(taken),
-                ranges(step.active - taken)
+                ranges(first),
+                ranges(step.active - first)
             ));
         }
     }

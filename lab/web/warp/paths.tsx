@@ -38,8 +38,11 @@ function describe({ walk, warp, step, index }: Moment): string {
     return `The recording of this warp stops here, with ${warp.stepsAfter} steps to go. \`--warp\` and \`--steps\` keep more.`;
   } else if (diverges(step)) {
     const taken = lanesOf(step.taken ?? "0");
-    const order = `first ${lanesInWords(taken)}, then ${lanesInWords(active.filter((lane) => !taken.includes(lane)))}`;
-    return `The warp diverges here, and runs one way at a time: ${order}.${isOptimisedAway(walk, step) ? " Optimised code has no branch here." : ""}`;
+    const ways = [taken, active.filter((lane) => !taken.includes(lane))].map(lanesInWords);
+    // Lanes that go straight to the meeting point wait for the others.
+    const next = lanesInWords(lanesOf(warp.steps[index + 1]?.active ?? step.active));
+    const [first, second] = next === ways[1] ? ways.reverse() : ways;
+    return `The warp diverges here, and runs one way at a time: first ${first}, then ${second}.${isOptimisedAway(walk, step) ? " Optimised code has no branch here." : ""}`;
   } else if (text.startsWith("bar.sync")) {
     return "A barrier: this warp waits until every other warp of the block has arrived.";
   }

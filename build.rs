@@ -10,6 +10,8 @@ const EXPORTS: &str = "{ global: cuda*; cublas*; curand*; nvtx*; __minicuda_*; l
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    // They are embedded, which cargo cannot see.
+    println!("cargo::rerun-if-changed=exercises");
     println!("cargo::rustc-check-cfg=cfg(own_library)");
     let Some(loader) = loader() else {
         println!("cargo::rustc-link-arg-bins=-rdynamic");

@@ -1,18 +1,26 @@
 //! A mini-CUDA compiler and virtual GPU.
 //!
-//! [`compile_file`] turns a `.cu` or `.simt` file into a [`Module`]. A [`Device`] loads that and launches its
-//! kernels. The `minicuda` command adds host code and rendering on top.
+//! A [`Compiler`] turns a `.cu` or `.simt` file into a [`Module`]. The `minicuda` command adds host code and
+//! rendering on top.
 
 #[doc(hidden)]
 pub mod cli;
-mod input;
-pub mod launch;
+mod compiler;
+mod error;
+mod launch;
+mod learn;
+mod module;
+mod pipeline;
 
-pub use input::{compile_file, read_source};
-pub use minicuda_compiler::diagnostic::{Diagnostic, Severity};
-pub use minicuda_compiler::ir::Module;
-pub use minicuda_compiler::source::{Sources, Span};
-pub use minicuda_compiler::{Compilation, Options as CompileOptions};
-pub use minicuda_vgpu::{
-    AllocationKind, Device, Dim3, Engine, LaunchConfig, LaunchError, Options as DeviceOptions, Profile, Simd,
-};
+pub use compiler::Compiler;
+pub use error::{Error, Result};
+pub use module::Module;
+pub use pipeline::Validation;
+
+/// The IR of a function, for [passes of your own](Module::with_pass). `docs/ir.md` describes the instructions.
+pub mod ir {
+    pub use minicuda_compiler::ir::{
+        Access, AtomicOp, Axis, BinaryOp, Block, BlockId, Comparison, Const, Function, Guard, Inst, Op,
+        Operand, Phi, Reconverge, Scalar, Space, Special, Terminator, Type, UnaryOp, Value,
+    };
+}

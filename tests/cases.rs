@@ -22,7 +22,7 @@ use std::process::ExitCode;
 
 use common::{ENGINES, Outcome, minicuda};
 use libtest_mimic::{Arguments, Failed, Trial};
-use minicuda::Engine;
+use minicuda_vgpu::Engine;
 use serde_json::Value;
 
 const STRICT_CHECK: [&str; 3] = ["check", "--deny", "leak"];

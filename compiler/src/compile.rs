@@ -5,10 +5,10 @@ use bumpalo::Bump;
 use crate::diagnostic::Diagnostic;
 use crate::interface::Interface;
 use crate::ir::Module;
-use crate::link::{Linked, Unit, link};
+use crate::link::{Linked, Unit, join};
 use crate::preprocess::{self, Loader, Preprocessed, preprocess_with_epilogue};
 use crate::source::Sources;
-use crate::syntax::{demangled, print, token};
+use crate::syntax::{demangled, token};
 use crate::{lower, passes, ptx, sema};
 
 /// Later errors are mostly echoes of the first ones.
@@ -35,22 +35,21 @@ pub struct Compilation {
     pub interface: Interface,
 }
 
-/// An early stage of the user's own code, as text.
-#[derive(Clone, Debug)]
-pub struct Dump {
-    pub sources: Sources,
-    pub diagnostics: Vec<Diagnostic>,
-    pub text: String,
-}
-
 /// Compiles the device code of a program that is all in the file at `path`.
 pub fn compile(path: &str, options: &Options, loader: &dyn Loader) -> Compilation {
+    let mut compilation = compile_without_passes(path, options, loader);
+    compilation.module.iter_mut().for_each(|module| passes::run(module, &options.passes));
+    compilation
+}
+
+/// Like [`compile`], but leaves the IR as it was lowered, with every variable in memory.
+pub fn compile_without_passes(path: &str, options: &Options, loader: &dyn Loader) -> Compilation {
     let Linked { sources, diagnostics, module, mut interfaces } =
-        link(vec![compile_unit(path, options, loader)], &options.passes);
+        join(vec![compile_unit(path, options, loader)]);
     Compilation { sources, diagnostics: tidy(diagnostics), module, interface: interfaces.remove(0) }
 }
 
-/// Compiles the device code of the file at `path`, for [`link`].
+/// Compiles the device code of the file at `path`, for [`link`](crate::link::link).
 pub fn compile_unit(path: &str, options: &Options, loader: &dyn Loader) -> Unit {
     let unit = compile_once(path, options, loader);
     if unit.object.is_some() || options.preprocess.whole_library {
@@ -60,7 +59,7 @@ pub fn compile_unit(path: &str, options: &Options, loader: &dyn Loader) -> Unit 
     compile_once(path, &with_whole_library(options), loader)
 }
 
-fn with_whole_library(options: &Options) -> Options {
+pub(crate) fn with_whole_library(options: &Options) -> Options {
     let preprocess = preprocess::Options { whole_library: true, ..options.preprocess.clone() };
     Options { preprocess, ..options.clone() }
 }
@@ -89,23 +88,8 @@ fn compile_once(path: &str, options: &Options, loader: &dyn Loader) -> Unit {
     Unit { sources: input.sources, diagnostics: tidy(diagnostics), object, interface }
 }
 
-/// The tokens after preprocessing.
-pub fn dump_tokens(path: &str, options: &Options, loader: &dyn Loader) -> Dump {
-    let Preprocessed { tokens, sources, diagnostics } =
-        preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader);
-    Dump { text: print::tokens(&tokens, &sources), sources, diagnostics }
-}
-
-/// The syntax trees of the declarations that device code uses.
-pub fn dump_ast(path: &str, options: &Options, loader: &dyn Loader) -> Dump {
-    let options = &with_whole_library(options);
-    let input = ptx::expand(preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader));
-    let (text, diagnostics) = check(&input, options, |checked| print::trees(checked.parsed.clone()));
-    Dump { sources: input.sources, diagnostics: tidy(diagnostics), text: text.unwrap_or_default() }
-}
-
 /// Type-checks the tokens and lends the result to `then`, unless an earlier stage has failed.
-fn check<R>(
+pub(crate) fn check<R>(
     input: &Preprocessed,
     options: &Options,
     then: impl FnOnce(&sema::Checked) -> R,
@@ -133,7 +117,7 @@ fn is_echo(earlier: &Diagnostic, later: &Diagnostic) -> bool {
 }
 
 /// Declarations are checked as they are needed, so put the messages back in source order, each once.
-fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+pub(crate) fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.line));
     diagnostics.dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
     let mut kept = [0, 0];

@@ -8,6 +8,7 @@
 pub mod analysis;
 mod compile;
 pub mod diagnostic;
+mod dump;
 pub mod entity;
 pub mod interface;
 pub mod ir;
@@ -20,5 +21,7 @@ mod ptx;
 mod sema;
 pub mod source;
 mod syntax;
+pub mod views;
 
-pub use compile::{Compilation, Dump, Options, compile, compile_unit, dump_ast, dump_tokens};
+pub use compile::{Compilation, Options, compile, compile_unit, compile_without_passes};
+pub use dump::{Dump, dump_ast, dump_tokens, unknown_kernel};

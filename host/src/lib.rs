@@ -12,6 +12,7 @@ mod bundle;
 pub mod call;
 pub mod check;
 mod conclusion;
+pub mod confine;
 pub mod lab;
 mod libraries;
 mod os;

@@ -6,7 +6,7 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::OnceLock;
 
 use libloading::os::unix as dl;
@@ -91,6 +91,38 @@ pub fn stand_in(name: &str, target: &str) -> String {
 /// Sets the `argv[0]` of a program.
 pub fn name_program(command: &mut Command, name: &OsStr) {
     command.arg0(name);
+}
+
+pub enum Resource {
+    Memory,
+    ProcessorSeconds,
+    FileSize,
+}
+
+/// Has the child start with a limit, where the system allows one.
+pub fn limit(command: &mut Command, resource: Resource, most: u64) {
+    let resource = match resource {
+        Resource::Memory => libc::RLIMIT_DATA,
+        Resource::ProcessorSeconds => libc::RLIMIT_CPU,
+        Resource::FileSize => libc::RLIMIT_FSIZE,
+    };
+    // SAFETY: `setrlimit` only reads its argument, and may be called between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(move || {
+            libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most });
+            Ok(())
+        });
+    }
+}
+
+pub fn spawn_as_group(command: &mut Command) -> io::Result<Child> {
+    command.process_group(0).spawn()
+}
+
+/// Ends a child of [`spawn_as_group`] that has not been waited for, and all that it has started.
+pub fn kill_group(child: &Child) {
+    // SAFETY: it touches no memory, and until the child is waited for, its number is not reused.
+    unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
 }
 
 /// Returns only if it fails.

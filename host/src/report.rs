@@ -42,7 +42,7 @@ impl Format {
     }
 }
 
-pub(crate) fn allows_color() -> bool {
+pub fn allows_color() -> bool {
     std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
@@ -73,7 +73,7 @@ fn json(diagnostic: &Diagnostic, sources: &Sources) -> String {
     format!("{object}\n")
 }
 
-pub(crate) fn draw(diagnostic: &Diagnostic, sources: &Sources, color: bool) -> String {
+pub fn draw(diagnostic: &Diagnostic, sources: &Sources, color: bool) -> String {
     let tint = match diagnostic.severity {
         Severity::Error => Color::Red,
         Severity::Warning => Color::Yellow,

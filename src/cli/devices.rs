@@ -4,8 +4,7 @@ use clap::Args;
 use minicuda_host::profile::table;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::Settings;
-
-use crate::Profile;
+use minicuda_vgpu::Profile;
 
 #[derive(Args)]
 #[command(

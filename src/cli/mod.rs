@@ -3,14 +3,14 @@
 mod cc;
 mod devices;
 mod ir;
-#[cfg(feature = "jit")]
-mod jit_listing;
 mod lab;
+mod learn;
 mod occupancy;
 mod options;
 mod run;
 mod toolkit;
 mod trace;
+mod watch;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -18,10 +18,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::source::Span;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::Settings;
-
-use crate::{Diagnostic, Span};
 
 const EXIT_STATUS: &str = "\
 Exit status: the program's own; 1 after an error that minicuda reports; 2 for a wrong command line.";
@@ -54,7 +54,9 @@ enum Command {
     /// Work out how many blocks fit in a multiprocessor
     Occupancy(occupancy::Calculator),
     /// Print a stage of the compiler
-    Ir(ir::Ir),
+    Ir(Box<ir::Ir>),
+    /// Work through graded exercises, or grade a class
+    Learn(learn::Learn),
     /// Stand in for nvcc, with its command line
     #[command(disable_help_flag = true)]
     Cc(cc::Cc),
@@ -74,6 +76,7 @@ pub fn main() -> ExitCode {
         Command::Devices(devices) => devices.execute(message_format.unwrap_or_default()),
         Command::Occupancy(calculator) => calculator.execute(message_format),
         Command::Ir(ir) => ir.execute(message_format),
+        Command::Learn(learn) => learn.execute(message_format.unwrap_or_default()),
         Command::Cc(cc) => cc.execute(message_format),
         Command::Toolkit(toolkit) => toolkit.execute(message_format.unwrap_or_default()),
     };
@@ -97,6 +100,17 @@ fn arguments() -> Vec<OsString> {
         }
     }
     words
+}
+
+trait OrReport<T> {
+    /// Prints the error, if there is one.
+    fn or_report(self, format: Format) -> Result<T, Reported>;
+}
+
+impl<T> OrReport<T> for crate::Result<T> {
+    fn or_report(self, format: Format) -> Result<T, Reported> {
+        self.map_err(|error| options::report_failure(format, &error.0))
+    }
 }
 
 /// An error in how a command was asked for.

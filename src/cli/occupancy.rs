@@ -4,10 +4,9 @@ use clap::Args;
 use minicuda_host::profile::table;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::Settings;
+use minicuda_vgpu::Profile;
 use minicuda_vgpu::{Occupancy, Resource};
 use serde_json::json;
-
-use crate::Profile;
 
 #[derive(Args)]
 pub struct Calculator {

@@ -1,12 +1,13 @@
 //! Options that several commands take, and what they turn into.
 
 use clap::{ArgAction, Args};
-use minicuda_compiler::interface::Interface;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::Settings;
-use minicuda_host::{DeviceOptions, build, with_big_stack};
+use minicuda_host::{DeviceOptions, build};
 
-use crate::{CompileOptions, Module, Profile};
+use minicuda_vgpu::Profile;
+
+use crate::Compiler;
 
 /// How to compile device code.
 #[derive(Args)]
@@ -34,8 +35,8 @@ impl Input {
         resolve(&Settings { device: self.device.clone(), ..given })
     }
 
-    pub fn compile_options(&self, profile: &Profile) -> CompileOptions {
-        self.device_options().for_compiler(profile.cuda_arch())
+    pub fn compiler(&self, profile: &Profile) -> Compiler {
+        Compiler::with(&self.device_options(), profile)
     }
 
     pub fn device_options(&self) -> DeviceOptions {
@@ -55,7 +56,7 @@ impl Input {
 }
 
 /// How to build host code.
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Host code")]
 pub struct Host {
     /// Link this host library; CUDA's own need no mention
@@ -106,17 +107,6 @@ pub fn resolve(given: &Settings) -> Result<(Settings, Profile), Reported> {
     let settings = given.or_environment().map_err(|error| given.format().fail(&error))?;
     let profile = settings.profile().map_err(|error| settings.format().fail(&error))?;
     Ok((settings, profile))
-}
-
-/// Compiles a file's device code and prints its diagnostics.
-pub fn compile(
-    file: &str,
-    options: &CompileOptions,
-    format: Format,
-) -> Result<(Module, Interface), Reported> {
-    let compiled = with_big_stack(|| crate::compile_file(file, options));
-    format.report_all(&compiled.diagnostics, &compiled.sources)?;
-    Ok((compiled.module.ok_or(Reported)?, compiled.interface))
 }
 
 /// Prints why a build failed.

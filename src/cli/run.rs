@@ -4,21 +4,24 @@ use std::ffi::OsString;
 use std::io::Read;
 
 use clap::Args;
+use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::source::Span;
 use minicuda_host::build::{self, Binary, Builder, Built, Language, Output, is_linker_input};
 use minicuda_host::check::Checks;
 use minicuda_host::profile::Profiling;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::{Execution, Settings};
 use minicuda_host::{Observed, call, process, with_big_stack};
+use minicuda_vgpu::Profile;
 
-use super::options::{Host, Input, compile, report_failure};
-use super::usage;
+use super::options::{Host, Input, report_failure};
+use super::{OrReport, usage};
+use crate::compiler::{is_ir, read_source};
 use crate::launch::{self, Needs, Plan};
-use crate::{CompileOptions, Diagnostic, Profile, Span};
 
 #[derive(Args)]
 pub struct Run {
-    /// Sources (.cu, .cpp, .c) and objects; or one executable from `minicuda cc`; or IR text in a .simt file
+    /// Sources (.cu, .cpp, .c) and objects; or one executable from `minicuda cc`; or IR in a .simt or .json file
     #[arg(required = true, value_name = "FILE")]
     files: Vec<String>,
     #[command(flatten)]
@@ -148,11 +151,11 @@ impl Run {
             is_linker_input(file) || matches!(Language::of(file), Some(Language::C | Language::Cpp))
         };
         match &self.files[..] {
-            [file] if file.ends_with(".simt") => Ok(false),
+            [file] if is_ir(file) => Ok(false),
             [file] if !is_host_only(file) => {
-                let options = self.input.compile_options(profile);
+                let options = self.input.compiler(profile).options;
                 let read = |path: &str| std::fs::read(path);
-                Ok(crate::read_source(file).is_ok()
+                Ok(read_source(file).is_ok()
                     && with_big_stack(|| {
                         minicuda_compiler::compile_unit(file, &options, &read).interface.has_main
                     }))
@@ -172,11 +175,14 @@ impl Run {
             let error = usage("there is no `main` to take the arguments after `--`");
             return Err(format.fail(&error.with_help("a kernel's arguments go in `--launch`")));
         }
-        let plan = Plan { launches: self.launches, saves: self.saves };
-        let Needs { instances, host_functions } = plan.needs(&crate::read_source(file).unwrap_or_default());
-        let mut options = CompileOptions { instances, ..self.input.compile_options(&profile) };
-        options.passes = options.passes.within(settings.pass_limits());
-        let (module, _) = compile(file, &options, format)?;
+        let plan = Plan { launches: self.launches, saves: self.saves, ..Plan::default() };
+        let text = read_source(file).or_report(format)?;
+        let Needs { instances, host_functions } = plan.needs(&text);
+        let compiler =
+            instances.iter().fold(self.input.compiler(&profile), |it, kernel| it.instantiate(kernel));
+        let module = compiler.compile_source(file, &text).or_report(format)?;
+        format.report_all(&module.warnings, &module.lowered.sources)?;
+        let module = module.ir_within(settings.pass_limits());
         let options = self.host.build_options(&self.input, &profile);
         let mut device = settings.new_device(profile).map_err(|error| format.fail(&error))?;
         // A kernel's name with no `<<<` is a slip, which `launch::run` explains.

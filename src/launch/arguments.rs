@@ -9,7 +9,7 @@ use minicuda_vgpu::{AllocationKind, Memory};
 use super::buffer::Buffer;
 use super::number::{Number, type_name};
 use super::syntax::{Argument, Call, Filler};
-use super::{Result, choices, error, npy};
+use super::{Array, Result, choices, error};
 
 /// `random` gives integers below this: they fit every type, and sums of many do not overflow.
 const RANDOM_INTEGERS: u64 = 100;
@@ -163,7 +163,7 @@ impl Binder<'_> {
     }
 
     fn load(&mut self, buffer: &mut Buffer, path: &Path) -> Checked<()> {
-        let array = npy::read(path)
+        let array = Array::read(path)
             .map_err(|problem| (format!("cannot read {}: {problem}", path.display()), None))?;
         self.store(buffer, array.shape.clone(), array.numbers())
     }

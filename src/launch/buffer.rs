@@ -48,12 +48,7 @@ impl Buffer {
     }
 
     fn item(&self, bytes: &[u8]) -> String {
-        let show = |bytes: &[u8]| match (self.element, bits_of(bytes)) {
-            // As a `double` it would need digits that a `float` does not have.
-            (Scalar::F32, bits) => format!("{:?}", f32::from_bits(bits as u32)),
-            (Scalar::Pred, bits) => (bits != 0).to_string(),
-            (element, bits) => Number::decode(element, bits).to_string(),
-        };
+        let show = |bytes: &[u8]| Number::decode(self.element, bits_of(bytes)).spelt_as(self.element);
         let numbers = bytes.chunks(self.element.size() as usize).map(show).collect::<Vec<_>>().join(", ");
         if self.group == 1 { numbers } else { format!("({numbers})") }
     }

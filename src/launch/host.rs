@@ -5,6 +5,7 @@
 
 use std::io::Write;
 
+use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::ir::ParamKind;
 use minicuda_compiler::lex::{Token, TokenKind, lex};
 use minicuda_compiler::source::{Sources, Span};
@@ -12,7 +13,7 @@ use minicuda_host::call::{Argument, HostFunction};
 use minicuda_vgpu::Device;
 
 use super::syntax::Call;
-use super::{Plan, Report, Result, Session, arguments, error, read_calls, read_save};
+use super::{Plan, Report, Result, Session, arguments, error, read_save};
 
 /// Like [`run`](super::run), for a plan whose calls are, in order, of these functions.
 ///
@@ -25,14 +26,14 @@ pub unsafe fn call_host(
     device: &mut Device,
     out: &mut dyn Write,
 ) -> Report {
-    let mut session = Session { device, out, buffers: Vec::new(), diagnostics: Vec::new() };
+    let mut session = Session::new(device, out);
     let result = session.call_all(functions, plan, &mut sources);
     session.report(result, sources)
 }
 
 impl Session<'_> {
     fn call_all(&mut self, functions: &[HostFunction], plan: &Plan, sources: &mut Sources) -> Result<()> {
-        let calls = read_calls(plan, sources)?;
+        let calls = plan.read(sources)?;
         let params: Vec<_> =
             calls.iter().zip(functions).map(|(call, function)| parameters(call, function, sources)).collect();
         let buffers = params.iter().flatten().filter(|(_, kind)| matches!(kind, ParamKind::Buffer { .. }));
@@ -86,7 +87,7 @@ impl Session<'_> {
         }
         if text.is_empty() {
             let message = format!("`{name}` changed no buffer");
-            self.diagnostics.push(crate::Diagnostic::note("launch", Span::NOWHERE, message));
+            self.diagnostics.push(Diagnostic::note("launch", Span::NOWHERE, message));
         }
         self.buffers.extend(buffers);
         self.print(text.as_bytes())

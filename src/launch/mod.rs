@@ -15,6 +15,8 @@ mod buffer;
 mod host;
 mod npy;
 mod number;
+mod plan;
+mod results;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -24,66 +26,28 @@ use std::path::Path;
 
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::ir::{FuncId, Function, Module, ParamKind};
-use minicuda_compiler::source::{SourceFile, Sources, Span};
+use minicuda_compiler::source::{Sources, Span};
+use minicuda_host::{cannot_write, replace_file};
 use minicuda_vgpu::{Device, LaunchError, Program};
 
 use self::buffer::Buffer;
 pub use self::host::call_host;
+pub use self::npy::Array;
+pub use self::plan::{Needs, Plan};
+pub use self::results::{Results, capture, interpreter, metered};
 use self::syntax::Call;
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
-/// What the command line asks for.
-#[derive(Clone, Debug, Default)]
-pub struct Plan {
-    /// If there are none, the file's `// launch:` comments are used.
-    pub launches: Vec<String>,
-    /// Each is `NAME=FILE.npy`.
-    pub saves: Vec<String>,
-}
-
-/// The run has failed if any diagnostic is an error.
-#[derive(Debug)]
-pub struct Report {
-    pub diagnostics: Vec<Diagnostic>,
-    /// The module's files, and one for each launch on the command line.
-    pub sources: Sources,
-}
+/// The run has failed if any diagnostic is an error. The sources are the module's, and the launches.
+pub type Report = minicuda_host::build::Messages;
 
 /// Runs the launches in order, until one fails. Their `printf` output and changed buffers go to `out`.
 pub fn run(module: Module, plan: &Plan, device: &mut Device, out: &mut dyn Write) -> Report {
     let mut sources = module.sources.clone();
-    let mut session = Session { device, out, buffers: Vec::new(), diagnostics: Vec::new() };
+    let mut session = Session::new(device, out);
     let result = session.run(module, plan, &mut sources);
-    session.report(result, sources)
-}
-
-/// What must be compiled for a plan.
-#[derive(Default)]
-pub struct Needs {
-    /// For [`Options::instances`](minicuda_compiler::Options::instances).
-    pub instances: Vec<String>,
-    /// If there are any, the plan is for [`call_host`].
-    pub host_functions: Vec<String>,
-}
-
-impl Plan {
-    /// `text` is the file's. A mistake in a launch is left for running it to report.
-    pub fn needs(&self, text: &str) -> Needs {
-        let file = SourceFile { name: String::new(), text: Some(text.into()), builtin: false };
-        let calls = read_calls(self, &mut Sources::from_iter([file])).unwrap_or_default();
-        if calls.iter().all(|call| call.config.is_none()) {
-            return Needs {
-                host_functions: calls.into_iter().map(|call| call.kernel).collect(),
-                ..Needs::default()
-            };
-        }
-        let templates = calls.iter().filter(|call| call.config.is_some() && call.kernel.contains('<'));
-        Needs {
-            instances: templates.map(|call| format!("void {}()", call.kernel)).collect(),
-            ..Needs::default()
-        }
-    }
+    session.report(result.map(drop), sources)
 }
 
 struct Session<'a> {
@@ -91,12 +55,21 @@ struct Session<'a> {
     out: &'a mut dyn Write,
     /// Oldest first. A name means the latest buffer that has it.
     buffers: Vec<Buffer>,
+    /// The addresses of those that a launch has changed.
+    changed: Vec<u64>,
+    /// Otherwise only what kernels print goes to `out`.
+    shows_buffers: bool,
     diagnostics: Vec<Diagnostic>,
 }
 
-impl Session<'_> {
-    fn run(&mut self, module: Module, plan: &Plan, sources: &mut Sources) -> Result<()> {
-        let calls = read_calls(plan, sources)?;
+impl<'a> Session<'a> {
+    fn new(device: &'a mut Device, out: &'a mut dyn Write) -> Self {
+        let (buffers, changed, diagnostics) = Default::default();
+        Self { device, out, buffers, changed, shows_buffers: true, diagnostics }
+    }
+
+    fn run(&mut self, module: Module, plan: &Plan, sources: &mut Sources) -> Result<Program> {
+        let calls = plan.read(sources)?;
         if calls.is_empty() {
             return Err(nothing_to_run(&module));
         }
@@ -111,7 +84,8 @@ impl Session<'_> {
         for (call, kernel) in calls.iter().zip(kernels) {
             self.launch(&program, kernel, call)?;
         }
-        saves.into_iter().try_for_each(|(name, path)| self.save(name, path))
+        saves.into_iter().try_for_each(|(name, path)| self.save(name, path))?;
+        Ok(program)
     }
 
     fn report(mut self, result: Result<()>, sources: Sources) -> Report {
@@ -129,13 +103,14 @@ impl Session<'_> {
         for (buffer, before) in bound.buffers.iter().zip(before) {
             let after = buffer.bytes(self.device.memory_mut());
             if result.is_ok() && after != before {
-                text.extend(buffer.show(after).bytes());
+                self.changed.push(buffer.address);
+                text.extend(self.shows_buffers.then(|| buffer.show(after)).unwrap_or_default().bytes());
             }
         }
         self.buffers.extend(bound.buffers);
         self.diagnostics.extend(self.device.take_diagnostics());
         self.print(&text)?;
-        if result.is_ok() && text.is_empty() {
+        if result.is_ok() && text.is_empty() && self.shows_buffers {
             let message = format!("`{}` changed no buffer and printed nothing", call.kernel);
             self.diagnostics.push(Diagnostic::note("launch", call.kernel_span, message));
         }
@@ -161,37 +136,14 @@ impl Session<'_> {
         let problem = |problem: String| error(Span::NOWHERE, format!("cannot save `{name}`: {problem}"));
         let buffer = self.buffers.iter().rfind(|buffer| buffer.name == name);
         let buffer = buffer.ok_or_else(|| problem("it is a null pointer".into()))?;
-        let written = npy::write(path, buffer.element, &buffer.shape, buffer.bytes(self.device.memory_mut()));
-        Ok(written.map_err(|cause| problem(format!("{}: {cause}", path.display())))?)
+        let bytes = buffer.bytes(self.device.memory_mut());
+        let written = replace_file(path, |file| npy::write(file, buffer.element, &buffer.shape, bytes));
+        Ok(written.map_err(|why| problem(cannot_write(path, &why).message))?)
     }
 }
 
 fn error(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("launch", span, message)
-}
-
-/// The launches of the command line or, failing that, of the comments.
-fn read_calls(plan: &Plan, sources: &mut Sources) -> Result<Vec<Call>> {
-    let mut calls = Vec::new();
-    for text in &plan.launches {
-        let file = sources.push(SourceFile {
-            name: "<--launch>".into(),
-            text: Some(text[..].into()),
-            builtin: false,
-        });
-        calls.extend(syntax::parse(text, Span { file, line: 1, column: 1, len: 1 }, Path::new(""))?);
-    }
-    for (file, source) in sources.iter().filter(|(_, source)| plan.launches.is_empty() && !source.builtin) {
-        let folder = Path::new(&source.name).parent().unwrap_or(Path::new(""));
-        for (line, whole) in (1..).zip(source.text.as_deref().unwrap_or_default().lines()) {
-            let comment = whole.trim_start().strip_prefix("//");
-            if let Some(text) = comment.and_then(|comment| comment.trim_start().strip_prefix("launch:")) {
-                let column = (whole.chars().count() - text.chars().count()) as u32 + 1;
-                calls.extend(syntax::parse(text, Span { file, line, column, len: 1 }, folder)?);
-            }
-        }
-    }
-    Ok(calls)
 }
 
 fn nothing_to_run(module: &Module) -> Box<Diagnostic> {
@@ -206,13 +158,17 @@ fn nothing_to_run(module: &Module) -> Box<Diagnostic> {
 }
 
 fn example_launch(kernel: &Function) -> String {
+    format!("{}<<<1, 32>>>({})", kernel.source_name(), example_arguments(kernel, 32, "iota(32)"))
+}
+
+pub fn example_arguments(kernel: &Function, integer: u32, buffer: &str) -> String {
     let arguments = kernel.params.iter().map(|param| match param.kind {
-        ParamKind::Scalar(scalar) if scalar.is_integer() => "32",
-        ParamKind::Scalar(scalar) if scalar.is_float() => "1.0",
-        ParamKind::Scalar(_) | ParamKind::Aggregate { .. } => "0",
-        ParamKind::Buffer { .. } => "iota(32)",
+        ParamKind::Scalar(scalar) if scalar.is_integer() => integer.to_string(),
+        ParamKind::Scalar(scalar) if scalar.is_float() => "1.5".into(),
+        ParamKind::Scalar(_) | ParamKind::Aggregate { .. } => "0".into(),
+        ParamKind::Buffer { .. } => buffer.into(),
     });
-    format!("{}<<<1, 32>>>({})", kernel.source_name(), arguments.collect::<Vec<_>>().join(", "))
+    arguments.collect::<Vec<_>>().join(", ")
 }
 
 /// The kernel that a launch names. Overloads are told apart by their number of parameters.
@@ -221,11 +177,7 @@ fn find_kernel(module: &Module, call: &Call) -> Result<FuncId> {
         let error = error(call.kernel_span, format!("expected `<<<` after `{}`", call.kernel));
         return Err(error.with_help("one run either launches kernels or calls host functions").into());
     }
-    let has_name = |func: &Function| {
-        let with_template_arguments = func.name.split('(').next().unwrap_or_default().replace(' ', "");
-        func.source_name() == call.kernel || with_template_arguments == call.kernel.replace(' ', "")
-    };
-    let named: Vec<_> = module.kernels().filter(|(_, func)| has_name(func)).collect();
+    let named: Vec<_> = module.kernels().filter(|(_, func)| call.names(func)).collect();
     let fitting: Vec<_> =
         named.iter().filter(|(_, func)| func.params.len() == call.arguments.len()).collect();
     let declared = |func: &Function| module.user_span(func.loc);

@@ -84,6 +84,26 @@ impl Number {
         }
     }
 
+    pub fn is_near(self, expected: Number, tolerance: Option<f64>) -> bool {
+        let (found, wanted) = (self.as_float(), expected.as_float());
+        match (self, expected, tolerance) {
+            (Number::Integer(found), Number::Integer(wanted), _) => found == wanted,
+            (Number::Integer(_), ..) => found == wanted,
+            _ if found.to_bits() == wanted.to_bits() || (found.is_nan() && wanted.is_nan()) => true,
+            (.., Some(most)) => wanted.is_finite() && (found - wanted).abs() <= most * wanted.abs().max(1.0),
+            (.., None) => false,
+        }
+    }
+
+    pub fn spelt_as(self, format: Scalar) -> String {
+        match format {
+            // As a `double` it would need digits that a `float` does not have.
+            Scalar::F32 => format!("{:?}", self.as_float() as f32),
+            Scalar::Pred => (self.as_float() != 0.0).to_string(),
+            _ => self.to_string(),
+        }
+    }
+
     fn as_float(self) -> f64 {
         match self {
             Number::Integer(value) => value as f64,

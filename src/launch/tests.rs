@@ -35,7 +35,7 @@ bb0:
 fn run_file(comments: &str, launches: &[&str], saves: &[&str]) -> String {
     let parsed = ir::parse("test.simt", &format!("{comments}{KERNELS}"));
     let owned = |texts: &[&str]| texts.iter().map(|&text| text.into()).collect();
-    let plan = Plan { launches: owned(launches), saves: owned(saves) };
+    let plan = Plan { launches: owned(launches), saves: owned(saves), ..Plan::default() };
     let mut device = Device::new(Profile::default(), Options::default()).unwrap();
     let mut out = Vec::new();
     let report = run(

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use minicuda::Engine;
+use minicuda_vgpu::Engine;
 
 use crate::common::ENGINES;
 use crate::{Folder, Outcome};

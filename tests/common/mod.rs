@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use minicuda::{Engine, Simd};
+use minicuda_vgpu::{Engine, Simd};
 use serde_json::Value;
 
 /// The command, with a cache that all tests share and that `cargo clean` removes.

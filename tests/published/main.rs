@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use common::{Outcome, minicuda};
-use minicuda::Profile;
+use minicuda_vgpu::Profile;
 use serde::Deserialize;
 use serde_json::Value;
 

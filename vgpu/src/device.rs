@@ -12,8 +12,8 @@ use crate::memory::Heap;
 use crate::profiler::{self, LaunchReport, Profiler};
 use crate::walk::{self, Recording, Walker};
 use crate::{
-    AllocationKind, CheckOptions, Checker, Engine, Fault, LaunchConfig, Limit, Memory, Observer, Options,
-    Profile, Program, interp,
+    AllocationKind, CheckOptions, Checker, Engine, Fault, LaunchConfig, Limit, Memory, Meter, Observer,
+    Options, Profile, Program, interp,
 };
 
 const DEFAULT_PRINTF_LIMIT: usize = 8 << 20;
@@ -39,6 +39,7 @@ pub struct Device {
     checker: Option<Box<Checker>>,
     profiler: Option<Box<Profiler>>,
     walker: Option<Box<Walker>>,
+    meter: Option<Meter>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -90,6 +91,7 @@ impl Device {
             checker: None,
             profiler: None,
             walker: None,
+            meter: None,
         })
     }
 
@@ -135,6 +137,16 @@ impl Device {
 
     pub fn stop_recording(&mut self) -> Recording {
         self.walker.take().map(|walker| walker.finish()).unwrap_or_default()
+    }
+
+    /// Has later launches interpreted and counted, unless something else watches them. They fail once they have
+    /// run `limit` warp instructions between them.
+    pub fn start_metering(&mut self, limit: u64) {
+        self.meter = Some(Meter::new(limit));
+    }
+
+    pub fn stop_metering(&mut self) -> Meter {
+        self.meter.take().unwrap_or_default()
     }
 
     /// Places and initialises the variables of a module, which must have passed the verifier.
@@ -312,6 +324,7 @@ impl Device {
             (Some(walker), checker, _) => walker.run_grid(grid, &mut self.pool, checker, &self.memory),
             (None, Some(checker), _) => checker.run_grid(grid, &mut self.pool, None),
             (None, None, Some(profiler)) => profiler.run_grid(grid, &mut self.pool),
+            (None, None, None) if let Some(meter) = &mut self.meter => Ok(meter.run_grid(grid)),
             (None, None, None) => grid.run(&mut self.pool),
         })?;
         self.output.extend(outcome.output);

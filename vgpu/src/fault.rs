@@ -44,6 +44,8 @@ pub enum FaultKind {
     BadFree { address: u64 },
     /// Every thread waits for another. Only a checker finds this; otherwise the launch never ends.
     Deadlock,
+    /// A [`Meter`](crate::Meter) has run out.
+    StepLimit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +86,11 @@ impl Fault {
                 "print the values in the condition with `printf`, just before it".into(),
             ),
             FaultKind::Deadlock => ("deadlock", "waits for ever".into(), "find out what it waits for".into()),
+            FaultKind::StepLimit => (
+                "step-limit",
+                "is still running when the limit on instructions is reached".into(),
+                "check that every loop ends, in every thread".into(),
+            ),
             FaultKind::Trap => ("trap", "executes a trap".into(), "find out why the kernel gets here".into()),
             FaultKind::StackOverflow => (
                 "stack-overflow",

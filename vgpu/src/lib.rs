@@ -22,6 +22,7 @@ mod jit;
 mod launch;
 mod machine;
 mod memory;
+mod meter;
 mod occupancy;
 mod options;
 mod os;
@@ -39,6 +40,7 @@ pub use interp::{LaneMask, MemoryAccess, Observer, Step};
 #[cfg(feature = "jit")]
 pub use jit::Stage;
 pub use memory::{Allocation, AllocationKind, Memory, MemoryError};
+pub use meter::Meter;
 pub use occupancy::{Occupancy, Resource};
 pub use options::{Engine, Options, Simd};
 pub use profile::{Core, HostLink, Latencies, MemorySystem, Profile, ProfileError, Scheduling};

@@ -17,7 +17,7 @@ pub use linear_order::{LinearOrder, Position, Step};
 pub use liveness::Liveness;
 pub use loops::{Loop, LoopId, Loops};
 pub use reconvergence::annotate_reconvergence;
-pub use uniformity::{Scope, Uniformity, Verdict};
+pub use uniformity::{Cause, Scope, Uniformity, Verdict};
 
 use crate::ir::Function;
 

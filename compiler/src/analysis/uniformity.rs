@@ -34,8 +34,22 @@ pub enum Verdict {
     Pooled,
 }
 
+/// Why a value varies. Following the operands leads back to where the lanes began to differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// It does by nature, like `threadIdx.x` or the result of an atomic.
+    Instruction(Op),
+    /// A device function may be called with anything.
+    Parameter,
+    Operand(Value),
+    /// This operand is uniform inside its loop, but each lane takes away the value of its own last round.
+    LoopExit(Value),
+    /// It is a phi in this block, where lanes that took different paths meet.
+    Join(BlockId),
+}
+
 pub struct Uniformity {
-    varying: Table<Value, bool>,
+    varying: Table<Value, Option<Cause>>,
     divergent: Table<BlockId, bool>,
     /// For each step, the later steps at which other lanes may be waiting while it runs.
     waiting: Table<Position, BTreeSet<Position>>,
@@ -72,13 +86,15 @@ impl Uniformity {
         verdict: impl Fn(&Inst) -> Verdict,
     ) -> Self {
         let mut facts = Self {
-            varying: Table::filled(func.values.len(), false),
+            varying: Table::filled(func.values.len(), None),
             divergent: Table::filled(func.blocks.len(), false),
             waiting: Table::filled(order.steps.len(), BTreeSet::new()),
             meeting: Table::filled(order.steps.len(), false),
             early_exits: Table::filled(flow.loops.count(), BTreeSet::new()),
         };
-        func.params.iter().for_each(|param| facts.varying[param.value] = !func.is_kernel);
+        func.params
+            .iter()
+            .for_each(|param| facts.varying[param.value] = (!func.is_kernel).then_some(Cause::Parameter));
         let defined_in = func.defining_blocks();
         let mut solver = Solver { func, flow, order, defined_in, facts, changed: true };
         while std::mem::take(&mut solver.changed) {
@@ -94,7 +110,12 @@ impl Uniformity {
 
     /// Is it uniform where it is defined? After a loop with [early exits](Self::early_exits) it may not be.
     pub fn is_uniform(&self, operand: Operand) -> bool {
-        !operand.as_value().is_some_and(|value| self.varying[value])
+        operand.as_value().is_none_or(|value| self.cause(value).is_none())
+    }
+
+    /// `None` if it is uniform where it is defined.
+    pub fn cause(&self, value: Value) -> Option<Cause> {
+        self.varying[value]
     }
 
     /// May the lanes go different ways at the end of `block`?
@@ -127,25 +148,25 @@ impl Solver<'_> {
         let block = &self.func.blocks[id];
         for phi in &block.phis {
             let mut reachable = phi.incoming.iter().filter(|&&(from, _)| self.flow.cfg.is_reachable(from));
-            if reachable.any(|&(from, operand)| {
-                self.facts.meeting[self.order.destination(from, id)] || self.varies_in(operand, from)
-            }) {
-                self.mark_varying(phi.result);
-            }
+            let cause = reachable.find_map(|&(from, operand)| {
+                let lanes_meet = self.facts.meeting[self.order.destination(from, id)];
+                lanes_meet.then_some(Cause::Join(id)).or_else(|| self.varies_in(operand, from))
+            });
+            self.mark(phi.result, cause);
         }
         for inst in &block.insts {
-            let varies = match verdict(inst) {
-                Verdict::LikeOperands => inst.operands().any(|operand| self.varies_in(operand, id)),
-                Verdict::Pooled => inst.operands().skip(1).any(|operand| self.varies_in(operand, id)),
-                fixed => fixed == Verdict::Varying,
+            let cause = match verdict(inst) {
+                Verdict::LikeOperands => inst.operands().find_map(|operand| self.varies_in(operand, id)),
+                Verdict::Pooled => inst.operands().skip(1).find_map(|operand| self.varies_in(operand, id)),
+                Verdict::Varying => Some(Cause::Instruction(inst.op)),
+                Verdict::Uniform => None,
             };
-            if varies {
-                inst.results.iter().for_each(|&result| self.mark_varying(result));
-            }
+            inst.results.iter().for_each(|&result| self.mark(result, cause));
         }
         let targets = block.terminator.successors().iter().map(|&to| self.order.destination(id, to));
         let targets: Vec<Position> = targets.collect();
-        let diverges = targets.len() > 1 && block.terminator.operand().is_some_and(|c| self.varies_in(c, id));
+        let diverges =
+            targets.len() > 1 && block.terminator.operand().and_then(|c| self.varies_in(c, id)).is_some();
         self.facts.divergent[id] = diverges;
         if diverges || targets.is_empty() {
             self.send_lanes(position, &targets);
@@ -179,17 +200,23 @@ impl Solver<'_> {
         }
     }
 
-    fn varies_in(&self, operand: Operand, user: BlockId) -> bool {
-        let Operand::Value(value) = operand else { return false };
+    fn varies_in(&self, operand: Operand, user: BlockId) -> Option<Cause> {
+        let value = operand.as_value()?;
+        if self.facts.varying[value].is_some() {
+            return Some(Cause::Operand(value));
+        }
         let loops = &self.flow.loops;
         let mut left = loops.around(self.defined_in[value]).take_while(|&id| !loops.contains(id, user));
         // Lanes that leave for a place beyond the user, as by `return`, never bring their value to it.
         let reaches_user = |exit: &Position| *exit <= self.order.position(user);
-        self.facts.varying[value]
-            || left.any(|id| self.facts.early_exits[id].first().is_some_and(reaches_user))
+        left.any(|id| self.facts.early_exits[id].first().is_some_and(reaches_user))
+            .then_some(Cause::LoopExit(value))
     }
 
-    fn mark_varying(&mut self, value: Value) {
-        self.changed |= !std::mem::replace(&mut self.facts.varying[value], true);
+    /// The first cause stays, so causes never go round in a circle.
+    fn mark(&mut self, value: Value, cause: Option<Cause>) {
+        if cause.is_some() && self.facts.varying[value].is_none() {
+            (self.facts.varying[value], self.changed) = (cause, true);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! IR to text.
+//! IR to a [`Listing`], and so to text.
 //!
 //! ```text
 //!     // 4 |     if (i < n) y[i] = a * x[i];
@@ -11,363 +11,215 @@
 
 use std::fmt;
 
-use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
-
+use super::json::Arg;
+use super::listing::{File, Line, Listing, Parameter, Routine, Section, Variable, symbol};
+use super::names::{Names, Numbering};
+use super::places::Places;
 use super::*;
 use crate::entity::Table;
-use crate::source::{FileId, Span};
 
-/// The column at which locations start, out of the way of the instructions.
-const LOCATION_COLUMN: usize = 72;
+const VERSION: u32 = 1;
 
 /// The text of a module, which [`parse`](super::parse()) reads back.
 pub fn print(module: &Module) -> String {
-    Printer::new(module, true).module()
+    Listing::of(module).to_string()
 }
 
 /// Like [`print()`], without source lines and locations.
 pub fn print_bare(module: &Module) -> String {
-    Printer::new(module, false).module()
-}
-
-/// The text of one function. `module` supplies its callees, globals and locations, and need not contain it.
-pub fn print_function(module: &Module, func: &Function) -> String {
-    let mut printer = Printer::new(module, true);
-    printer.function(func);
-    printer.text
+    Listing::of(module).bare().to_string()
 }
 
 /// For each block, the text of its phis, its instructions and its terminator, without locations.
 pub fn print_blocks(module: &Module, func: &Function) -> Table<BlockId, Vec<String>> {
-    let names = Names::new(module, func);
-    let lines = |block: &Block| {
-        let (phis, insts) =
-            (block.phis.iter().map(|it| names.phi(it)), block.insts.iter().map(|it| names.inst(it)));
-        phis.chain(insts).chain([names.terminator(&block.terminator)]).collect()
-    };
-    func.blocks.values().map(lines).collect()
+    let blocks = Routine::of(module, func, &mut Names::default()).blocks;
+    blocks.iter().map(|block| block.insts.iter().map(Line::to_string).collect()).collect()
 }
 
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&print(self))
+        Listing::of(self).fmt(f)
     }
 }
 
-struct Printer<'m> {
-    module: &'m Module,
-    with_locations: bool,
-    text: String,
-    /// The files that locations have named so far.
-    files: IndexSet<FileId>,
-    lines: FxHashMap<FileId, Vec<&'m str>>,
-    last_quoted: Option<(FileId, u32)>,
-    /// The library calls so far, by place and name. Macros and unrolling put several in one place.
-    calls: FxHashMap<(String, &'m str), IndexSet<Loc>>,
-}
-
-impl<'m> Printer<'m> {
-    fn new(module: &'m Module, with_locations: bool) -> Self {
-        let (text, files, lines, calls) = Default::default();
-        Self { module, with_locations, text, files, lines, last_quoted: None, calls }
-    }
-
-    fn module(mut self) -> String {
-        let module = self.module;
-        if !module.globals.is_empty() {
-            self.text.push('\n');
-        }
-        module.globals.values().for_each(|global| self.line(&global_text(module, global), global.loc));
-        for func in module.functions.values() {
-            self.text.push('\n');
-            self.function(func);
-        }
-        let files = self.files.iter().enumerate().map(|(number, &id)| {
-            let file = &module.sources[id];
-            let builtin = if file.builtin { " builtin" } else { "" };
-            format!(".file {number} {}{builtin}\n", quote(file.name.as_bytes(), true))
-        });
-        format!(".version 1\n{}{}", files.collect::<String>(), self.text)
-    }
-
-    fn function(&mut self, func: &Function) {
-        let names = Names::new(self.module, func);
-        self.last_quoted = None;
-        self.line(&names.header(), func.loc);
-        for (id, slot) in func.slots.iter() {
-            let name = &names.slots[id];
-            self.line(&format!("    .local &{name} size {} align {}", slot.size, slot.align), slot.loc);
-        }
-        for (id, block) in func.blocks.iter() {
-            self.text += &format!("{id:?}:\n");
-            // A phi's location is its variable's declaration, which would only interrupt the source lines.
-            block.phis.iter().for_each(|phi| self.line(&format!("    {}", names.phi(phi)), phi.loc));
-            block.insts.iter().for_each(|inst| self.statement(&names.inst(inst), inst.loc));
-            let terminator = names.terminator(&block.terminator);
-            match block.terminator.operand() {
-                Some(_) => self.statement(&terminator, block.terminator_loc),
-                None => self.line(&format!("    {terminator}"), block.terminator_loc),
-            }
-        }
-        self.text += "}\n";
-    }
-
-    fn statement(&mut self, text: &str, loc: Loc) {
-        if self.with_locations {
-            self.quote_source(self.module.user_span(loc));
-        }
-        self.line(&format!("    {text}"), loc);
-    }
-
-    fn quote_source(&mut self, span: Span) {
-        if span.line == 0 || self.last_quoted.replace((span.file, span.line)) == Some((span.file, span.line))
-        {
-            return;
-        }
-        let file = &self.module.sources[span.file];
-        // Hand-written IR is its own source, and quoting it would show every instruction twice.
-        let text = file.text.as_deref().filter(|_| !file.name.ends_with(".simt")).unwrap_or_default();
-        let lines = self.lines.entry(span.file).or_insert_with(|| text.lines().map(str::trim_end).collect());
-        if let Some(&line) = lines.get(span.line as usize - 1).filter(|line| !line.is_empty()) {
-            let place = self.place(span);
-            self.text += &format!("    // {place} | {line}\n");
-        }
-    }
-
-    fn line(&mut self, text: &str, loc: Loc) {
-        self.text += text;
-        if self.with_locations {
-            let padding = LOCATION_COLUMN.saturating_sub(text.chars().count());
-            let (chain, call) = (self.chain(loc), self.library_call(loc).unwrap_or_default());
-            self.text += &format!("{:padding$} #{chain}{call}", "");
-            match self.module.locations[loc].unroll {
-                Some(Unroll::Fully) => self.text += " unroll",
-                Some(Unroll::By(count)) => self.text += &format!(" unroll {count}"),
-                None => {}
-            }
-        }
-        self.text.push('\n');
-    }
-
-    fn chain(&mut self, loc: Loc) -> String {
-        let module = self.module;
-        module.inlining_chain(loc).map(|span| self.span(span)).collect::<Vec<_>>().join(" < ")
-    }
-
-    /// ` in sinf`, and ` in sinf 2` for the second call from the same place.
-    fn library_call(&mut self, loc: Loc) -> Option<String> {
-        let (call, name) = self.module.library_call(loc)?;
-        let place = self.chain(call);
-        Some(match self.calls.entry((place, name)).or_default().insert_full(call).0 {
-            0 => format!(" in {}", symbol(name)),
-            earlier => format!(" in {} {}", symbol(name), earlier + 1),
-        })
-    }
-
-    fn span(&mut self, span: Span) -> String {
-        if span.line == 0 {
-            "0".to_owned()
-        } else {
-            format!("{}:{}+{}", self.place(span), span.column, span.len)
-        }
-    }
-
-    /// `FILE/LINE`, or just `LINE` in the first file.
-    fn place(&mut self, span: Span) -> String {
-        match self.files.insert_full(span.file).0 {
-            0 => span.line.to_string(),
-            file => format!("{file}/{}", span.line),
-        }
+impl Listing {
+    pub fn of(module: &Module) -> Self {
+        let mut places = Places::new(module);
+        let globals = module.globals.values().map(|global| list_global(global, &mut places)).collect();
+        let list = |func| Printer::new(module, func, &mut Names::default()).routine(&mut places);
+        let functions = module.functions.values().map(list).collect();
+        let files = places.files.iter().map(|&id| &module.sources[id]);
+        let files = files.map(|file| File { name: file.name.clone(), builtin: file.builtin }).collect();
+        Listing { version: VERSION, files, globals, functions }
     }
 }
 
-fn global_text(module: &Module, global: &Global) -> String {
+impl Routine {
+    /// `module` supplies the function's callees, globals and locations, and need not contain it.
+    pub fn of(module: &Module, func: &Function, names: &mut Names) -> Self {
+        Printer::new(module, func, names).routine(&mut Places::new(module))
+    }
+}
+
+fn list_global(global: &Global, places: &mut Places) -> Variable {
     let kind = match global.kind {
-        GlobalKind::Plain => "",
-        GlobalKind::Managed => " managed",
-        GlobalKind::Dynamic => " dynamic",
+        GlobalKind::Plain => None,
+        GlobalKind::Managed => Some("managed".into()),
+        GlobalKind::Dynamic => Some("dynamic".into()),
     };
-    let Global { space, size, align, .. } = global;
-    let mut text = format!(".{space}{kind} ${} size {size} align {align}", symbol(&global.name));
-    if !global.init.is_empty() {
-        text += &format!(" = {}", initialiser(&global.init));
+    let globals = &places.module.globals;
+    Variable {
+        name: global_name(global),
+        space: global.space.to_string(),
+        kind,
+        size: global.size,
+        align: global.align,
+        init: global.init.clone(),
+        relocations: global
+            .relocations
+            .iter()
+            .map(|it| (it.offset, global_name(&globals[it.target])))
+            .collect(),
+        loc: Some(places.field(global.loc)),
     }
-    for relocation in &global.relocations {
-        text += &format!(" reloc {} ${}", relocation.offset, symbol(&module.globals[relocation.target].name));
-    }
-    text
 }
 
-/// A string if the bytes look like one; otherwise hexadecimal, in groups of four bytes.
-fn initialiser(bytes: &[u8]) -> String {
-    let text = bytes.strip_suffix(&[0]).unwrap_or(bytes);
-    if !text.is_empty() && text.iter().all(|&byte| byte.is_ascii_graphic() || b" \t\n".contains(&byte)) {
-        return quote(bytes, false);
-    }
-    let group = |group: &[u8]| group.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
-    format!("{{{}}}", bytes.chunks(4).map(group).collect::<Vec<_>>().join(" "))
+fn global_name(global: &Global) -> String {
+    format!("${}", symbol(&global.name))
 }
 
-/// The name of a function or a global, in quotes unless it is a plain word.
-fn symbol(name: &str) -> String {
-    let is_word = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
-    if is_word { name.to_owned() } else { quote(name.as_bytes(), true) }
-}
-
-fn quote(bytes: &[u8], keep_unicode: bool) -> String {
-    let mut text = vec![b'"'];
-    for &byte in bytes {
-        match byte {
-            b'"' | b'\\' => text.extend([b'\\', byte]),
-            b'\n' => text.extend(b"\\n"),
-            b' '..=b'~' => text.push(byte),
-            0x80.. if keep_unicode => text.push(byte),
-            _ => text.extend(format!("\\{byte:02x}").bytes()),
-        }
-    }
-    text.push(b'"');
-    String::from_utf8_lossy(&text).into_owned()
-}
-
-/// What a function's registers and slots are called in its listing.
-struct Names<'a> {
+/// Spells one function.
+struct Printer<'a> {
     module: &'a Module,
     func: &'a Function,
     values: Table<Value, String>,
     slots: Table<SlotId, String>,
 }
 
-/// Makes names unique: `sum`, `sum.2`, `sum.3`, and plain numbers for what has no name.
-#[derive(Default)]
-struct Numbering(FxHashMap<String, u32>);
-
-impl Numbering {
-    fn next(&mut self, name: &str) -> String {
-        let mut name: String =
-            name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-        if name.starts_with(|c: char| c.is_ascii_digit()) {
-            name.insert(0, '_');
-        }
-        let count = self.0.entry(name.clone()).or_default();
-        *count += 1;
-        match *count {
-            count if name.is_empty() => count.to_string(),
-            1 => name,
-            count => format!("{name}.{count}"),
-        }
-    }
-}
-
-impl<'a> Names<'a> {
-    fn new(module: &'a Module, func: &'a Function) -> Self {
-        let mut values = Table::filled(func.values.len(), "?".to_owned());
+impl<'a> Printer<'a> {
+    fn new(module: &'a Module, func: &'a Function, names: &mut Names) -> Self {
         let mut numbering = Numbering::default();
-        let params = func.params.iter().map(|param| param.value);
-        for value in params.chain(func.blocks.values().flat_map(Block::results)) {
-            values[value] = numbering.next(func.values[value].name.as_deref().unwrap_or_default());
-        }
-        let mut numbering = Numbering::default();
-        let slots = func.slots.values().map(|slot| numbering.next(&slot.name)).collect();
-        Self { module, func, values, slots }
+        let slots = func.slots.values().map(|slot| format!("&{}", numbering.next(&slot.name))).collect();
+        Self { module, func, values: names.all(func), slots }
     }
 
-    fn header(&self) -> String {
+    fn routine(&self, places: &mut Places) -> Routine {
         let func = self.func;
-        let params = func.params.iter().map(|param| {
-            let kind = match param.kind {
-                ParamKind::Scalar(scalar) => scalar.to_string(),
-                ParamKind::Buffer { element, count: 1 } => format!("{element}*"),
-                ParamKind::Buffer { element, count } => format!("{element}[{count}]*"),
-                ParamKind::Aggregate { size, align } => format!("struct size {size} align {align}"),
-            };
-            let restrict = if param.is_restrict { " restrict" } else { "" };
-            let align = param.align.map(|align| format!(" align {align}")).unwrap_or_default();
-            format!("{kind}{restrict}{align} %{}", self.values[param.value])
-        });
-        let keyword = if func.is_kernel { ".kernel" } else { ".func" };
-        let result = func.result.map(|ty| format!(" returns {ty}")).unwrap_or_default();
-        let bound = func.max_threads.map(|count| format!(" maxntid {count}")).unwrap_or_default();
-        let blocks = func.min_blocks.map(|count| format!(" minnctapersm {count}")).unwrap_or_default();
-        format!("{keyword} {}({}){result}{bound}{blocks} {{", symbol(&func.name), join(params))
+        places.last_quoted = None;
+        Routine {
+            name: func.name.clone(),
+            kernel: func.is_kernel,
+            params: func.params.iter().map(|param| self.parameter(param)).collect(),
+            returns: func.result.map(|ty| ty.to_string()),
+            maxntid: func.max_threads,
+            minnctapersm: func.min_blocks,
+            loc: Some(places.field(func.loc)),
+            slots: func.slots.keys().map(|id| self.slot(id, places)).collect(),
+            blocks: func.blocks.keys().map(|id| self.block(id, places)).collect(),
+        }
     }
 
-    fn phi(&self, phi: &Phi) -> String {
+    fn parameter(&self, param: &Param) -> Parameter {
+        let kind = match param.kind {
+            ParamKind::Scalar(scalar) => scalar.to_string(),
+            ParamKind::Buffer { element, count: 1 } => format!("{element}*"),
+            ParamKind::Buffer { element, count } => format!("{element}[{count}]*"),
+            ParamKind::Aggregate { size, align } => format!("struct size {size} align {align}"),
+        };
+        let restrict = if param.is_restrict { " restrict" } else { "" };
+        let align = param.align.map(|align| format!(" align {align}")).unwrap_or_default();
+        Parameter { name: self.values[param.value].clone(), ty: format!("{kind}{restrict}{align}") }
+    }
+
+    fn slot(&self, id: SlotId, places: &mut Places) -> Variable {
+        let Slot { size, align, loc, .. } = self.func.slots[id];
+        let (name, space, loc) = (self.slots[id].clone(), Space::Local.to_string(), Some(places.field(loc)));
+        Variable { name, space, size: size.into(), align, loc, ..Variable::default() }
+    }
+
+    fn block(&self, id: BlockId, places: &mut Places) -> Section {
+        let block = &self.func.blocks[id];
+        // A phi's location is its variable's declaration, and quoting that would only interrupt the source lines.
+        let phis = block.phis.iter().map(|phi| (self.phi(phi), phi.loc, false));
+        let insts = block.insts.iter().map(|inst| (self.inst(inst), inst.loc, true));
+        let end =
+            (self.terminator(&block.terminator), block.terminator_loc, block.terminator.operand().is_some());
+        let locate = |(line, loc, quotes): (Line, Loc, bool)| {
+            let source = if quotes { places.quote(loc) } else { None };
+            Line { source, loc: Some(places.field(loc)), ..line }
+        };
+        Section { label: label(id), insts: phis.chain(insts).chain([end]).map(locate).collect() }
+    }
+
+    fn phi(&self, phi: &Phi) -> Line {
         let ty = self.func.values[phi.result].ty;
-        let entry = |&(from, operand)| format!("[{from:?}: {}]", self.operand(operand, Some(ty), false));
-        format!("%{} = phi.{ty} {}", self.values[phi.result], join(phi.incoming.iter().map(entry)))
+        let entry = |&(from, operand)| (label(from), self.operand(operand, Some(ty), false));
+        let (labels, args) = phi.incoming.iter().map(entry).unzip();
+        let results = vec![self.values[phi.result].clone()];
+        Line { op: format!("phi.{ty}"), results, args, labels, ..Line::default() }
     }
 
-    fn inst(&self, inst: &Inst) -> String {
-        let mut text = String::new();
-        if let Some(Guard { pred, negated }) = inst.guard {
-            text += &format!(
-                "@{}{} ",
-                if negated { "!" } else { "" },
-                self.operand(pred, Some(Type::Pred), false)
-            );
-        }
-        if !inst.results.is_empty() {
-            text += &join(inst.results.iter().map(|&result| format!("%{}", self.values[result])));
-            text += " = ";
-        }
-        text += &inst.op.to_string();
-
+    fn inst(&self, inst: &Inst) -> Line {
         let types = self.module.signature(inst.op).args;
         let is_bits = inst.op.is_collective()
             || matches!(
                 inst.op,
                 Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::MulHi, _)
             );
-        let args = inst.args.iter().enumerate().map(|(index, &arg)| {
-            let text = self.operand(arg, types.get(index).copied(), is_bits);
-            if index < address_count(inst.op) { format!("[{text}]") } else { text }
-        });
-        let callee =
-            if let Op::Call(id) = inst.op { Some(symbol(&self.module.functions[id].name)) } else { None };
-        format!("{text} {}", join(callee.into_iter().chain(args))).trim_end().to_owned()
+        let arg = |(index, &arg): (usize, &Operand)| self.operand(arg, types.get(index).copied(), is_bits);
+        let guard = |Guard { pred, negated }| {
+            format!("{}{}", if negated { "!" } else { "" }, self.operand(pred, Some(Type::Pred), false))
+        };
+        Line {
+            op: inst.op.to_string(),
+            results: inst.results.iter().map(|&result| self.values[result].clone()).collect(),
+            args: inst.args.iter().enumerate().map(arg).collect(),
+            guard: inst.guard.map(guard),
+            callee: if let Op::Call(id) = inst.op {
+                Some(self.module.functions[id].name.clone())
+            } else {
+                None
+            },
+            ..Line::default()
+        }
     }
 
-    fn terminator(&self, terminator: &Terminator) -> String {
-        match *terminator {
-            Terminator::Jump(target) => format!("bra {target:?}"),
-            Terminator::Branch { cond, targets: [yes, no], reconverge } => {
-                let operands = format!("{}, {yes:?}, {no:?}", self.operand(cond, Some(Type::Pred), false));
-                match reconverge {
-                    Reconverge::Uniform => format!("bra.uni {operands}"),
-                    Reconverge::At(block) => format!("bra {operands} reconverge {block:?}"),
-                    Reconverge::AtReturn => format!("bra {operands}"),
-                }
+    fn terminator(&self, terminator: &Terminator) -> Line {
+        let (op, ty, meeting) = match *terminator {
+            Terminator::Return(_) => ("ret", self.func.result, None),
+            Terminator::Branch { reconverge: Reconverge::Uniform, .. } => ("bra.uni", Some(Type::Pred), None),
+            Terminator::Branch { reconverge: Reconverge::At(block), .. } => {
+                ("bra", Some(Type::Pred), Some(block))
             }
-            Terminator::Return(None) => "ret".to_owned(),
-            Terminator::Return(Some(value)) => {
-                format!("ret {}", self.operand(value, self.func.result, false))
-            }
+            Terminator::Branch { .. } | Terminator::Jump(_) => ("bra", Some(Type::Pred), None),
+        };
+        Line {
+            op: op.into(),
+            args: terminator.operand().map(|operand| self.operand(operand, ty, false)).into_iter().collect(),
+            labels: terminator.successors().iter().copied().map(label).collect(),
+            reconverge: meeting.map(label),
+            ..Line::default()
         }
     }
 
     /// A constant shows its type only where the reader cannot tell it from the instruction.
-    fn operand(&self, operand: Operand, expected: Option<Type>, is_bits: bool) -> String {
+    fn operand(&self, operand: Operand, expected: Option<Type>, is_bits: bool) -> Arg {
         let typed = |ty: Type, text: &str| {
             if expected == Some(ty) { text.to_owned() } else { format!("{ty} {text}") }
         };
-        match operand {
-            Operand::Value(value) => format!("%{}", self.values[value]),
+        let text = match operand {
+            Operand::Value(value) => self.values[value].clone(),
             Operand::Const(value) => typed(value.ty, &constant(value, is_bits)),
             Operand::Undef(ty) => typed(ty, "undef"),
-            Operand::Global(id) => format!("${}", symbol(&self.module.globals[id].name)),
-            Operand::Slot(id) => format!("&{}", self.slots[id]),
-        }
+            Operand::Global(id) => global_name(&self.module.globals[id]),
+            Operand::Slot(id) => self.slots[id].clone(),
+        };
+        Arg { text, constant: operand.as_const().filter(|value| expected == Some(value.ty)) }
     }
 }
 
-/// How many leading operands are addresses, written in brackets.
-fn address_count(op: Op) -> usize {
-    match op {
-        Op::Copy { .. } => 2,
-        Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fill { .. } | Op::Printf | Op::AssertFail => 1,
-        _ => 0,
-    }
+fn label(block: BlockId) -> String {
+    format!("{block:?}")
 }
 
 /// A float is the shortest decimal that reads back as the same bits. A NaN has none, and is spelt as in PTX.
@@ -384,8 +236,4 @@ fn constant(value: Const, is_bits: bool) -> String {
         _ if is_bits && value.signed().unsigned_abs() > 255 => format!("{bits:#x}"),
         _ => value.signed().to_string(),
     }
-}
-
-fn join(items: impl Iterator<Item = String>) -> String {
-    items.collect::<Vec<_>>().join(", ")
 }

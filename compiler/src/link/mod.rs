@@ -78,6 +78,13 @@ pub struct Linked {
 }
 
 pub fn link(units: Vec<Unit>, options: &passes::Options) -> Linked {
+    let mut linked = join(units);
+    linked.module.iter_mut().for_each(|module| passes::run(module, options));
+    linked
+}
+
+/// Links, and leaves the passes to the caller.
+pub(crate) fn join(units: Vec<Unit>) -> Linked {
     let merge::Merged { mut object, mut diagnostics, mut interfaces } = merge::merge(units);
     let sources = object.module.sources.clone();
     let is_correct = |diagnostics: &[Diagnostic]| !diagnostics.iter().any(Diagnostic::is_error);
@@ -90,7 +97,6 @@ pub fn link(units: Vec<Unit>, options: &passes::Options) -> Linked {
         number_repeats(object.module.functions.values_mut().map(|func| &mut func.name));
         number_repeats(object.module.globals.values_mut().map(|global| &mut global.name));
         dispatch::write_descriptors(&mut object);
-        passes::run(&mut object.module, options);
         object.module
     });
     Linked { sources, diagnostics, module, interfaces }

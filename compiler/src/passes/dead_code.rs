@@ -5,10 +5,10 @@
 //!
 //! A load counts as an effect unless it provably cannot fault, so that a wild pointer fails at every level.
 
+use super::Changed;
 use super::addresses::Addresses;
-use super::{Changed, inline};
 use crate::entity::Table;
-use crate::ir::{FuncId, Function, Inst, Module, Op, Operand, Phi, Value};
+use crate::ir::{Function, Inst, Op, Operand, Phi, Value};
 
 /// Removes the instructions and phis whose results are not needed.
 pub fn eliminate_dead_code(func: &mut Function) -> Changed {
@@ -46,21 +46,4 @@ fn live_values(func: &Function, has_effect: impl Fn(&Inst) -> bool) -> Table<Val
         }
     }
     live
-}
-
-/// Drops the device functions that no kernel reaches, such as those inlined everywhere, to shorten a listing.
-/// The rest get new [`FuncId`]s.
-pub fn remove_uncalled_functions(module: &mut Module) {
-    let mut kept = inline::callees_first(module, module.kernels().map(|(id, _)| id));
-    kept.sort();
-    let old: Table<FuncId, Function> = std::mem::take(&mut module.functions);
-    let functions = old.keys().zip(old.into_values());
-    module.functions =
-        functions.filter(|(id, _)| kept.binary_search(id).is_ok()).map(|(_, func)| func).collect();
-    let blocks = module.functions.values_mut().flat_map(|func| func.blocks.values_mut());
-    for inst in blocks.flat_map(|block| &mut block.insts) {
-        if let Op::Call(callee) = &mut inst.op {
-            *callee = FuncId(kept.partition_point(|id| id < callee) as u32);
-        }
-    }
 }

@@ -37,7 +37,7 @@ fn copies_whole_parameter(func: &Function, inst: &Inst) -> bool {
     };
     let slot = &func.slots[slot];
     let same_shape = ParamKind::Aggregate { size: slot.size, align: slot.align };
-    length.bits == slot.size.into()
+    length.bits == u64::from(slot.size)
         && func.params.iter().any(|param| from == param.value.into() && param.kind == same_shape)
 }
 

@@ -11,6 +11,7 @@ pub mod ast;
 pub mod demangled;
 pub mod index;
 mod misspelt;
+pub mod outline;
 pub mod parser;
 pub mod path;
 pub mod print;

@@ -7,7 +7,7 @@ use crate::{compile_unoptimized, loader};
 
 #[test]
 fn tokens_leave_out_the_library() {
-    let dump = dump_tokens("test.cu", &Options::default(), &loader("#define N 4\nint a[N];"));
+    let dump = dump_tokens("test.cu", &Options::default(), &loader("#define N 4\nint a[N];"), None);
     expect![[r#"
         test.cu:2:1              ident   int
         test.cu:2:5              ident   a
@@ -71,7 +71,7 @@ fn trees_show_precedence_and_leave_out_host_code() {
                   prefix -
                     3
     "#]]
-    .assert_eq(&dump_ast("test.cu", &Options::default(), &loader(source)).text);
+    .assert_eq(&dump_ast("test.cu", &Options::default(), &loader(source), None).text);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use minicuda_compiler::ir::{self, Module};
-use minicuda_compiler::passes::{self, OPTIMIZATIONS, Options};
+use minicuda_compiler::passes::{self, Options, Pipeline};
 
 const DIVIDER: &str = "\n// ======== becomes ========\n\n";
 
@@ -30,15 +30,6 @@ fn run(name: &str, module: &mut Module) {
         "O0" => passes::run(module, &Options { optimize: false, ..Options::default() }),
         "O2" => passes::run(module, &Options::default()),
         "uncalled" => passes::remove_uncalled_functions(module),
-        _ => {
-            let pass = OPTIMIZATIONS.iter().find(|(known, _)| *known == name).map(|&(_, pass)| pass);
-            for func in module.functions.values_mut() {
-                match name {
-                    "contract" => passes::contract_fma(func),
-                    "spaces" => passes::infer_spaces(func, &module.globals),
-                    _ => pass.expect("a pass of that name")(func),
-                };
-            }
-        }
+        _ => Pipeline::new(module, None).run(name.parse().unwrap()),
     }
 }

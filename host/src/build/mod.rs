@@ -136,8 +136,12 @@ impl Builder {
     }
 }
 
-/// Does `work` for each item on as many threads as there are cores, and keeps the results in order.
-pub fn in_parallel<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+/// Does `work` for each item on so many threads, or else one for each core, and keeps the results in order.
+pub fn in_parallel<T: Sync, R: Send + Sync>(
+    items: &[T],
+    threads: Option<usize>,
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
     use std::sync::OnceLock;
     use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -149,9 +153,9 @@ pub fn in_parallel<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R 
             results[index].get_or_init(|| work(&items[index]));
         }
     };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     std::thread::scope(|scope| {
-        for _ in 1..cores.min(items.len()) {
+        for _ in 1..threads.min(items.len()) {
             scope.spawn(worker);
         }
         worker();

@@ -52,9 +52,18 @@ impl Builder {
         })
     }
 
+    /// What only the host compiler can tell about a `.cu` file: the template kernels that it launches, and the text
+    /// that its lambdas add to the device code.
+    pub fn instances(&self, file: &str) -> Result<(Vec<String>, String)> {
+        let folder = tempfile::Builder::new().prefix("minicuda-").tempdir()?;
+        let object = self.object(file, &folder.path().join("object.o"))?;
+        let bundle = Bundle::find_all(&fs::read(object.path)?).pop();
+        Ok(bundle.map(|bundle| (bundle.instances, bundle.epilogue)).unwrap_or_default())
+    }
+
     fn objects(&self, files: &[String], scratch: &Path) -> Result<Vec<Entry>> {
         let numbered: Vec<_> = files.iter().enumerate().collect();
-        in_parallel(&numbered, |(number, file)| self.object(file, &scratch.join(format!("{number}.o"))))
+        in_parallel(&numbered, None, |(number, file)| self.object(file, &scratch.join(format!("{number}.o"))))
             .into_iter()
             .collect()
     }

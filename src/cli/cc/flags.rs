@@ -6,10 +6,11 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::source::Span;
 use minicuda_host::build::{Language, Options};
 
 use crate::cli::usage;
-use crate::{Diagnostic, Span};
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 

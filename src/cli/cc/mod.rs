@@ -9,16 +9,18 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use clap::Args;
+use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::source::Span;
 use minicuda_host::build::{Binary, Builder, Compiled, Language, Output, in_parallel, is_linker_input};
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::Settings;
 use minicuda_host::{process, toolkit};
+use minicuda_vgpu::Profile;
 
 pub use self::flags::add_host_flags;
 use self::flags::{Goal, Request};
 use super::options::{report_failure, resolve};
 use super::{check_readable, usage};
-use crate::{Diagnostic, Profile, Span};
 
 const HELP: &str = "\
 Usage: minicuda cc [OPTIONS] FILE...
@@ -117,7 +119,7 @@ impl Job {
         if matches!(self.request.goal, Goal::Preprocess | Goal::Dependencies) {
             return self.preprocess(&sources);
         }
-        let results = in_parallel(&sources, |source| {
+        let results = in_parallel(&sources, None, |source| {
             self.builder.compile(source.path, source.language, &source.object)
         });
         let outcomes = sources.iter().zip(results).map(|(source, result)| {

@@ -1,21 +1,25 @@
 //! `minicuda lab`: records a program, and writes one web page to explore it in.
 
 mod runs;
-mod watch;
+mod stamp;
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::source::Span;
 use minicuda_host::cannot_write;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::Settings;
 use minicuda_host::walk::Walking;
+use minicuda_vgpu::Profile;
 use serde_json::{Value, json};
 
 use self::runs::Runner;
+use self::stamp::Stamp;
 use super::run::Run;
-use crate::{Diagnostic, Profile, Span};
+use super::watch;
 
 #[derive(Args)]
 pub struct Lab {
@@ -86,7 +90,10 @@ impl Lab {
                 return if has_succeeded && report["walks"].is_array() { Ok(()) } else { Err(Reported) };
             }
             let read = report["read"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            watch::until_changed(read.chain(self.run.files().iter().map(String::as_str)), started);
+            watch::until_changed(
+                &read.chain(self.run.files().iter().map(String::as_str)).collect::<Vec<_>>(),
+                started,
+            );
         }
     }
 
@@ -110,8 +117,8 @@ impl Lab {
     }
 
     fn write(&self, report: &Value, path: &Path) -> std::io::Result<()> {
-        let stamp = self.watch.then(|| watch::Stamp::beside(path));
-        let page = minicuda_lab::page(&report.to_string(), stamp.as_ref().map(watch::Stamp::watch));
+        let stamp = self.watch.then(|| Stamp::beside(path));
+        let page = minicuda_lab::page(&report.to_string(), stamp.as_ref().map(Stamp::watch));
         minicuda_host::replace_file(path, |file| file.write_all(page.as_bytes()))?;
         stamp.map_or(Ok(()), |stamp| stamp.write())
     }

@@ -48,6 +48,9 @@ impl Warp<'_> {
         let instructions = &self.code.instructions[..];
         loop {
             let instruction = &instructions[path.pc as usize];
+            if observer.is_spent() {
+                return Err((FaultKind::StepLimit, path.lanes.lowest()));
+            }
             if O::ENABLED && observer.wants(path.pc as usize) {
                 observer.instruction(&Step::new(self, *path));
             }

@@ -32,6 +32,12 @@ pub trait Observer {
         true
     }
 
+    /// Asked before each instruction. True ends the launch there.
+    #[inline]
+    fn is_spent(&self) -> bool {
+        false
+    }
+
     /// Every instruction and terminator. Phis are not instructions.
     fn instruction(&mut self, _step: &Step) {}
 
@@ -59,7 +65,7 @@ pub trait Observer {
     /// Every thread of the block has reached a barrier or exited, and they all go on.
     fn barrier_released(&mut self) {}
 
-    /// Asked between turns. This is the one way to change a run: to end one that never would.
+    /// Asked between turns. A fault ends a run that never would end.
     fn verdict(&mut self) -> Option<Fault> {
         None
     }

@@ -47,9 +47,10 @@ pub fn prepare(launch: &Launch, variant: &Variant) -> Result<Prepared, Declined>
 }
 
 fn optimize(func: &mut Function) {
-    let for_vectors =
-        |&pass: &Pass| if pass.0 == "fold" { (pass.0, passes::fold_keeping_divisions as _) } else { pass };
-    passes::repeat(func, &passes::OPTIMIZATIONS.iter().map(for_vectors).collect::<Vec<_>>());
+    func.remove_unreachable_blocks();
+    passes::repeat(|pass| {
+        if pass == Pass::Fold { passes::fold_keeping_divisions(func) } else { pass.run_alone(func) }
+    });
 }
 
 fn declined(error: InlineError, launch: &Launch) -> Declined {

@@ -94,6 +94,9 @@ impl<'t> Parser<'t> {
             self.report(outcome.and_then(|()| line.expect_end()));
         }
         self.report(body.close_block());
+        let (func, mut names) = (&self.module.functions[body.id], Names::default());
+        body.registers.iter().for_each(|(spelling, &(value, _))| names.set(func, value, spelling));
+        self.names.push(names);
         // A line that failed may have been the definition.
         if self.diagnostics.len() == errors_before {
             for (name, (_, span)) in

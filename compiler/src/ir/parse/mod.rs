@@ -18,16 +18,19 @@ use self::line::{Line, Result, Token, error, hex_byte};
 use self::origins::Origins;
 use super::*;
 use crate::diagnostic::Diagnostic;
+use crate::entity::Table;
 use crate::source::{SourceFile, Sources, Span};
 
 /// What came of reading IR text.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Parsed {
     /// The files that the diagnostics point into.
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
     /// The verified module, unless there is a diagnostic.
     pub module: Option<Module>,
+    /// How the text spells the registers of each function.
+    pub names: Table<FuncId, Names>,
 }
 
 /// Reads and verifies `text`, the contents of the file `name`.
@@ -39,7 +42,7 @@ pub fn parse(name: &str, text: &str) -> Parsed {
         parser.resolve_relocations();
         bodies.into_iter().for_each(|body| parser.body(body));
     }
-    let Parser { mut module, mut diagnostics, origins, .. } = parser;
+    let Parser { mut module, mut diagnostics, origins, names, .. } = parser;
     if diagnostics.is_empty() {
         diagnostics = verify(&module);
     }
@@ -47,7 +50,12 @@ pub fn parse(name: &str, text: &str) -> Parsed {
         diagnostics = origins.apply(&mut module);
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    Parsed { sources: module.sources.clone(), module: diagnostics.is_empty().then_some(module), diagnostics }
+    Parsed {
+        sources: module.sources.clone(),
+        module: diagnostics.is_empty().then_some(module),
+        diagnostics,
+        names,
+    }
 }
 
 #[derive(Default)]
@@ -55,6 +63,7 @@ struct Parser<'t> {
     module: Module,
     diagnostics: Vec<Diagnostic>,
     origins: Origins<'t>,
+    names: Table<FuncId, Names>,
     globals: FxHashMap<String, GlobalId>,
     functions: FxHashMap<String, FuncId>,
     /// Each relocation's owner and offset, and the name of its target.

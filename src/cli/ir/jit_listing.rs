@@ -1,12 +1,13 @@
 //! `minicuda ir --emit lanes|asm`: the JIT compiles for one shape of block, so these stages need one.
 
-use crate::{Device, DeviceOptions, Diagnostic, Engine, Module, Profile, Simd};
 use clap::Args;
-use minicuda_compiler::ir::{Axis, FuncId, Function, Op, Special};
-use minicuda_vgpu::{Dim3, LaunchConfig, Stage};
-
-use minicuda_host::report::{Format, Reported};
+use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::ir::{Axis, FuncId, Function, Module, Op, Special};
 use minicuda_host::settings::SimdName;
+use minicuda_vgpu::{Dim3, Engine, LaunchConfig, Profile, Simd, Stage};
+
+use crate::Error;
+use crate::launch::interpreter;
 
 #[derive(Args)]
 #[command(next_help_heading = "For lanes and asm")]
@@ -23,28 +24,16 @@ pub struct JitListing {
 }
 
 impl JitListing {
-    pub fn print(
-        &self,
-        module: &Module,
-        kernels: &[FuncId],
-        profile: Profile,
-        stage: Stage,
-        format: Format,
-    ) -> Result<String, Reported> {
-        let fail = |error: &Diagnostic| {
-            format.report(error, &module.sources);
-            Reported
-        };
+    pub fn print(&self, module: &Module, profile: &Profile, stage: Stage) -> crate::Result<String> {
+        let fail = |error: &Diagnostic| Error::new(vec![error.clone()], module.sources.clone());
         let simd = match (self.simd, Engine::best()) {
             (Some(name), _) => name.into(),
             (None, Engine::Jit(best)) => best,
             (None, Engine::Interp) => Simd::Portable,
         };
-        let options = DeviceOptions { threads: 1, ..DeviceOptions::default() };
-        let mut device = Device::new(profile, options).map_err(|error| fail(&error))?;
+        let mut device = interpreter(profile)?;
         let program = device.load(module.clone()).map_err(|error| fail(&error))?;
-        let listing = |&kernel: &FuncId| {
-            let func = &module.functions[kernel];
+        let listing = |(kernel, func): (FuncId, &Function)| {
             let block = self.block_dim.unwrap_or_else(|| usual_shape(func));
             let config = LaunchConfig { grid: 1.into(), block, shared_bytes: self.shared_bytes };
             let text = device.jit_listing(&program, kernel, &config, simd, stage);
@@ -54,7 +43,7 @@ impl JitListing {
                 text.map_err(|error| fail(error.diagnostic()))?
             ))
         };
-        Ok(kernels.iter().map(listing).collect::<Result<Vec<_>, _>>()?.join("\n"))
+        Ok(module.kernels().map(listing).collect::<crate::Result<Vec<_>>>()?.join("\n"))
     }
 }
 

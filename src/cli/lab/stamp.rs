@@ -1,15 +1,13 @@
-//! `--watch`: noticing that a file was saved, and telling the page.
+//! `--watch`: telling the page that it is out of date.
 //!
 //! A page that was opened from disk can fetch nothing, but it can load a script. So it keeps loading a one-line
 //! *stamp* that lies beside it, and reloads itself when that changes.
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use minicuda_lab::Watch;
-
-const INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct Stamp {
     path: PathBuf,
@@ -32,18 +30,4 @@ impl Stamp {
     pub fn write(&self) -> io::Result<()> {
         minicuda_host::replace_file(&self.path, |file| file.write_all(self.watch().script().as_bytes()))
     }
-}
-
-/// Asking is more robust than being told, since editors save by replacing a file. A save during the run counts too.
-pub fn until_changed<'a>(files: impl Iterator<Item = &'a str>, started: SystemTime) {
-    let files: Vec<_> = files.collect();
-    let times = || {
-        files.iter().map(|file| std::fs::metadata(file).and_then(|it| it.modified()).ok()).collect::<Vec<_>>()
-    };
-    let (before, during_run) = (times(), started..=SystemTime::now());
-    while times() == before && !before.iter().flatten().any(|time| during_run.contains(time)) {
-        std::thread::sleep(INTERVAL);
-    }
-    // The editor may still be writing.
-    std::thread::sleep(INTERVAL);
 }

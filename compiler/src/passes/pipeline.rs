@@ -1,0 +1,205 @@
+//! The list of passes, and the order that they run in.
+//!
+//! The first and last steps happen at every level, because they fix what a program means: contraction changes
+//! bits, and reconvergence decides what `activemask` reads. The steps between only make it faster.
+
+use strum::{Display, EnumIter, EnumMessage, EnumString};
+
+use super::*;
+use crate::analysis::annotate_reconvergence;
+use crate::ir::{self, FuncId, Function, Module};
+
+/// The comment on each is what `minicuda ir --list-passes` prints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, EnumIter, EnumMessage)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Pass {
+    /// Moves scalar variables from memory to registers, with phis
+    Promote,
+    /// Fuses a * b + c into one fma, which rounds once
+    Contract,
+    /// Replaces each call by a copy of the function, unless it is recursive
+    Inline,
+    /// Evaluates constants, applies exact identities, and avoids division by a constant
+    Fold,
+    /// Removes constant branches and empty blocks, and merges chains of blocks
+    SimplifyCfg,
+    /// Shares equal computations, and equal loads with only loads between them
+    NumberValues,
+    /// Drops what no effect depends on
+    DeadCode,
+    /// Reads an unchanged struct parameter where it lies, not from a copy
+    ReadInPlace,
+    /// Turns short copies and fills into loads and stores
+    SplitCopies,
+    /// Cuts a struct or array that is indexed only by constants into scalars
+    SplitSlots,
+    /// Turns short branches into guards and selp
+    IfConvert,
+    /// Moves invariant computations out of loops
+    Hoist,
+    /// Fully unrolls short loops with a constant trip count
+    Unroll,
+    /// Names the address space of each access whose pointer has only one
+    Spaces,
+    /// Marks each branch as uniform, or with the block where its lanes meet again
+    Reconvergence,
+}
+
+impl Pass {
+    /// What the optimiser repeats. Each opens the way for others: an unrolled loop indexes its array by
+    /// constants, so the array splits into registers, whose values then fold.
+    pub const REPEATED: [Pass; 11] = [
+        Pass::Fold,
+        Pass::SimplifyCfg,
+        Pass::NumberValues,
+        Pass::DeadCode,
+        Pass::ReadInPlace,
+        Pass::SplitCopies,
+        Pass::SplitSlots,
+        Pass::Promote,
+        Pass::IfConvert,
+        Pass::Hoist,
+        Pass::Unroll,
+    ];
+
+    pub fn summary(self) -> &'static str {
+        self.get_documentation().unwrap_or_default()
+    }
+
+    /// Runs it on a function that is apart from its module. The passes that need the module do nothing.
+    pub fn run_alone(self, func: &mut Function) -> Changed {
+        match self {
+            Pass::Promote => promote_slots(func),
+            Pass::Contract => contract_fma(func),
+            Pass::Fold => fold_constants(func),
+            Pass::SimplifyCfg => simplify_cfg(func),
+            Pass::NumberValues => number_values(func),
+            Pass::DeadCode => eliminate_dead_code(func),
+            Pass::ReadInPlace => read_in_place::read_parameters_in_place(func),
+            Pass::SplitCopies => split_copies::split_copies(func),
+            Pass::SplitSlots => split_slots::split_slots(func),
+            Pass::IfConvert => if_convert::if_convert(func),
+            Pass::Hoist => hoist::hoist_invariants(func),
+            Pass::Unroll => unroll::unroll_loops(func),
+            Pass::Reconvergence => {
+                annotate_reconvergence(func);
+                true
+            }
+            Pass::Inline | Pass::Spaces => false,
+        }
+    }
+}
+
+/// Runs the whole pipeline over a freshly lowered module. Every function keeps its [`FuncId`].
+pub fn run(module: &mut Module, options: &Options) {
+    let mut pipeline = Pipeline::new(module, None);
+    pipeline.begin(options);
+    if options.optimize {
+        pipeline.optimize();
+    }
+    pipeline.finish();
+}
+
+/// Hands each of [`Pass::REPEATED`] to `apply`, again and again, until none changes anything.
+pub fn repeat(mut apply: impl FnMut(Pass) -> Changed) {
+    /// Programs settle in a handful of rounds. The limit keeps the time linear for one that would not.
+    const MAX_ROUNDS: usize = 16;
+    let mut idle = 0;
+    for &pass in Pass::REPEATED.iter().cycle().take(MAX_ROUNDS * Pass::REPEATED.len()) {
+        idle = if apply(pass) { 0 } else { idle + 1 };
+        if idle == Pass::REPEATED.len() {
+            break;
+        }
+    }
+}
+
+/// Is told of each pass that may have changed a function: the module, and the function before and after.
+pub type Watcher<'a> = &'a mut dyn FnMut(Pass, &Module, &Function, &Function);
+
+/// The steps of [`run`], for a caller that wants to watch them or to choose its own.
+pub struct Pipeline<'m, 'w> {
+    module: &'m mut Module,
+    watcher: Option<Watcher<'w>>,
+    keeps_assignments: bool,
+    /// The functions that are ready to be inlined.
+    finished: Vec<bool>,
+}
+
+impl<'m, 'w> Pipeline<'m, 'w> {
+    pub fn new(module: &'m mut Module, watcher: Option<Watcher<'w>>) -> Self {
+        for func in module.functions.values_mut() {
+            func.remove_unreachable_blocks();
+            check(func, "lowering");
+        }
+        Self { module, watcher, keeps_assignments: false, finished: Vec::new() }
+    }
+
+    /// Puts the module into SSA form, and contracts it.
+    pub fn begin(&mut self, options: &Options) {
+        self.keeps_assignments = options.keep_assignments;
+        self.run(Pass::Promote);
+        self.keeps_assignments = false;
+        if options.fmad {
+            self.run(Pass::Contract);
+        }
+    }
+
+    pub fn optimize(&mut self) {
+        self.for_each_function(|pipeline, id| {
+            pipeline.apply(Pass::Inline, id);
+            pipeline.module.functions[id].remove_unreachable_blocks();
+            repeat(|pass| pipeline.apply(pass, id));
+        });
+    }
+
+    /// Makes the module ready for the engines.
+    pub fn finish(&mut self) {
+        self.run(Pass::Spaces);
+        self.run(Pass::Reconvergence);
+        self.module.functions.values_mut().for_each(renaming::compact_values);
+    }
+
+    /// Runs one pass, once, on every function.
+    pub fn run(&mut self, pass: Pass) {
+        self.for_each_function(|pipeline, id| _ = pipeline.apply(pass, id));
+    }
+
+    /// Callees come first, so that what gets inlined is already small.
+    fn for_each_function(&mut self, work: impl Fn(&mut Self, FuncId)) {
+        self.finished = vec![false; self.module.functions.len()];
+        for id in callees_first(self.module, self.module.functions.keys()) {
+            work(self, id);
+            self.finished[id.0 as usize] = true;
+        }
+    }
+
+    fn apply(&mut self, pass: Pass, id: FuncId) -> Changed {
+        let before = self.watcher.is_some().then(|| self.module.functions[id].clone());
+        let Module { functions, globals, locations, .. } = &mut *self.module;
+        let changed = match pass {
+            Pass::Inline => {
+                inline::inline_callees(self.module, id, |callee| self.finished[callee.0 as usize]);
+                true
+            }
+            Pass::Promote => promote::promote(&mut functions[id], self.keeps_assignments),
+            // With the locations, it can keep its copies of a call apart.
+            Pass::Unroll => unroll::unroll_loops_in(&mut functions[id], Some(locations)),
+            Pass::Spaces => infer_spaces(&mut functions[id], globals),
+            _ => pass.run_alone(&mut functions[id]),
+        };
+        if changed {
+            let after = &self.module.functions[id];
+            check(after, pass);
+            self.watcher
+                .as_mut()
+                .zip(before)
+                .into_iter()
+                .for_each(|(watch, old)| watch(pass, self.module, &old, after));
+        }
+        changed
+    }
+}
+
+fn check(func: &Function, step: impl std::fmt::Display) {
+    debug_assert_eq!(ir::function_problems(func, None), [], "`{}` is ill formed after {step}", func.name);
+}

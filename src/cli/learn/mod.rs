@@ -1,0 +1,80 @@
+//! `minicuda learn`: the commands of a student, and those of a teacher.
+
+mod student;
+mod teacher;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use minicuda_host::report::{Format, Reported, allows_color};
+
+use self::student::Choice;
+use super::{OrReport, print};
+use crate::learn::worker;
+
+#[derive(Args)]
+pub struct Learn {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make a folder of exercises; files that are there already are left alone
+    Init(student::Init),
+    /// List the exercises, and which of them pass
+    List(Choice),
+    /// Show a hint for an exercise, or for the first that does not pass
+    Hint(student::Hint),
+    /// Grade your work; the exit status is 1 until all of it passes
+    Check(Choice),
+    /// Grade your work again whenever you save it
+    Watch(Choice),
+    /// For teachers: grade a folder of submissions
+    Grade(teacher::Grade),
+    /// For teachers: test that starters fail, solutions pass, and slow solutions miss a budget
+    Verify(teacher::Verify),
+    #[command(hide = true)]
+    Judge {
+        exercise: PathBuf,
+        file: PathBuf,
+        #[arg(long)]
+        color: bool,
+    },
+}
+
+/// What a command has to say, and whether all is well.
+type Answer = crate::Result<(String, bool)>;
+
+impl Learn {
+    pub fn execute(self, format: Format) -> Result<(), Reported> {
+        let answer = match self.command {
+            Command::Init(init) => init.execute(),
+            Command::List(choice) => choice.list(),
+            Command::Hint(hint) => hint.execute(),
+            Command::Check(choice) => choice.check(),
+            Command::Watch(choice) => return choice.watch(format),
+            Command::Grade(grade) => grade.execute(),
+            Command::Verify(verify) => verify.execute(),
+            Command::Judge { exercise, file, color } => {
+                worker::serve(&exercise, &file, color).map(|it| (it, true))
+            }
+        };
+        let (text, is_well) = answer.or_report(format)?;
+        print(&text, format)?;
+        if is_well { Ok(()) } else { Err(Reported) }
+    }
+}
+
+fn is_coloured() -> bool {
+    std::io::stdout().is_terminal() && allows_color()
+}
+
+/// A tick or a cross.
+fn mark(is_good: bool) -> String {
+    let (sign, colour) =
+        if is_good { ("✓", anstyle::AnsiColor::Green) } else { ("✗", anstyle::AnsiColor::Red) };
+    let style = if is_coloured() { colour.on_default() } else { anstyle::Style::new() };
+    format!("{style}{sign}{style:#}")
+}

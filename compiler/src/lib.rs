@@ -15,6 +15,7 @@ pub mod ir;
 pub mod lex;
 pub mod link;
 mod lower;
+pub mod nvptx;
 pub mod passes;
 pub mod preprocess;
 mod ptx;

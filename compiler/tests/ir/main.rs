@@ -2,6 +2,7 @@
 
 mod division;
 mod filetests;
+mod nvptx;
 mod scale;
 mod text;
 

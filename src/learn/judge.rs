@@ -189,14 +189,23 @@ impl Judge<'_> {
             device.start_checking(options);
             let mut report = capture(&subject.plain, &self.exercise.plan(case), &mut device).report;
             let judged = report.diagnostics.iter().filter_map(|found| Checks::default().judge(found));
-            // A launch that does not fit the kernel has been reported with the results.
             report.diagnostics =
-                judged.filter(|it| it.is_error() && it.code != "launch").take(MOST_FINDINGS).collect();
+                judged.filter(|it| it.is_error() && self.counts_against(it)).take(MOST_FINDINGS).collect();
             if !report.diagnostics.is_empty() {
                 return Ok(Some(self.in_case(case, Error(report))));
             }
         }
         Ok(None)
+    }
+
+    fn counts_against(&self, finding: &Diagnostic) -> bool {
+        match finding.code {
+            // It has been reported with the results.
+            "launch" => false,
+            // In the IR a division cannot fault, so a pass may move one to where its divisor is zero.
+            "divide-by-zero" => self.exercise.manifest.pass.is_none(),
+            _ => true,
+        }
     }
 
     /// For each budget, its first miss.

@@ -26,9 +26,10 @@ pub const SPECIAL_STEPS: [(&str, &str); 5] = [
     ("exec-json:COMMAND", "Your own pass, which reads the IR as JSON and prints it"),
 ];
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Steps {
     is_raw: bool,
+    is_usual: bool,
     pub list: Vec<Step>,
 }
 
@@ -45,7 +46,11 @@ impl FromStr for Steps {
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         let mut words = text.split(',').map(str::trim).filter(|word| !["", "none"].contains(word)).peekable();
         let is_raw = words.next_if_eq(&"raw").is_some();
-        Ok(Self { is_raw, list: words.map(str::parse).collect::<std::result::Result<_, _>>()? })
+        Ok(Self {
+            is_raw,
+            is_usual: false,
+            list: words.map(str::parse).collect::<std::result::Result<_, _>>()?,
+        })
     }
 }
 
@@ -84,9 +89,20 @@ pub struct Progress {
     module: ir::Module,
     /// What each pass has changed so far, if that is wanted.
     diff: Option<String>,
+    /// Does the diff leave out the passes that run whatever the list is?
+    shows_only_listed: bool,
 }
 
 impl Steps {
+    /// What a module is given when there is no list.
+    pub fn usual(module: &Module) -> Self {
+        Self {
+            is_raw: false,
+            is_usual: true,
+            list: Vec::from_iter(module.passes.optimize.then_some(Step::Optimizer)),
+        }
+    }
+
     /// Runs them all.
     pub fn run(&self, module: &Module) -> Result<ir::Module> {
         let mut progress = self.begin(module, false);
@@ -96,8 +112,12 @@ impl Steps {
 
     /// Goes as far as the first step.
     pub fn begin(&self, module: &Module, keeps_diff: bool) -> Progress {
-        let mut progress = Progress { module: (*module.lowered).clone(), diff: keeps_diff.then(String::new) };
-        progress.builtin(|pipeline| {
+        let mut progress = Progress {
+            module: (*module.lowered).clone(),
+            diff: keeps_diff.then(String::new),
+            shows_only_listed: !self.is_usual,
+        };
+        progress.unlisted(|pipeline| {
             if !self.is_raw {
                 pipeline.begin(&module.passes);
             }
@@ -113,7 +133,7 @@ impl Progress {
             Step::Optimizer => self.builtin(|pipeline| pipeline.optimize()),
             Step::Filter(filter) => {
                 // It is given what `minicuda ir` would print at this point.
-                self.builtin(|pipeline| pipeline.finish());
+                self.unlisted(|pipeline| pipeline.finish());
                 minicuda_compiler::passes::remove_uncalled_functions(&mut self.module);
                 let (module, names) = filter.run(&self.module)?;
                 self.diff
@@ -127,12 +147,20 @@ impl Progress {
 
     /// The module as it would be if the pipeline ended here.
     pub fn runnable(&self) -> ir::Module {
-        Progress { module: self.module.clone(), diff: None }.finish().0
+        Progress { module: self.module.clone(), diff: None, ..*self }.finish().0
     }
 
     pub fn finish(mut self) -> (ir::Module, Option<String>) {
-        self.builtin(|pipeline| pipeline.finish());
+        self.unlisted(|pipeline| pipeline.finish());
         (self.module, self.diff)
+    }
+
+    fn unlisted(&mut self, work: impl FnOnce(&mut Pipeline)) {
+        if self.shows_only_listed {
+            work(&mut Pipeline::new(&mut self.module, None))
+        } else {
+            self.builtin(work)
+        }
     }
 
     fn builtin(&mut self, work: impl FnOnce(&mut Pipeline)) {

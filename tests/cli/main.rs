@@ -7,11 +7,15 @@ mod common;
 mod devices;
 mod encodings;
 mod ir;
+mod learn;
 mod messages;
+mod passes;
 mod programs;
+mod ptxas;
 #[cfg(own_library)]
 mod toolkit;
 mod trace;
+mod transcripts;
 
 use std::fs;
 use std::path::PathBuf;

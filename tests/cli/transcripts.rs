@@ -31,10 +31,16 @@ fn links_lead_somewhere() {
         let prose: String = text.split('`').step_by(2).collect();
         let targets = prose.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
         for target in targets.filter(|target| !target.contains("://")) {
-            assert!(page.parent().unwrap().join(target).exists() || target.is_empty(), "{page:?} links to {target}");
+            assert!(
+                page.parent().unwrap().join(target).exists() || target.is_empty(),
+                "{page:?} links to {target}"
+            );
         }
         let name = page.strip_prefix("docs").ok().filter(|name| !name.ends_with("SUMMARY.md"));
-        assert!(name.is_none_or(|name| summary.contains(&format!("({})", name.display()))), "{page:?} is not in SUMMARY.md");
+        assert!(
+            name.is_none_or(|name| summary.contains(&format!("({})", name.display()))),
+            "{page:?} is not in SUMMARY.md"
+        );
     }
 }
 
@@ -50,15 +56,19 @@ fn follow(page: &Path) -> Vec<String> {
     let mut mistakes = Vec::new();
     for pair in parts.chunks_exact(2) {
         let (language, block) = pair[1].split_once('\n').unwrap_or((pair[1], ""));
-        let mark = pair[0].trim_end().lines().last().and_then(|line| line.strip_prefix("<!-- ")?.strip_suffix(" -->"));
+        let mark = pair[0]
+            .trim_end()
+            .lines()
+            .last()
+            .and_then(|line| line.strip_prefix("<!-- ")?.strip_suffix(" -->"));
         match mark.and_then(|mark| mark.split_once(": ")) {
             Some(("file", name)) => folder.write(name, format!("{block}\n")),
             Some(("from", path)) if !is_quoted(block, &fs::read_to_string(path).unwrap()) => {
                 mistakes.push(format!("{path} no longer has\n{block}"))
             }
-            _ if language == "console" => {
-                mistakes.extend(format!("\n{block}").split("\n$ ").skip(1).filter_map(|step| try_step(step, &folder)))
-            }
+            _ if language == "console" => mistakes.extend(
+                format!("\n{block}").split("\n$ ").skip(1).filter_map(|step| try_step(step, &folder)),
+            ),
             _ => {}
         }
     }
@@ -67,7 +77,9 @@ fn follow(page: &Path) -> Vec<String> {
 
 fn copy_of(source: &Path) -> Folder {
     let folder = Folder::with(&[]);
-    for entry in WalkDir::new(source).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+    for entry in
+        WalkDir::new(source).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file())
+    {
         let name = entry.path().strip_prefix(source).unwrap().to_str().unwrap();
         folder.write(name, "");
         fs::copy(entry.path(), folder.path(name)).unwrap();
@@ -83,8 +95,10 @@ fn try_step(step: &str, folder: &Folder) -> Option<String> {
     command.envs(crate::common::minicuda().get_envs().map(|(name, value)| (name, value.unwrap())));
     command.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
     let printed = Outcome::of(&mut command).stdout;
-    let [shown_lines, printed_lines] = [shown, &printed].map(|text| text.trim_end().lines().map(str::trim_end).collect::<Vec<_>>());
-    (!fits(&shown_lines, &printed_lines)).then(|| format!("`{line}` is shown to print\n{shown}\nbut prints\n{printed}"))
+    let [shown_lines, printed_lines] =
+        [shown, &printed].map(|text| text.trim_end().lines().map(str::trim_end).collect::<Vec<_>>());
+    (!fits(&shown_lines, &printed_lines))
+        .then(|| format!("`{line}` is shown to print\n{shown}\nbut prints\n{printed}"))
 }
 
 fn is_quoted(block: &str, file: &str) -> bool {
@@ -94,7 +108,9 @@ fn is_quoted(block: &str, file: &str) -> bool {
 
 fn fits(shown: &[&str], lines: &[&str]) -> bool {
     match shown.split_first() {
-        Some((first, rest)) if first.trim() == "..." => (0..=lines.len()).any(|skipped| fits(rest, &lines[skipped..])),
+        Some((first, rest)) if first.trim() == "..." => {
+            (0..=lines.len()).any(|skipped| fits(rest, &lines[skipped..]))
+        }
         Some((first, rest)) => lines.first() == Some(first) && fits(rest, &lines[1..]),
         None => lines.is_empty(),
     }

@@ -11,7 +11,7 @@ use std::io::IsTerminal;
 use clap::{Args, ColorChoice, ValueEnum};
 use minicuda_compiler::ir::listing::Listing;
 use minicuda_compiler::passes::remove_uncalled_functions;
-use minicuda_compiler::{ir, views};
+use minicuda_compiler::{ir, nvptx, views};
 use minicuda_host::report::{Format, Reported, allows_color};
 use minicuda_host::settings::Settings;
 use minicuda_vgpu::Profile;
@@ -140,7 +140,7 @@ fn ptx(module: ir::Module, profile: &Profile) -> Result<String> {
             format!("PTX is for warps of 32 lanes, and the {} has {}", profile.name, profile.warp_size);
         return Err(Error::plain("unsupported", message));
     }
-    Err(Error::new(vec![], module.sources)) // PTX
+    nvptx::print(&module, profile.cuda_arch()).map_err(|error| Error::new(vec![*error], module.sources))
 }
 
 /// With these, the listing runs as its source did.

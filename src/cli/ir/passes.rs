@@ -49,8 +49,7 @@ impl Passes {
         profile: &Profile,
         format: Format,
     ) -> Result<(ir::Module, Option<String>)> {
-        let mut usual = Steps::default();
-        usual.list.extend(module.passes.optimize.then_some(Step::Optimizer));
+        let usual = Steps::usual(module);
         let steps = self.passes.as_ref().unwrap_or(&usual);
         let mut progress = steps.begin(module, self.diff);
         let new_validator = || Validator::new(&progress.runnable(), self.plan(), profile.clone());
@@ -85,7 +84,7 @@ pub fn describe() -> String {
     let pipeline = [
         row("always first", "promote, contract"),
         row("the optimiser", "inline, and then these until none changes anything:"),
-        row("", &Pass::REPEATED.map(|pass| pass.to_string()).join(", ")),
+        Pass::REPEATED.map(|pass| pass.to_string()).chunks(6).map(|some| row("", &some.join(", "))).collect(),
         row("always last", "spaces, reconvergence"),
     ];
     format!(

@@ -15,6 +15,9 @@ use crate::ir::*;
 const GROWTH_LIMIT: usize = 40_000;
 /// A callee of at most this size is about as cheap as the call, whatever the size of the caller.
 const TINY: usize = 12;
+/// Each copy has slots of its own, where calls would take turns. So the slots may grow only to this many bytes,
+/// a quarter of what a thread may have.
+const FRAME_LIMIT: u64 = 128 << 10;
 /// [`inline_calls`] gives up beyond this many instructions.
 const FLAT_LIMIT: usize = 400_000;
 
@@ -57,11 +60,13 @@ pub fn inline_callees(module: &mut Module, caller: FuncId, ready: impl Fn(FuncId
     mark_calls(module, &mut func);
     let Module { functions, locations, .. } = module;
     let mut room = GROWTH_LIMIT.saturating_sub(size(&func));
+    let mut frame_room = FRAME_LIMIT.saturating_sub(frame_size(&func));
     let mut costs = FxHashMap::default();
     let choose = |id| {
         let callee = &functions[id];
         let cost = || (ready(id) && callee.callees().all(|next| next != id)).then(|| size(callee));
         let cost = costs.entry(id).or_insert_with(cost).filter(|&cost| cost <= room.max(TINY))?;
+        frame_room = frame_room.checked_sub(frame_size(callee))?;
         room = room.saturating_sub(cost);
         Some(callee)
     };
@@ -88,6 +93,10 @@ pub fn callees_first(module: &Module, roots: impl IntoIterator<Item = FuncId>) -
 
 fn size(func: &Function) -> usize {
     func.blocks.values().map(|block| block.phis.len() + block.insts.len() + 1).sum()
+}
+
+fn frame_size(func: &Function) -> u64 {
+    func.slots.values().map(|slot| u64::from(slot.size) + u64::from(slot.align - 1)).sum()
 }
 
 /// Inlines each call that `choose` gives a body for. `relocate` takes a location in the callee and the call's.

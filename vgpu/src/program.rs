@@ -20,6 +20,8 @@ use crate::{AllocationKind, LaunchConfig, LaunchError, Memory, Profile, interp};
 /// Hardware forgives small overruns of shared memory, so its window has slack at both ends.
 const SHARED_SLACK_BEFORE: u64 = 256;
 const SHARED_SLACK_AFTER: u64 = 1024;
+/// Padding does not count against a device's limit, but vast alignments must not make the window vast.
+const MOST_SHARED_PADDING: u32 = 256 << 10;
 /// The widest access, and so the most alignment that one can need.
 const VECTOR_ALIGN: u64 = 16;
 
@@ -202,8 +204,10 @@ impl Kernel {
         let mut addresses = addresses.clone();
         let (static_shared, dynamic_offset) = place_shared(module, &functions, &mut addresses);
         let frames = functions.iter().map(|&id| FrameLayout::of(&module.functions[id]).size);
+        let padding = dynamic_offset.saturating_sub(SHARED_SLACK_BEFORE + static_shared);
         let needs = [
             ("shared memory per block", static_shared, profile.shared_memory_per_block),
+            ("padding between shared variables", padding, MOST_SHARED_PADDING),
             ("local memory per thread", frames.max().unwrap_or(0), profile.local_memory_per_thread),
         ];
         if let Some((what, bytes, most)) = needs.into_iter().find(|&(_, bytes, most)| bytes > most.into()) {

@@ -137,10 +137,14 @@ fn translate(launch: &Launch, variant: &Variant) -> Result<Translation, Declined
     let defers_atomics = services::can_defer_atomics(&prepared.func);
     rounds::pace_stride_loops(&mut prepared.func, variant);
     let plan = Plan::new(prepared, variant.shared_size);
+    let packs = if sees_warps { warp_size as usize / target.lanes } else { 1 };
+    let instructions: usize = plan.regions.iter().map(|region| region.func.insts().count()).sum();
+    decline::check_size(instructions * packs, launch.func.loc)?;
     let workspace =
         WorkspaceLayout::new(&plan, &block, target.lanes, launch.kernel.param_size, variant.shared_size);
     let setting = vectorize::Setting { launch, variant, plan: &plan, block, workspace: &workspace, target };
     let (program, notes) = vectorize::vectorize(&setting);
+    decline::check_program(&program, launch.func.loc)?;
     Ok(Translation { program, notes, defers_atomics, plan, block, workspace })
 }
 

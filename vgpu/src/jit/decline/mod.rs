@@ -12,10 +12,15 @@ use minicuda_compiler::analysis::Flow;
 use minicuda_compiler::ir::{Function, Loc};
 
 use self::warp_shape::WarpShape;
+use super::lanes::Program;
 use crate::Dim3;
 
 /// Each barrier's region may be a copy of the whole kernel. This many instructions take about a second.
 const REGION_BUDGET: usize = 1_000_000;
+/// A back end takes several seconds over this many instructions of lane IR.
+const LANE_BUDGET: usize = 400_000;
+/// The register allocator spends as long on a block as on this many instructions.
+const BLOCK_COST: usize = 10;
 
 pub struct Declined {
     pub loc: Loc,
@@ -44,4 +49,16 @@ pub fn check(func: &Function, block: Option<Dim3>, warp_size: u32) -> Result<(),
         }
         None => Ok(()),
     }
+}
+
+/// Inlining, regions and wide strips multiply, so even a short kernel can make a vast amount of code.
+pub fn check_size(lane_instructions: usize, loc: Loc) -> Result<(), Declined> {
+    match lane_instructions {
+        ..=LANE_BUDGET => Ok(()),
+        _ => Err(Declined::new(loc, "its vector code would take too long to compile")),
+    }
+}
+
+pub fn check_program(program: &Program, loc: Loc) -> Result<(), Declined> {
+    check_size(program.order.iter().map(|&label| BLOCK_COST + program.blocks[label].insts.len()).sum(), loc)
 }

@@ -21,6 +21,9 @@ use self::machine::Frames;
 const COPIES_IN_A_CHAIN: usize = 2;
 /// Recursive functions are copied only up to this many instructions in all.
 const COPY_BUDGET: usize = 3000;
+/// The functions that lead to them are copied for each chain of calls, and there may be exponentially many.
+const MOST_COPIED: usize = 400_000;
+const LONGEST_CHAIN: usize = 256;
 
 /// The kernel with every call inlined. It fails if a recursive function has a barrier or a warp operation, whose
 /// threads the machine might not bring there together.
@@ -42,8 +45,9 @@ pub fn flatten(module: &Module, kernel: FuncId) -> Result<Function, InlineError>
     let stack = Operand::Global(GlobalId::new(module.globals.len()));
     let frames = Frames::new(module, members, stack);
 
-    let mut copier = Copier { module: module.clone(), graph, frames, machines: Default::default(), spent: 0 };
-    let root = copier.copy(kernel, &mut Vec::new());
+    let mut copier =
+        Copier { module: module.clone(), graph, frames, machines: Default::default(), spent: 0, copied: 0 };
+    let root = copier.copy(kernel, &mut Vec::new())?;
     let mut func = passes::inline_calls(&copier.module, root)?;
     let slot = Slot { name: "stack".into(), size: copier.frames.stack_bytes(), align: 16, loc: func.loc };
     let slot = Operand::Slot(func.slots.push(slot));
@@ -85,26 +89,32 @@ struct Copier {
     graph: CallGraph,
     frames: Frames,
     machines: FxHashMap<FuncId, FuncId>,
+    /// The instructions copied from recursive functions, and from all.
     spent: usize,
+    copied: usize,
 }
 
 impl Copier {
     /// `chain` holds the functions whose calls led here.
-    fn copy(&mut self, id: FuncId, chain: &mut Vec<FuncId>) -> FuncId {
+    fn copy(&mut self, id: FuncId, chain: &mut Vec<FuncId>) -> Result<FuncId, InlineError> {
         let mut func = self.module.functions[id].clone();
+        self.copied += func.insts().count() + func.blocks.len();
+        if self.copied > MOST_COPIED || chain.len() > LONGEST_CHAIN {
+            return Err(InlineError::TooLarge);
+        }
         chain.push(id);
         for inst in func.blocks.values_mut().flat_map(|block| &mut block.insts) {
             if let Op::Call(callee) = &mut inst.op
                 && self.graph.is_open(*callee)
             {
-                *callee = self.stand_in(*callee, chain);
+                *callee = self.stand_in(*callee, chain)?;
             }
         }
         chain.pop();
-        self.module.functions.push(func)
+        Ok(self.module.functions.push(func))
     }
 
-    fn stand_in(&mut self, id: FuncId, chain: &mut Vec<FuncId>) -> FuncId {
+    fn stand_in(&mut self, id: FuncId, chain: &mut Vec<FuncId>) -> Result<FuncId, InlineError> {
         if !self.graph.is_recursive(id) {
             return self.copy(id, chain);
         }
@@ -115,6 +125,6 @@ impl Copier {
             return self.copy(id, chain);
         }
         let Self { module, graph, frames, machines, .. } = self;
-        *machines.entry(id).or_insert_with(|| frames.machine(module, id, graph.open_callees(id)))
+        Ok(*machines.entry(id).or_insert_with(|| frames.machine(module, id, graph.open_callees(id))))
     }
 }

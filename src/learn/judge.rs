@@ -87,7 +87,13 @@ pub fn compile_kernel(exercise: &Exercise, file: &Path) -> Result<Module> {
             .fold(compiler, |it, kernel| it.instantiate(kernel));
     }
     let name = file.to_string_lossy();
-    compiler.compile_with_headers(&name, &read_source(&name)?, &headers)
+    compiler.compile_with_headers(&name, &read_source(&name)?, &headers).map_err(|mut error| {
+        let helps = error.0.diagnostics.iter_mut().flat_map(|diagnostic| &mut diagnostic.help);
+        helps
+            .filter(|help| help.contains("-I "))
+            .for_each(|help| *help = "an exercise can include only the headers that come with it".into());
+        error
+    })
 }
 
 /// What is run for a case.
@@ -245,6 +251,9 @@ impl Judge<'_> {
     /// Students may be shown this, so of a private case it tells only the kind of mistake.
     fn in_case(&self, case: &Case, error: Error) -> String {
         match error.0.diagnostics.first().filter(|_| case.private) {
+            Some(first) if first.code == "budget" => {
+                format!("error[budget]: {}, in a private case\n", first.message)
+            }
             Some(first) => format!("error[{}], in a private case\n", first.code),
             None => format!("{}  in `{}`\n", error.draw(self.color), case.launch),
         }

@@ -44,7 +44,8 @@ impl FromStr for Steps {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let mut words = text.split(',').map(str::trim).filter(|word| !["", "none"].contains(word)).peekable();
+        let mut words =
+            split_list(text).map(str::trim).filter(|word| !["", "none"].contains(word)).peekable();
         let is_raw = words.next_if_eq(&"raw").is_some();
         Ok(Self {
             is_raw,
@@ -52,6 +53,19 @@ impl FromStr for Steps {
             list: words.map(str::parse).collect::<std::result::Result<_, _>>()?,
         })
     }
+}
+
+/// At the commas that are not in quotes.
+fn split_list(text: &str) -> impl Iterator<Item = &str> {
+    let mut open_quote = None;
+    text.split(move |character| {
+        match open_quote {
+            Some(quote) if character == quote => open_quote = None,
+            None if matches!(character, '"' | '\'') => open_quote = Some(character),
+            _ => {}
+        }
+        character == ',' && open_quote.is_none()
+    })
 }
 
 impl FromStr for Step {

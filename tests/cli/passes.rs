@@ -51,7 +51,13 @@ fn every_listed_pass_runs_alone_and_keeps_the_results() {
 
 #[test]
 fn a_diff_has_only_the_lines_that_changed() {
-    let diff = print(&["--kernel", "count", "--passes", "exec:sed /add.s32/s/1/9/,dead-code", "--diff"]);
+    let diff =
+        print(&["--kernel", "count", "--passes", "exec:sed 's/%steps, 1 /%steps, 9 /',dead-code", "--diff"]);
+    let changed: Vec<_> = diff.lines().skip(2).filter(|line| line.starts_with(['-', '+'])).collect();
+    assert!(
+        matches!(changed[..], [old, new] if old.ends_with("%steps, 1") && new.ends_with("%steps, 9")),
+        "{diff}"
+    );
     assert!(!diff.contains("dead-code") && !diff.contains("promote"), "{diff}");
     let diff = print(&["--kernel", "unfused", "--passes", "fold", "--diff"]);
     assert!(diff.starts_with("--- unfused, before fold\n+++ unfused, after fold\n"), "{diff}");
@@ -159,6 +165,7 @@ fn uniformity_gives_each_kind_of_reason() {
         "lanes leave the loop of %steps at different times",
         "an atomic's result differs",
         "may diverge on",
+        "uniform, but not once lanes have left its loop",
     ] {
         assert!(text.contains(reason), "no `{reason}` in\n{text}");
     }

@@ -64,6 +64,17 @@ impl Fault {
             (program.module(), program.static_shared_bytes(self.kernel) + self.config.shared_bytes);
         let (code, deed, help) = match self.kind {
             FaultKind::IllegalAddress { access, address } => match space_of(address) {
+                Space::Global
+                    if memory
+                        .allocation(address)
+                        .is_some_and(|it| address.wrapping_sub(it.address) < it.size) =>
+                {
+                    (
+                        "address-space",
+                        format!("{} global memory with an instruction for another space", access.verb()),
+                        "name the space that the pointer leads to, or none".into(),
+                    )
+                }
                 Space::Global => stray_pointer(access, address, memory),
                 space => outside_window(access, space, shared),
             },

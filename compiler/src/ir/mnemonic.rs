@@ -106,7 +106,7 @@ fn word<T: FromStr>(text: &str) -> Option<T> {
 }
 
 /// A register type. `s32` and `u32` are as good as `i32` where the sign makes no difference.
-fn register(text: &str) -> Option<Type> {
+pub(super) fn register(text: &str) -> Option<Type> {
     word(text).or_else(|| word::<Scalar>(text).filter(|s| s.size() >= 4).map(Scalar::register))
 }
 

@@ -5,10 +5,12 @@
 //! %i = add.u32 %3, %4           // varying: uses %4, which comes from threadIdx.x
 //! ```
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::{Cause, Flow, LinearOrder, Scope, Uniformity};
 use crate::entity::Table;
 use crate::ir::listing::{Listing, Routine};
-use crate::ir::{BlockId, Function, Module, Names, Op, Operand, Space, Special, Terminator, Value};
+use crate::ir::{BlockId, Function, Inst, Module, Names, Op, Operand, Space, Special, Terminator, Value};
 
 /// `listing` must be that of `module`.
 pub fn note_uniformity(module: &Module, listing: &mut Listing) {
@@ -33,12 +35,20 @@ struct Explainer<'a> {
     names: Table<Value, String>,
     /// For each varying value, the one at the far end of its chain of causes, once that is known.
     roots: Table<Value, Option<Value>>,
+    escaping: FxHashSet<Value>,
 }
 
 impl<'a> Explainer<'a> {
     fn new(func: &'a Function, flow: &'a Flow, uniformity: &'a Uniformity) -> Self {
         let roots = Table::filled(func.values.len(), None);
-        Self { func, flow, uniformity, names: Names::default().all(func), roots }
+        Self {
+            func,
+            flow,
+            uniformity,
+            names: Names::default().all(func),
+            roots,
+            escaping: escaping(func, flow, uniformity),
+        }
     }
 
     fn annotate(&mut self, routine: &mut Routine) {
@@ -52,7 +62,11 @@ impl<'a> Explainer<'a> {
     }
 
     fn value(&mut self, value: Value) -> String {
-        let Some(cause) = self.uniformity.cause(value) else { return "uniform".into() };
+        let Some(cause) = self.uniformity.cause(value) else {
+            let after =
+                if self.escaping.contains(&value) { ", but not once lanes have left its loop" } else { "" };
+            return format!("uniform{after}");
+        };
         let why = match cause {
             Cause::Instruction(op) => format!("{} differs from lane to lane", source(op)),
             Cause::Parameter => "each lane passes its own".into(),
@@ -101,6 +115,19 @@ impl<'a> Explainer<'a> {
         let split = self.flow.dominators.immediate(join).filter(|&block| self.uniformity.diverges(block));
         split.map(|block| format!(" from {block:?}")).unwrap_or_default()
     }
+}
+
+/// The values that are used after a loop which lanes leave at different times.
+fn escaping(func: &Function, flow: &Flow, uniformity: &Uniformity) -> FxHashSet<Value> {
+    let (homes, mut found) = (func.defining_blocks(), FxHashSet::default());
+    for (user, block) in func.blocks.iter() {
+        let operands = block.insts.iter().flat_map(Inst::operands).chain(func.operands_at_end(user));
+        found.extend(operands.filter_map(Operand::as_value).filter(|&value| {
+            let mut left = flow.loops.around(homes[value]).take_while(|&id| !flow.loops.contains(id, user));
+            left.any(|id| !uniformity.early_exits(id).is_empty())
+        }));
+    }
+    found
 }
 
 fn source(op: Op) -> String {

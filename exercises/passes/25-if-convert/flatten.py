@@ -11,8 +11,7 @@ A warp whose lanes disagree runs both sides anyway, and pays for the branches to
 
 An `if` with no `else` has one arm, and its other edge goes straight from `head` to `join`.
 Pure instructions may run in every lane. A load, a store or an atomic needs a guard. Nothing else
-can have one, so a branch must stay if it is round a barrier, or round a `div` or `rem` that might
-divide by zero. A `bra.uni` never diverges: leave it.
+can have one, so a branch must stay if it is round a barrier. A `bra.uni` never diverges: leave it.
 
 The budgets count divergent branches and instructions. minicuda's `simplify-cfg` runs after your
 pass, and merges `head` with `join`.

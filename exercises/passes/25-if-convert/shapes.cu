@@ -1,4 +1,4 @@
-// Branches that may stay: nested, with a shared target, round a division, and round a warp's barrier.
+// Harder shapes: nested, with a shared target, round a division, and round a barrier, where the branch must stay.
 // launch: shapes<<<1, 32>>>(random(32), ones(32))
 __global__ void shapes(const int *in, int *out) {
     int t = threadIdx.x, v = in[t];

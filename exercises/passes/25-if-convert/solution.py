@@ -6,7 +6,7 @@ import simt
 def can_move(inst: simt.Inst) -> bool:
     if inst.name in ("ld", "st", "atom"):
         return inst.guard is None
-    return inst.is_pure() and inst.name not in ("div", "rem")
+    return inst.is_pure()
 
 
 def way_out(function: simt.Function, head: simt.Block, label: str) -> tuple[simt.Block, str]:

@@ -1,4 +1,4 @@
-// With no rounds, `step` is never read, nothing is divided by 0, and `ran` is never written.
+// With no rounds, `step` is never read and `ran` is never written.
 // launch: empty<<<1, 32>>>(nullptr, zeros(32), ones(32), 0)
 __global__ void empty(const int *step, int *out, int *ran, int rounds) {
     int sum = threadIdx.x;

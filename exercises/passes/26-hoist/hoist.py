@@ -5,8 +5,8 @@ to the end of the block that comes before the loop, just ahead of the branch. Th
 invariant, and what leaves an inner loop may be able to leave the outer one too.
 
 It will now run even if the loop has no rounds, or if it was under an `if`. That does no harm to a
-pure instruction, except that the sanitizer reports a `div` or `rem` by zero. A load is another
-matter: it may fault, or the loop may change what it reads.
+pure instruction: in this IR even a division by zero has a result. A load is another matter: it
+may fault, or the loop may change what it reads.
 
 The budgets count the instructions that the programs run after your pass.
 

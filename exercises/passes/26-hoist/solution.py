@@ -11,8 +11,7 @@ def hoist(function: simt.Function) -> None:
         inside = {it for block in loop.blocks for inst in block.insts for it in inst.results}
         for block in loop.blocks:
             for inst in list(block.insts):
-                is_harmless = inst.is_pure() and inst.name not in ("div", "rem")
-                if is_harmless and inside.isdisjoint(inst.uses()):
+                if inst.is_pure() and inside.isdisjoint(inst.uses()):
                     block.insts.remove(inst)
                     ways_in[0].insts.insert(-1, inst)
                     inside.difference_update(inst.results)

@@ -54,10 +54,12 @@ impl Passes {
         let mut progress = steps.begin(module, self.diff);
         let new_validator = || Validator::new(&progress.runnable(), self.plan(), profile.clone());
         let validator = self.validate.then(new_validator).transpose()?;
+        let mut steps_so_far = None;
         for step in &steps.list {
             progress.take(step)?;
             if let Some(validator) = &validator {
-                let seen = validator.compare(&progress.runnable(), &step.name())?;
+                let mut seen = validator.compare(&progress.runnable(), &step.name())?;
+                seen.steps_before = steps_so_far.replace(seen.steps_after).unwrap_or(seen.steps_before);
                 format.report(&success(step, &seen), &Sources::new());
             }
         }

@@ -49,7 +49,8 @@ impl Init {
             |exercise: &Exercise| hand_out(exercise, &self.dir.join(&exercise.place), Audience::Student);
         let are_new = in_parallel(&course.exercises, None, copy).into_iter().collect::<Result<Vec<_>>>()?;
         let (dir, kept) = (self.dir.display(), are_new.iter().filter(|&&is_new| !is_new).count());
-        let mut text = format!("`{dir}` has {} exercises.", are_new.len());
+        let mut text =
+            format!("`{dir}` has {} exercise{}.", are_new.len(), if are_new.len() == 1 { "" } else { "s" });
         if kept > 0 {
             text += &format!(" {kept} of them were there already, and are as you left them.");
         }
@@ -83,11 +84,12 @@ impl Choice {
     }
 
     pub fn check(&self) -> Answer {
-        let work = judge_all(self.course()?)?;
+        let course = self.course()?;
+        let (count, work) = (course.exercises.len(), judge_up_to_failure(course)?);
         let done = work.iter().filter(|(_, verdict)| verdict.has_passed());
         let mut text: String =
             done.map(|(it, _)| format!("{} {}: {}\n", mark(true), it.name, it.manifest.title)).collect();
-        let Some((exercise, verdict)) = work.iter().find(|(_, verdict)| !verdict.has_passed()) else {
+        let Some((exercise, verdict)) = work.last().filter(|(_, verdict)| !verdict.has_passed()) else {
             return Ok((text + &tally(&work), true));
         };
         text += &format!("{} {}: {}\n", mark(false), exercise.name, exercise.manifest.title);
@@ -100,8 +102,17 @@ impl Choice {
             text += &format!("    {sign} {}\n", check.name);
         }
         let feedback = verdict.first_failure().map_or("", |check| &check.feedback);
-        let next = format!("Edit {}, or ask for `minicuda learn hint`.", exercise.file().display());
-        Ok((format!("{text}\n{feedback}\n{}{next}\n", tally(&work)), false))
+        let (file, name, number) = (exercise.file(), &exercise.name, work.len());
+        let next = format!("Edit {}, or ask for `minicuda learn hint {name}`.", file.display());
+        Ok((
+            format!(
+                "{text}
+{feedback}
+This is exercise {number} of {count}. {next}
+"
+            ),
+            false,
+        ))
     }
 
     /// Ends when everything passes.
@@ -129,7 +140,10 @@ impl Hint {
         let course = self.choice.course()?;
         let exercise = match &course.exercises[..] {
             [only] => Some(only.clone()),
-            _ => judge_all(course)?.into_iter().find(|(_, verdict)| !verdict.has_passed()).map(|(it, _)| it),
+            _ => judge_up_to_failure(course)?
+                .pop()
+                .filter(|(_, verdict)| !verdict.has_passed())
+                .map(|(it, _)| it),
         };
         let Some(Exercise { name, manifest, .. }) = exercise else {
             return Ok(("Every exercise passes. To see the hints of one, name it.\n".into(), true));
@@ -147,10 +161,29 @@ impl Hint {
 
 fn judge_all(mut course: Course) -> Result<Vec<(Exercise, Verdict)>> {
     let prepared = course.with_results()?;
-    let pairs: Vec<_> = course.exercises.iter().zip(&prepared).collect();
-    Ok(in_parallel(&pairs, None, |&(own, prepared)| {
+    Ok(judge(&course.exercises, &prepared))
+}
+
+/// A student who is at the first exercise should not wait for the last.
+fn judge_up_to_failure(mut course: Course) -> Result<Vec<(Exercise, Verdict)>> {
+    const BATCH: usize = 4;
+    let (prepared, mut work) = (course.with_results()?, Vec::new());
+    let batches = course.exercises.chunks(BATCH).zip(prepared.chunks(BATCH));
+    for (exercise, verdict) in batches.flat_map(|(own, prepared)| judge(own, prepared)) {
+        let has_passed = verdict.has_passed();
+        work.push((exercise, verdict));
+        if !has_passed {
+            break;
+        }
+    }
+    Ok(work)
+}
+
+fn judge(exercises: &[Exercise], prepared: &[Exercise]) -> Vec<(Exercise, Verdict)> {
+    let pairs: Vec<_> = exercises.iter().zip(prepared).collect();
+    in_parallel(&pairs, None, |&(own, prepared)| {
         (own.clone(), judge_apart(prepared, &own.file(), is_coloured()))
-    }))
+    })
 }
 
 fn tally(work: &[(Exercise, Verdict)]) -> String {

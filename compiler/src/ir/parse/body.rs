@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use super::Parser;
 use super::line::{Lexeme, Line, Result, Token, error};
-use crate::ir::*;
+use crate::ir::{mnemonic, *};
 use crate::source::Span;
 
 /// A function whose header is read, and the names within it.
@@ -45,7 +45,7 @@ impl<'t> Body<'t> {
     /// A register gets its number where it first appears, and its type where it is defined.
     fn register(&mut self, func: &mut Function, register: Lexeme<'t>) -> Value {
         let new = || {
-            let name = Some(source_name(register.text)).filter(|name| !name.is_empty());
+            let name = Some(register.text[1..].into());
             (func.values.push(ValueInfo { ty: Type::I32, name }), register.span)
         };
         self.registers.entry(register.text).or_insert_with(new).0
@@ -61,6 +61,17 @@ impl<'t> Body<'t> {
             .take()
             .map_or(Ok(()), |(_, label)| Err(error(label, "this block must end with `bra` or `ret`")))
     }
+}
+
+/// Until now each register has had its whole spelling as its name, for the verifier to quote.
+pub fn name_after_variables(func: &mut Function) -> Names {
+    let mut names = Names::default();
+    for value in func.values.keys() {
+        let spelling = format!("%{}", func.values[value].name.take().unwrap_or_default());
+        func.values[value].name = Some(source_name(&spelling)).filter(|name| !name.is_empty());
+        names.set(func, value, &spelling);
+    }
+    names
 }
 
 /// `sum` for `%sum.2`, and nothing for `%7`.
@@ -94,9 +105,6 @@ impl<'t> Parser<'t> {
             self.report(outcome.and_then(|()| line.expect_end()));
         }
         self.report(body.close_block());
-        let (func, mut names) = (&self.module.functions[body.id], Names::default());
-        body.registers.iter().for_each(|(spelling, &(value, _))| names.set(func, value, spelling));
-        self.names.push(names);
         // A line that failed may have been the definition.
         if self.diagnostics.len() == errors_before {
             for (name, (_, span)) in
@@ -216,8 +224,8 @@ impl<'t> Parser<'t> {
         block: BlockId,
         loc: Loc,
     ) -> Result<()> {
-        let ty =
-            line.word_as("`phi.` and a register type", |word| word.strip_prefix("phi.")?.parse().ok())?;
+        let ty = line
+            .word_as("`phi.` and a register type", |word| mnemonic::register(word.strip_prefix("phi.")?))?;
         let mut incoming = Vec::new();
         while incoming.is_empty() || line.eat(",") {
             line.expect("[")?;

@@ -42,13 +42,14 @@ pub fn parse(name: &str, text: &str) -> Parsed {
         parser.resolve_relocations();
         bodies.into_iter().for_each(|body| parser.body(body));
     }
-    let Parser { mut module, mut diagnostics, origins, names, .. } = parser;
+    let Parser { mut module, mut diagnostics, origins, .. } = parser;
     if diagnostics.is_empty() {
         diagnostics = verify(&module);
     }
     if diagnostics.is_empty() {
         diagnostics = origins.apply(&mut module);
     }
+    let names = module.functions.values_mut().map(body::name_after_variables).collect();
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     Parsed {
         sources: module.sources.clone(),
@@ -63,7 +64,6 @@ struct Parser<'t> {
     module: Module,
     diagnostics: Vec<Diagnostic>,
     origins: Origins<'t>,
-    names: Table<FuncId, Names>,
     globals: FxHashMap<String, GlobalId>,
     functions: FxHashMap<String, FuncId>,
     /// Each relocation's owner and offset, and the name of its target.
@@ -165,7 +165,7 @@ impl<'t> Parser<'t> {
             func.params.push(Param { value, kind, is_restrict, align });
         }
         if line.eat("returns") {
-            func.result = Some(line.word("a register type")?);
+            func.result = Some(line.word_as("a register type, such as `i32`", mnemonic::register)?);
         }
         if line.peek(0) == "maxntid" {
             func.max_threads = Some(line.attribute("maxntid")?);

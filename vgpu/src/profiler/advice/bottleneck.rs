@@ -45,7 +45,11 @@ impl LaunchReport {
         } else if 2 * self.active_multiprocessors() <= self.device.multiprocessors {
             Bottleneck::IdleMultiprocessors
         } else {
-            let is_waiting = |stall: &Stall| !matches!(stall, Stall::Selected | Stall::NotSelected);
+            let is_waiting = |stall: &Stall| match stall {
+                // A blocking scheduler keeps ready warps waiting while it sits out a load.
+                Stall::NotSelected => self.scheduling == crate::Scheduling::Blocking,
+                _ => *stall != Stall::Selected,
+            };
             Bottleneck::Latency(self.cost.worst_stalls().into_iter().find(is_waiting).unwrap_or(Stall::Wait))
         }
     }
@@ -142,7 +146,7 @@ impl Stall {
     pub fn in_words(self) -> &'static str {
         match self {
             Stall::Selected => "issuing",
-            Stall::NotSelected => "ready while another warp issues",
+            Stall::NotSelected => "ready while another warp has the scheduler",
             Stall::Wait => "waiting for arithmetic",
             Stall::ShortScoreboard => "waiting for shared memory or a special function",
             Stall::LongScoreboard => "waiting for global or local memory",

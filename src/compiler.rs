@@ -34,6 +34,12 @@ impl Compiler {
         Self { options: options.for_compiler(profile.cuda_arch()) }
     }
 
+    /// Has `__CUDA_ARCH__` be this device's.
+    pub fn target(mut self, device: &crate::Device) -> Self {
+        self.options.preprocess.cuda_arch = device.gpu.profile().cuda_arch();
+        self
+    }
+
     /// As `-I`.
     pub fn include_dir(mut self, folder: impl AsRef<Path>) -> Self {
         self.options.preprocess.include_dirs.push(folder.as_ref().to_string_lossy().into());

@@ -7,12 +7,18 @@ use minicuda_compiler::source::Sources;
 use minicuda_host::build::Messages;
 use minicuda_host::report::draw;
 
+/// What the library's functions give.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// One or more errors, perhaps with warnings. It prints as the command line would show it, source lines included.
 pub struct Error(pub(crate) Messages);
 
 impl Error {
+    /// Each of its messages, of which at least one is an error.
+    pub fn diagnostics(&self) -> Vec<crate::Diagnostic> {
+        crate::Diagnostic::all(&self.0.diagnostics, &self.0.sources)
+    }
+
     pub(crate) fn new(diagnostics: Vec<Diagnostic>, sources: Sources) -> Self {
         Self(Messages { diagnostics, sources })
     }

@@ -26,6 +26,16 @@ impl Module {
         Self { lowered: lowered.into(), passes, warnings }
     }
 
+    /// What the compiler warned of.
+    pub fn warnings(&self) -> Vec<crate::Diagnostic> {
+        crate::Diagnostic::all(&self.warnings, &self.lowered.sources)
+    }
+
+    /// The names of its kernels, as a [`Launch`](crate::Launch) takes them.
+    pub fn kernels(&self) -> Vec<&str> {
+        self.lowered.kernels().filter_map(|(_, kernel)| kernel.name.split('(').next()).collect()
+    }
+
     /// What a pass of your own makes of this module. `pass` is given each function in turn, and the result is
     /// verified. Blocks that it leaves unreachable are dropped, and branches are marked afresh.
     pub fn with_pass(&self, pass: impl FnMut(&mut ir::Function)) -> Result<Module> {

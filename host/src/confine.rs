@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::os::{self, Resource};
 
-/// Of any one file, which includes a standard error that was sent to one.
+/// Of its output, and of any one file, which includes a standard error that was sent to one.
 const LARGEST_FILE: u64 = 64 << 20;
 
 pub fn limit_memory(command: &mut Command, bytes: u64) {
@@ -22,10 +22,10 @@ pub fn output_within(command: &mut Command, time: Duration) -> io::Result<Option
     os::limit(command, Resource::ProcessorSeconds, time.as_secs() + 2);
     os::limit(command, Resource::FileSize, LARGEST_FILE);
     let mut child = os::spawn_as_group(command.stdin(Stdio::null()).stdout(Stdio::piped()))?;
-    let (mut stdout, (sender, receiver)) = (child.stdout.take().expect("it is piped"), mpsc::channel());
+    let (stdout, (sender, receiver)) = (child.stdout.take().expect("it is piped"), mpsc::channel());
     std::thread::spawn(move || {
         let mut output = Vec::new();
-        sender.send(stdout.read_to_end(&mut output).map(|_| output))
+        sender.send(stdout.take(LARGEST_FILE).read_to_end(&mut output).map(|_| output))
     });
     let output = receiver.recv_timeout(time).ok();
     os::kill_group(&child);

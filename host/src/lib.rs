@@ -28,6 +28,7 @@ mod runtime;
 pub mod settings;
 pub mod toolkit;
 pub mod walk;
+pub mod watchdog;
 
 pub use bundle::{DeviceOptions, with_big_stack};
 pub use conclusion::Observed;

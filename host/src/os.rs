@@ -42,14 +42,17 @@ pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
 }
 
-/// Creates the folder if need be. False unless it is ours and nobody else can write to it.
+/// Creates the folder if need be, and closes it to others. False if it is not ours, or they could have written to it.
 pub fn make_private_folder(path: &Path) -> bool {
     let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
     // SAFETY: it has no preconditions.
     let user = unsafe { libc::geteuid() };
-    created
-        .and_then(|()| fs::metadata(path))
-        .is_ok_and(|folder| folder.uid() == user && folder.mode() & 0o022 == 0)
+    match created.and_then(|()| fs::metadata(path)) {
+        Ok(folder) if folder.uid() == user && folder.mode() & 0o022 == 0 => {
+            folder.mode() & 0o077 == 0 || fs::set_permissions(path, fs::Permissions::from_mode(0o700)).is_ok()
+        }
+        _ => false,
+    }
 }
 
 pub fn make_executable(path: &Path) -> io::Result<()> {
@@ -261,6 +264,15 @@ pub fn on_bad_access(hook: fn(u64) -> Option<i32>) {
         for signal in [libc::SIGSEGV, libc::SIGBUS] {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
+    }
+}
+
+/// False if the signal is ignored, as Ctrl-C is in a background job, or if something handles it already.
+pub fn has_default_action(signal: c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only writes to it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_DFL
     }
 }
 

@@ -22,7 +22,7 @@ use minicuda_vgpu::{Device, Profile};
 use crate::build::{Binary, Language};
 use crate::places::{Places, find_line};
 use crate::settings::Settings;
-use crate::{os, runtime};
+use crate::{os, runtime, watchdog};
 
 /// The exit status of a program that would have succeeded but for a failed launch or a misused device pointer.
 const FAILURE: i32 = 1;
@@ -125,6 +125,7 @@ fn take_over() {
     OWNED.call_once(|| {
         os::on_exit(finish);
         os::on_bad_access(explain_crash);
+        watchdog::start(&Process::get().settings);
     });
 }
 

@@ -6,6 +6,7 @@
 use std::env;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 use minicuda_compiler::diagnostic::Diagnostic;
@@ -44,6 +45,8 @@ pub struct Settings {
     /// The file for this run's part of the lab's page.
     #[arg(long)]
     pub lab_part: Option<PathBuf>,
+    #[arg(skip)]
+    pub hides_progress: bool,
 }
 
 /// How kernels are run.
@@ -52,23 +55,26 @@ pub struct Settings {
 pub struct Execution {
     /// What runs the kernels [default: jit]
     #[arg(long, value_enum)]
-    engine: Option<EngineName>,
+    pub engine: Option<EngineName>,
     /// The JIT's back end [default: the best that this machine has]
     #[arg(long, value_enum)]
     simd: Option<SimdName>,
     /// How many threads run blocks [default: one per core]
     #[arg(long, value_name = "N")]
-    threads: Option<NonZeroU16>,
+    pub threads: Option<NonZeroU16>,
     /// Fail where the JIT would hand a kernel to the interpreter
     #[arg(long)]
     no_fallback: bool,
+    /// Stop the program after this long, and say which kernel was running
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    pub timeout: Option<Duration>,
     /// Say how host code is built and how each kernel is run
     #[arg(long, short)]
     pub verbose: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum EngineName {
+pub enum EngineName {
     Jit,
     Interp,
 }
@@ -116,7 +122,7 @@ impl Settings {
 
     /// The environment that hands these settings to another process.
     pub fn variables(&self) -> Vec<(String, String)> {
-        let Execution { engine, simd, threads, no_fallback, verbose } = self.execution;
+        let Execution { engine, simd, threads, no_fallback, timeout, verbose } = self.execution;
         let Profiling { json, kernel, registers, scheduler, skip_results } = &self.profiling;
         let list = |codes: &[String]| (!codes.is_empty()).then(|| codes.join(","));
         let values = [
@@ -126,6 +132,7 @@ impl Settings {
             ("simd", simd.and_then(value_name)),
             ("threads", threads.map(|threads| threads.to_string())),
             ("no-fallback", no_fallback.then(|| "1".into())),
+            ("timeout", timeout.map(|time| time.as_secs_f64().to_string())),
             ("verbose", verbose.then(|| "1".into())),
             ("check", self.check.then(|| "1".into())),
             ("allow", list(&self.checks.allow)),
@@ -168,10 +175,13 @@ impl Settings {
         let options = Options { engine: self.engine(), threads, no_fallback, verbose, ..Options::default() };
         let mut device = Device::new(profile, options)?;
         if self.check {
-            device.start_checking(self.checks.options());
+            let mut options = self.checks.options();
+            options.on_progress.take_if(|_| self.hides_progress);
+            device.start_checking(options);
         } else if self.profile {
             let mut options = self.profiling.options(self.checks.exact);
             options.draws = self.lab_part.is_some();
+            options.on_progress.take_if(|_| self.hides_progress);
             device.start_profiling(options);
         }
         if let Some(walk) = &self.walk {
@@ -200,6 +210,11 @@ impl Settings {
             (_, None, best) => best,
         }
     }
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("give a positive number of seconds, such as 10 or 0.5")
 }
 
 fn variable_name(option: &str) -> String {

@@ -7,9 +7,6 @@ use minicuda_host::settings::Settings;
 use minicuda_vgpu::Profile;
 
 #[derive(Args)]
-#[command(
-    after_help = "To describe your own: minicuda devices a100 > mine.toml, edit it, and use --device mine.toml"
-)]
 pub struct Devices {
     /// Print this built-in profile, or check this file and sum it up
     #[arg(value_name = "NAME|FILE.toml")]

@@ -40,6 +40,7 @@ impl Calculator {
     fn as_json(&self, profile: &Profile, occupancy: &Occupancy) -> String {
         let [major, minor] = profile.compute_capability;
         let mut object = json!({
+            "format": 1,
             "compute_capability": format!("{major}.{minor}"),
             "block_size": self.block,
             "regs_per_thread": self.registers,

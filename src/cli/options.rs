@@ -84,7 +84,7 @@ impl Host {
         let mut options = build::Options {
             device,
             cuda_arch: profile.cuda_arch(),
-            compiler: std::env::var("CXX").ok().filter(|command| !command.ends_with("nvcc")),
+            compiler: host_compiler(),
             standard: self.std.clone(),
             host_flags: vec![level.into()],
             link_flags: folders.chain(self.libraries.iter().map(|name| format!("-l{name}"))).collect(),
@@ -100,6 +100,10 @@ impl Host {
                 .iter()
                 .any(|list| !list.is_empty())
     }
+}
+
+pub fn host_compiler() -> Option<String> {
+    std::env::var("CXX").ok().filter(|command| !command.ends_with("nvcc"))
 }
 
 /// Completes the settings from the environment, and finds their device.

@@ -11,11 +11,12 @@ use minicuda_host::check::Checks;
 use minicuda_host::profile::Profiling;
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::{Execution, Settings};
-use minicuda_host::{Observed, call, process, with_big_stack};
+use minicuda_host::{Observed, call, process, watchdog, with_big_stack};
 use minicuda_vgpu::Profile;
 
 use super::options::{Host, Input, report_failure};
 use super::{OrReport, usage};
+use crate::Device;
 use crate::compiler::{is_ir, read_source};
 use crate::launch::{self, Needs, Plan};
 
@@ -182,29 +183,36 @@ impl Run {
             instances.iter().fold(self.input.compiler(&profile), |it, kernel| it.instantiate(kernel));
         let module = compiler.compile_source(file, &text).or_report(format)?;
         format.report_all(&module.warnings, &module.lowered.sources)?;
-        let module = module.ir_within(settings.pass_limits());
         let options = self.host.build_options(&self.input, &profile);
-        let mut device = settings.new_device(profile).map_err(|error| format.fail(&error))?;
-        // A kernel's name with no `<<<` is a slip, which `launch::run` explains.
-        let is_kernel = |name: &String| module.kernels().any(|(_, kernel)| kernel.source_name() == name);
+        let mut device = Device::from_settings(settings.clone(), profile).or_report(format)?;
+        // A kernel's name with no `<<<` is a slip, which running the plan explains.
+        let is_kernel =
+            |name: &String| module.lowered.kernels().any(|(_, kernel)| kernel.source_name() == name);
         let report = if host_functions.is_empty() || host_functions.iter().any(is_kernel) {
-            launch::run(module, &plan, &mut device, &mut std::io::stdout())
+            watchdog::start(settings);
+            device.run_plan(&module, &plan, &mut std::io::stdout())
         } else {
             // SAFETY: running this file's native code is what the user asked for.
             unsafe {
                 let functions = call::load(&self.files, &host_functions, options, settings);
                 let functions = functions.map_err(|messages| report_failure(format, &messages))?;
-                launch::call_host(&functions, module.sources, &plan, &mut device, &mut std::io::stdout())
+                launch::call_host(
+                    &functions,
+                    module.lowered.sources.clone(),
+                    &plan,
+                    &mut device.gpu,
+                    &mut std::io::stdout(),
+                )
             }
         };
         let diagnostics: Vec<_> =
             report.diagnostics.iter().filter_map(|found| settings.judge(found)).collect();
         let reported = format.report_all(&diagnostics, &report.sources);
-        let observed = Observed::on(&mut device);
+        let observed = Observed::on(&mut device.gpu);
         // A host function's launches are the runtime's to conclude, as the process ends.
         if !observed.is_empty() {
             format.report_all(
-                &observed.conclude(settings, device.profile(), &diagnostics, &report.sources),
+                &observed.conclude(settings, device.gpu.profile(), &diagnostics, &report.sources),
                 &report.sources,
             )?;
         }

@@ -12,7 +12,9 @@
 
 mod arguments;
 mod buffer;
+#[allow(unsafe_code, reason = "it calls the user's native code")]
 mod host;
+mod kernel;
 mod npy;
 mod number;
 mod plan;
@@ -25,14 +27,18 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::ir::{FuncId, Function, Module, ParamKind};
+use minicuda_compiler::ir::{FuncId, Module, ParamKind};
 use minicuda_compiler::source::{Sources, Span};
-use minicuda_host::{cannot_write, replace_file};
+use minicuda_host::{cannot_write, replace_file, watchdog};
 use minicuda_vgpu::{Device, LaunchError, Program};
 
+pub use self::arguments::parameters;
 use self::buffer::Buffer;
 pub use self::host::call_host;
+use self::kernel::nothing_to_run;
+pub use self::kernel::{example_arguments, find_kernel};
 pub use self::npy::Array;
+pub use self::number::{Number, type_name};
 pub use self::plan::{Needs, Plan};
 pub use self::results::{Results, capture, interpreter, metered};
 use self::syntax::Call;
@@ -73,7 +79,7 @@ impl<'a> Session<'a> {
         if calls.is_empty() {
             return Err(nothing_to_run(&module));
         }
-        let kernels = calls.iter().map(|call| find_kernel(&module, call)).collect::<Result<Vec<_>>>()?;
+        let kernels = calls.iter().map(|call| kernel_of(&module, call)).collect::<Result<Vec<_>>>()?;
         let params = kernels.iter().flat_map(|&kernel| arguments::parameters(&module.functions[kernel]));
         let known: Vec<_> = params
             .filter(|(_, kind)| matches!(kind, ParamKind::Buffer { .. }))
@@ -94,17 +100,21 @@ impl<'a> Session<'a> {
     }
 
     fn launch(&mut self, program: &Program, kernel: FuncId, call: &Call) -> Result<()> {
-        let config = call.config.as_ref().expect("`find_kernel` saw to it");
+        let config = call.config.as_ref().expect("`kernel_of` saw to it");
         let bound = arguments::bind(program.module(), kernel, call, &self.buffers, self.device.memory_mut())?;
         let before: Vec<_> =
             bound.buffers.iter().map(|buffer| buffer.bytes(self.device.memory_mut()).to_vec()).collect();
-        let result = self.device.launch(program, kernel, config, &bound.bytes);
+        let result = watchdog::during(program.module(), kernel, || {
+            self.device.launch(program, kernel, config, &bound.bytes)
+        });
         let mut text = self.device.take_output();
         for (buffer, before) in bound.buffers.iter().zip(before) {
             let after = buffer.bytes(self.device.memory_mut());
             if result.is_ok() && after != before {
                 self.changed.push(buffer.address);
-                text.extend(self.shows_buffers.then(|| buffer.show(after)).unwrap_or_default().bytes());
+                if self.shows_buffers {
+                    text.extend(buffer.show(after).bytes());
+                }
             }
         }
         self.buffers.extend(bound.buffers);
@@ -146,67 +156,12 @@ fn error(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("launch", span, message)
 }
 
-fn nothing_to_run(module: &Module) -> Box<Diagnostic> {
-    let Some((_, kernel)) = module.kernels().next() else {
-        let error = error(Span::NOWHERE, "there is nothing to run: the file has no `main` and no kernel");
-        return error.with_help("a kernel is a function marked `__global__`").into();
-    };
-    let example = example_launch(kernel);
-    error(module.user_span(kernel.loc), "there is nothing to run: the file has no `main` and no launch")
-        .with_help(format!("add a line such as `// launch: {example}`, or give `--launch '{example}'`"))
-        .into()
-}
-
-fn example_launch(kernel: &Function) -> String {
-    format!("{}<<<1, 32>>>({})", kernel.source_name(), example_arguments(kernel, 32, "iota(32)"))
-}
-
-pub fn example_arguments(kernel: &Function, integer: u32, buffer: &str) -> String {
-    let arguments = kernel.params.iter().map(|param| match param.kind {
-        ParamKind::Scalar(scalar) if scalar.is_integer() => integer.to_string(),
-        ParamKind::Scalar(scalar) if scalar.is_float() => "1.5".into(),
-        ParamKind::Scalar(_) | ParamKind::Aggregate { .. } => "0".into(),
-        ParamKind::Buffer { .. } => buffer.into(),
-    });
-    arguments.collect::<Vec<_>>().join(", ")
-}
-
-/// The kernel that a launch names. Overloads are told apart by their number of parameters.
-fn find_kernel(module: &Module, call: &Call) -> Result<FuncId> {
+fn kernel_of(module: &Module, call: &Call) -> Result<FuncId> {
     if call.config.is_none() {
         let error = error(call.kernel_span, format!("expected `<<<` after `{}`", call.kernel));
         return Err(error.with_help("one run either launches kernels or calls host functions").into());
     }
-    let named: Vec<_> = module.kernels().filter(|(_, func)| call.names(func)).collect();
-    let fitting: Vec<_> =
-        named.iter().filter(|(_, func)| func.params.len() == call.arguments.len()).collect();
-    let declared = |func: &Function| module.user_span(func.loc);
-    let name = &call.kernel;
-    Err(Box::new(match (&named[..], &fitting[..]) {
-        (_, [(id, _)]) => return Ok(*id),
-        ([], _) => {
-            let known = module.kernels().map(|(_, func)| func.source_name());
-            error(call.kernel_span, format!("there is no kernel called `{name}`"))
-                .with_help(choices("kernels", known))
-        }
-        ([(_, func), ..], []) => {
-            let (wanted, given) = (func.params.len(), call.arguments.len());
-            let plural = if wanted == 1 { "" } else { "s" };
-            error(
-                call.kernel_span,
-                format!("`{name}` takes {wanted} argument{plural}, but the launch gives {given}"),
-            )
-            .with_related(declared(func), "it is defined here")
-            .with_help(format!("a launch looks like `{}`", example_launch(func)))
-        }
-        _ => {
-            let ambiguous = error(call.kernel_span, format!("several kernels are called `{name}`"));
-            let ambiguous = ambiguous.with_help("give them different names, or launch one from a `main`");
-            fitting
-                .iter()
-                .fold(ambiguous, |error, (_, func)| error.with_related(declared(func), "one is here"))
-        }
-    }))
+    find_kernel(module, &call.kernel, call.kernel_span, call.arguments.len())
 }
 
 /// Splits `NAME=FILE`, and checks the name before any time is spent on running.

@@ -41,7 +41,9 @@ impl Array {
         let &(format, _) =
             FORMATS.iter().find(|(_, name)| dtype.to_string()[1..] == **name).ok_or_else(unsupported)?;
         if header.order() == Order::Fortran && header.shape().len() > 1 {
-            return Err(io::Error::other("it is in column order; save `numpy.ascontiguousarray(x)` instead"));
+            return Err(io::Error::other(
+                "it is in column (Fortran) order; save `numpy.ascontiguousarray(x)` instead",
+            ));
         }
         let len = header.shape().iter().copied().fold(format.size().into(), u64::saturating_mul);
         let mut bytes = data.get(..len as usize).ok_or_else(|| io::Error::other("it is cut short"))?.to_vec();

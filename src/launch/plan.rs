@@ -6,6 +6,7 @@ use minicuda_compiler::ir::{Function, Module};
 use minicuda_compiler::source::{SourceFile, Sources, Span};
 
 use super::Result;
+use super::kernel::is_named;
 use super::syntax::{self, Argument, Call};
 
 #[derive(Clone, Debug, Default)]
@@ -56,7 +57,8 @@ impl Plan {
     }
 
     pub fn runs(&self, kernel: &Function) -> bool {
-        self.read(&mut Sources::new()).is_ok_and(|calls| calls.iter().any(|call| call.names(kernel)))
+        self.read(&mut Sources::new())
+            .is_ok_and(|calls| calls.iter().any(|call| is_named(kernel, &call.kernel)))
     }
 
     /// The `.npy` files that its launches read.

@@ -12,7 +12,6 @@
 use std::path::{Path, PathBuf};
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::ir::Function;
 use minicuda_compiler::lex::{Token, TokenKind, lex};
 use minicuda_compiler::source::Span;
 use minicuda_vgpu::{Dim3, LaunchConfig};
@@ -32,13 +31,6 @@ pub struct Call {
     pub config: Option<LaunchConfig>,
     pub config_span: Span,
     pub arguments: Vec<(Argument, Span)>,
-}
-
-impl Call {
-    pub fn names(&self, kernel: &Function) -> bool {
-        let with_template_arguments = kernel.name.split('(').next().unwrap_or_default().replace(' ', "");
-        kernel.source_name() == self.kernel || with_template_arguments == self.kernel.replace(' ', "")
-    }
 }
 
 pub enum Argument {

@@ -136,7 +136,13 @@ fn mistakes_are_named() {
 fn npy_files_are_converted_and_keep_their_shape() {
     let folder = tempfile::tempdir().unwrap();
     let [input, output] = ["in.npy", "out.npy"].map(|name| folder.path().join(name));
-    npy::write(&input, Scalar::S16, &[2, 2], &[1, 0, 2, 0, 3, 0, 255, 255]).unwrap();
+    npy::write(
+        &mut std::fs::File::create(&input).unwrap(),
+        Scalar::S16,
+        &[2, 2],
+        &[1, 0, 2, 0, 3, 0, 255, 255],
+    )
+    .unwrap();
     let text = format!("saxpy<<<1, 4>>>(4, 0.5, ones(4), file(\"{}\"))", input.display());
     assert_eq!(run_file("", &[&text], &[&format!("y={}", output.display())]), "y = [1.5, 2.5, 3.5, -0.5]");
     let saved = npyz::NpyFile::new(std::fs::File::open(&output).unwrap()).unwrap();
@@ -148,6 +154,14 @@ fn npy_files_are_converted_and_keep_their_shape() {
         "0:0 cannot save `z`: no launched kernel has such a buffer"
     );
     let bytes = std::fs::read(&input).unwrap();
+    let with_header = |old: &str, new: &str| {
+        let at = memchr::memmem::find(&bytes, old.as_bytes()).unwrap();
+        std::fs::write(&input, [&bytes[..at], new.as_bytes(), &bytes[at + new.len()..]].concat()).unwrap();
+        launch(&text)
+    };
+    assert_eq!(with_header("<i2", ">i2"), "y = [256.5, 512.5, 768.5, -0.5]");
+    assert!(with_header("<i2", "<f2").ends_with("its type '<f2' is not one that a kernel has"));
+    assert!(with_header("False", "True ").contains("it is in column (Fortran) order"));
     std::fs::write(&input, &bytes[..bytes.len() - 1]).unwrap();
     assert!(launch(&text).ends_with("it is cut short"));
     std::fs::write(&input, "not an array").unwrap();

@@ -28,8 +28,9 @@ const MADE_UP_ELEMENTS: u32 = 1 << 15;
 pub struct Validation {
     /// The launches that were compared.
     pub launches: Vec<String>,
-    /// The warp instructions that they ran, in the first module and in the second.
+    /// The warp instructions that they ran in the first module.
     pub steps_before: u64,
+    /// Those that they ran in the second.
     pub steps_after: u64,
 }
 

@@ -114,3 +114,64 @@ fn a_missing_compiler_is_named_with_what_to_install() {
     Outcome::of(folder.command(&["run", "main.cu"]).env("CXX", "false"))
         .assert_fails_saying(&["host compiler failed"]);
 }
+
+#[test]
+fn parallel_runs_share_a_cache_that_only_its_user_can_read() {
+    let project = Project::new("#define VALUE 1");
+    fs::create_dir_all(project.0.path("cache/host-objects")).unwrap();
+    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| project.compiles(&[], "1 1\n"))));
+    assert!(!project.compiles(&[], "1 1\n"));
+    assert_eq!(
+        fs::metadata(project.0.path("cache/host-objects")).unwrap().permissions().mode() & 0o777,
+        0o700
+    );
+}
+
+#[test]
+fn a_killed_build_leaves_nothing_that_is_trusted() {
+    let project = Project::new("#define VALUE 1");
+    project.0.write(
+        "compiler.sh",
+        "echo >> runs\nc++ \"$@\"\nif [ $(wc -l < runs) = 4 ]; then kill -9 $PPID; fi\n",
+    );
+    let mut command = project.0.command(&["run", "main.cu", "-I", "include"]);
+    command
+        .env("MINICUDA_CACHE_DIR", "cache")
+        .env("CXX", "sh ./compiler.sh")
+        .env("TMPDIR", project.0.path(""));
+    assert_eq!(Outcome::of(&mut command).status, None);
+    assert!(project.compiles(&[], "1 1\n"));
+}
+
+#[test]
+fn a_header_that_is_saved_during_a_build_is_noticed() {
+    let project = Project::new("#define VALUE 1");
+    let edit = "if [ $(wc -l < runs) = 3 ]; then echo '#define VALUE 2' > include/value.h; fi";
+    project.0.write("compiler.sh", format!("echo >> runs\n{edit}\nexec c++ \"$@\"\n"));
+    project.compiles(&[], "1 1\n");
+    project.compiles(&[], "2 2\n");
+}
+
+#[test]
+fn a_new_header_that_hides_one_from_the_host_compiler_is_noticed() {
+    let project = Project::new("#ifdef __CUDA_ARCH__\n#define VALUE 0\n#else\n#include <host.h>\n#endif");
+    project.0.write("later/host.h", "#define VALUE 1");
+    project.compiles(&["-Ilater"], "0 1\n");
+    project.0.write("include/host.h", "#define VALUE 2");
+    project.compiles(&["-Ilater"], "0 2\n");
+}
+
+#[test]
+fn what_was_used_longest_ago_goes_when_the_cache_is_full() {
+    let project = Project::new("#define VALUE 1");
+    project.compiles(&[], "1 1\n");
+    for (name, hours) in [("older", 2), ("newer", 1)] {
+        let file = fs::File::create(project.0.path("cache/host-objects").join(name)).unwrap();
+        file.set_len(300 << 20).unwrap();
+        file.set_modified(std::time::SystemTime::now() - std::time::Duration::from_secs(hours * 3600))
+            .unwrap();
+    }
+    project.compiles(&["-DOTHER"], "1 1\n");
+    let has = |name| project.cached_files().any(|path| path.ends_with(name));
+    assert!(!has("older") && has("newer") && !project.compiles(&[], "1 1\n"));
+}

@@ -12,6 +12,7 @@ mod messages;
 mod passes;
 mod programs;
 mod ptxas;
+mod setup;
 #[cfg(own_library)]
 mod toolkit;
 mod trace;

@@ -96,7 +96,7 @@ fn validation_sees_buffers_variables_output_and_endless_loops() {
         ("s/div.s32/shr.s32/", None, "`out[2]` is 7, but should be 13"),
         ("s/atom.global.add/atom.global.max/", None, "`calls[0]` is 7, but should be 224"),
         ("s/div.s32/or.s32/", None, "step-limit"),
-        ("/=.add/s/add.s32/sub.s32/", Some("look_up<1><<<1, 1>>>(zeros(1))"), "`printf` prints other lines"),
+        ("/printf/s/41/42/", Some("look_up<1><<<1, 1>>>(zeros(1))"), "`printf` prints other lines"),
     ] {
         let passes = format!("inline,exec:sed {script}");
         let launch = launch.into_iter().flat_map(|launch| ["--launch", launch]);

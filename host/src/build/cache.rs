@@ -16,6 +16,9 @@ use tempfile::NamedTempFile;
 use crate::os;
 
 const KEEP_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+const MOST_BYTES: u64 = 512 << 20;
+/// Another run may have found a file this recently, and be about to link or start it.
+const MAY_BE_IN_USE: Duration = Duration::from_secs(120);
 
 /// The place of one object or program in the cache.
 pub(super) struct Cache {
@@ -46,27 +49,21 @@ pub(super) struct Stamp {
 }
 
 impl Cache {
-    /// `None` if there is no folder that only this user can write to: we run what we find there.
     pub fn open(key: &blake3::Hash) -> Option<Self> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let root = variable("MINICUDA_CACHE_DIR")
-            .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("minicuda")))
-            .or_else(|| Some(variable("HOME")?.join(".cache/minicuda")))?;
-        // The program may change its working folder.
-        let folder = std::path::absolute(root.join("host-objects")).ok()?;
-        os::make_private_folder(&folder)
-            .then(|| Cache { manifest: folder.join(format!("{key}.json")), folder })
+        cache_folder().map(|folder| Cache { manifest: folder.join(format!("{key}.json")), folder })
     }
 
     pub fn find(&self) -> Option<Entry> {
         let Manifest { result, inputs, has_warnings } =
             serde_json::from_slice(&fs::read(&self.manifest).ok()?).ok()?;
         let result = Stamp { path: self.folder.join(&result), hash: Some(result) };
-        (result.holds() && inputs.iter().all(Stamp::holds)).then_some(Entry {
-            path: result.path,
-            inputs,
-            has_warnings,
-        })
+        if !result.holds() || !inputs.iter().all(Stamp::holds) {
+            return None;
+        }
+        // The cache may be read-only.
+        let _ =
+            [&self.manifest, &result.path].map(|path| fs::File::open(path)?.set_modified(SystemTime::now()));
+        Some(Entry { path: result.path, inputs, has_warnings })
     }
 
     /// Returns where the cache keeps its copy.
@@ -91,21 +88,48 @@ impl Cache {
         Ok(())
     }
 
+    /// Keeps what was used last, as far as there is room.
     fn remove_old_files(&self) {
-        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            let age =
-                entry.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
-            if age.is_some_and(|age| age > KEEP_FOR) {
+        let describe = |entry: fs::DirEntry| {
+            let file = entry.metadata().ok()?;
+            Some((file.modified().ok()?.elapsed().unwrap_or_default(), file.len(), entry.path()))
+        };
+        let mut files: Vec<_> =
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(describe).collect();
+        files.sort();
+        let mut total = 0;
+        for (age, size, path) in files {
+            total += size;
+            if age > KEEP_FOR || (total > MOST_BYTES && age > MAY_BE_IN_USE) {
                 // Another run may have been quicker.
-                let _ = fs::remove_file(entry.path());
+                let _ = fs::remove_file(path);
             }
         }
     }
 }
 
+/// `None` if there is no folder that only this user can write to: we run what we find there.
+pub fn cache_folder() -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let root = variable("MINICUDA_CACHE_DIR")
+        .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("minicuda")))
+        .or_else(|| Some(variable("HOME")?.join(".cache/minicuda")))?;
+    // The program may change its working folder.
+    std::path::absolute(root.join("host-objects")).ok().filter(|folder| os::make_private_folder(folder))
+}
+
 impl Stamp {
     pub fn of(path: &Path) -> Self {
         Stamp { path: path.into(), hash: fs::read(path).ok().map(|bytes| blake3::hash(&bytes).to_string()) }
+    }
+
+    /// For a file that a build has read. If it has been saved since the build `started`, there is no telling
+    /// what was read, so the stamp never holds.
+    pub fn after_build(path: &Path, started: SystemTime) -> Self {
+        let stamp = Stamp::of(path);
+        let saved = fs::metadata(path).and_then(|file| file.modified());
+        let is_unsure = saved.is_ok_and(|saved| (started..=SystemTime::now()).contains(&saved));
+        if is_unsure { Stamp { hash: Some(String::new()), ..stamp } } else { stamp }
     }
 
     fn holds(&self) -> bool {

@@ -30,7 +30,7 @@ const SETTINGS: [&str; 7] = [
 const FOR_REPORTS: [&str; 3] = ["-g1", "-fno-optimize-sibling-calls", "-ftabstop=1"];
 
 pub(super) struct Compiler {
-    program: PathBuf,
+    pub program: PathBuf,
     /// The further words of its command, as in `ccache g++` or `g++ -fopenmp`.
     args: Vec<String>,
     flags: Vec<String>,

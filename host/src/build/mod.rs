@@ -20,6 +20,7 @@ use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::source::{Sources, Span};
 use tempfile::TempDir;
 
+pub use self::cache::cache_folder;
 use self::compiler::Compiler;
 pub use self::link::Output;
 pub(crate) use self::link::{CUDA_LIBRARIES, runtime_library};
@@ -133,6 +134,10 @@ impl Builder {
         };
         options.device.include_dirs.retain(|dir| !is_toolkit(Path::new(dir)));
         Ok(Builder { compiler: Compiler::find(&options)?, options })
+    }
+
+    pub fn compiler_path(&self) -> &Path {
+        &self.compiler.program
     }
 }
 

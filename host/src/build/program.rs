@@ -1,6 +1,7 @@
 //! Builds a whole program for `minicuda run`. The cache holds each object, and the linked result.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{env, fs};
 
 use super::cache::{self, Cache, Entry, Stamp};
@@ -78,16 +79,33 @@ impl Builder {
         if let Some(entry) = cache.as_ref().and_then(Cache::find) {
             return Ok(entry);
         }
-        // Taken first, so that an edit during the build is noticed by the next one.
-        let source = Stamp::of(Path::new(file));
+        let started = SystemTime::now();
         let compiled = self.compile(file, language, scratch)?;
-        let inputs =
-            compiled.inputs.iter().chain(&compiled.absent).map(|path| Stamp::of(path)).chain([source]);
+        let rivals = self.rivals(file, &compiled.inputs);
+        let inputs = compiled
+            .inputs
+            .iter()
+            .chain(&compiled.absent)
+            .chain(&rivals)
+            .map(|path| Stamp::after_build(path, started));
         let has_warnings = !compiled.warnings.diagnostics.is_empty();
         let entry = Entry { path: scratch.into(), inputs: inputs.collect(), has_warnings };
         // Without the cache, the next run only builds again.
         let _ = cache.map(|cache| cache.store(&entry));
         Ok(entry)
+    }
+
+    /// The places where a new file would be found before a header from an `-I` folder.
+    fn rivals(&self, source: &str, inputs: &[PathBuf]) -> Vec<PathBuf> {
+        let folders: Vec<_> = self.options.device.include_dirs.iter().map(Path::new).collect();
+        let mut rivals = Vec::new();
+        for (index, folder) in folders.iter().enumerate() {
+            for name in inputs.iter().filter_map(|input| input.strip_prefix(folder).ok()) {
+                let earlier = Path::new(source).parent().into_iter().chain(folders[..index].iter().copied());
+                rivals.extend(earlier.map(|earlier| earlier.join(name)));
+            }
+        }
+        rivals
     }
 
     /// Warnings must not come and go with the cache, so they are found again from the program's bundles.

@@ -20,6 +20,13 @@ pub fn write(session: &Session, out: &mut dyn Write) -> io::Result<()> {
     out.flush()
 }
 
+/// One launch by itself, so with a format of its own.
+pub fn launch_as_json(report: &LaunchReport) -> String {
+    let mut object = launch(report);
+    object["format"] = FORMAT.into();
+    object.to_string()
+}
+
 fn write_list(out: &mut impl Write, key: &str, items: impl Iterator<Item = Value>) -> io::Result<()> {
     write!(out, ",\n\"{key}\":[")?;
     for (index, item) in items.enumerate() {

@@ -20,6 +20,7 @@ use minicuda_vgpu::profiler::{self, LaunchReport, Progress};
 use minicuda_vgpu::{Profile, Scheduling, is_called};
 use strum::VariantNames;
 
+pub use self::json::launch_as_json;
 pub use self::terminal::table;
 use self::timeline::Activity;
 use crate::cannot_write;

@@ -221,8 +221,11 @@ impl Launch {
 
     pub fn execute(&self, device: &mut Device) -> Result {
         let launch = if self.is_cooperative { Device::launch_cooperative } else { Device::launch };
-        let result =
-            launch(device, &self.kernel.program.read(), self.kernel.id, &self.config, &self.arguments);
+        let (program, kernel) = (self.kernel.program.read(), self.kernel.id);
+        let result = crate::watchdog::during(program.module(), kernel, || {
+            launch(device, &program, kernel, &self.config, &self.arguments)
+        });
+        drop(program);
         gpu::hold_output(device);
         result.map_err(|error| {
             gpu::flush_output();

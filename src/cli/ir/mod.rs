@@ -6,13 +6,11 @@ mod jit_listing;
 mod passes;
 mod source;
 
-use std::io::IsTerminal;
-
 use clap::{Args, ColorChoice, ValueEnum};
 use minicuda_compiler::ir::listing::Listing;
 use minicuda_compiler::passes::remove_uncalled_functions;
 use minicuda_compiler::{ir, nvptx, views};
-use minicuda_host::report::{Format, Reported, allows_color};
+use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::Settings;
 use minicuda_vgpu::Profile;
 
@@ -85,7 +83,7 @@ impl Ir {
             Source { file, kernel: self.kernel.as_deref(), input: &self.input, profile: &profile, format };
         let (text, highlight) = self.stage(&source).or_report(format)?;
         let is_coloured = match self.color {
-            ColorChoice::Auto => std::io::stdout().is_terminal() && allows_color(),
+            ColorChoice::Auto => super::is_coloured(),
             choice => choice == ColorChoice::Always,
         };
         print(&if is_coloured { highlight(&text) } else { text }, format)

@@ -3,14 +3,13 @@
 mod student;
 mod teacher;
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use minicuda_host::report::{Format, Reported, allows_color};
+use minicuda_host::report::{Format, Reported};
 
 use self::student::Choice;
-use super::{OrReport, print};
+use super::{OrReport, is_coloured, mark, print};
 use crate::learn::worker;
 
 #[derive(Args)]
@@ -65,16 +64,4 @@ impl Learn {
         print(&text, format)?;
         if is_well { Ok(()) } else { Err(Reported) }
     }
-}
-
-fn is_coloured() -> bool {
-    std::io::stdout().is_terminal() && allows_color()
-}
-
-/// A tick or a cross.
-fn mark(is_good: bool) -> String {
-    let (sign, colour) =
-        if is_good { ("✓", anstyle::AnsiColor::Green) } else { ("✗", anstyle::AnsiColor::Red) };
-    let style = if is_coloured() { colour.on_default() } else { anstyle::Style::new() };
-    format!("{style}{sign}{style:#}")
 }

@@ -11,6 +11,18 @@
 //! a few warps, step by step.
 //!
 //! Invariant: no kernel can read or write anything but device memory, and none can crash the process.
+//!
+//! Only these modules may have `unsafe` code:
+//!
+//! | Module | It needs to |
+//! | --- | --- |
+//! | `os` | Call the operating system |
+//! | `memory::raw`, `launch::atomic`, `interp::memory` | Touch device memory, which all the workers share |
+//! | `interp::rows` | Use vector instructions that not every host has |
+//! | `launch::pool` | Lend a job on the caller's stack to other threads |
+//! | `jit` | Run the code that it makes, and serve that code's requests |
+
+#![deny(unsafe_code)]
 
 mod check;
 mod config;
@@ -18,6 +30,7 @@ mod device;
 mod fault;
 mod interp;
 #[cfg(feature = "jit")]
+#[allow(unsafe_code)]
 mod jit;
 mod launch;
 mod machine;
@@ -25,6 +38,7 @@ mod memory;
 mod meter;
 mod occupancy;
 mod options;
+#[allow(unsafe_code)]
 mod os;
 mod profile;
 pub mod profiler;

@@ -7,7 +7,8 @@ use minicuda_compiler::ir::{BinaryOp, Comparison, Op, Scalar, UnaryOp, eval};
 
 use super::code::Instruction;
 use super::lanes::LaneMask;
-use super::registers::{Registers, Word, is_wide, make_row, vectorized};
+use super::registers::{Registers, Word, is_wide};
+use super::rows::{make_row, vectorized};
 
 pub type Loop = fn(&mut Registers, &Instruction, LaneMask);
 

@@ -11,7 +11,8 @@ use super::code::Instruction;
 use super::lanes::{LaneMask, MAX_LANES};
 use super::observer::{Observer, Step};
 use super::paths::Path;
-use super::registers::{ROW, Reg, for_lanes, make_row, row_mask, vectorized};
+use super::registers::Reg;
+use super::rows::{ROW, for_lanes, make_row, row_mask, vectorized};
 use super::warp::Warp;
 
 /// Lanes meet if they agree on this: the kind of operation, and the lanes named.

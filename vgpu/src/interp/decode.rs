@@ -13,7 +13,8 @@ use rustc_hash::FxHashMap;
 
 use super::arithmetic;
 use super::code::{Action, Code, Edge, Instruction, Origin, Pc, Routine};
-use super::registers::{ROW, Reg, RowCount, is_wide};
+use super::registers::{Reg, RowCount, is_wide};
+use super::rows::ROW;
 use crate::program::{FrameLayout, Kernel};
 
 pub fn decode(module: &Module, kernel: &Kernel) -> Code {

@@ -13,7 +13,8 @@ use super::execute::LaneFault;
 use super::lanes::LaneMask;
 use super::observer::{MemoryAccess, Observer, Step};
 use super::paths::Path;
-use super::registers::{ROW, Reg, Registers, Word, for_lanes, row_mask};
+use super::registers::{Reg, Registers, Word};
+use super::rows::{ROW, for_lanes, row_mask};
 use super::spaces::Resolver;
 use super::warp::Warp;
 use crate::AccessKind;
@@ -160,7 +161,8 @@ impl Transfer<'_, '_> {
             for (element, &result) in self.instruction.results[..access.count.into()].iter().enumerate() {
                 let values = self.registers.row_mut::<W>(result, row);
                 for_lanes(mask, |lane| {
-                    // SAFETY: an active lane's pointer is good for the whole access.
+                    // SAFETY: `resolve` checked the whole access of each lane in `mask` against the bounds of its
+                    // space. `M` is an integer of one element's size, so any bits are valid.
                     values[lane] =
                         widen(unsafe { (pointers[lane] as *const M).add(element).read_unaligned() });
                 });
@@ -176,7 +178,8 @@ impl Transfer<'_, '_> {
             for (element, &source) in self.instruction.args[1..][..access.count.into()].iter().enumerate() {
                 let values = self.registers.row::<W>(source, row);
                 for_lanes(mask, |lane| {
-                    // SAFETY: an active lane's pointer is good for the whole access, and not into the arguments.
+                    // SAFETY: as in `load_as`. `resolve` refuses a write to the arguments, which are only
+                    // borrowed for reading.
                     unsafe { (pointers[lane] as *mut M).add(element).write_unaligned(narrow(values[lane])) };
                 });
             }
@@ -213,7 +216,8 @@ impl Transfer<'_, '_> {
             let extent = (scalar.size().into(), scalar.size());
             let place = self.resolver.place(AccessKind::Atomic, space, address, extent, lane)?;
             let pointer = self.resolver.pointer(place, lane);
-            // SAFETY: the place is aligned, and in the arena or in this block's own shared memory.
+            // SAFETY: `place` checked bounds and alignment, and lets atomics into the arena and shared memory
+            // only. The resolver has borrowed the latter exclusively, so the slice is its only reference.
             let old = unsafe {
                 match place {
                     Place::Global(_) => global_atomic(op, scalar, pointer, a, b),
@@ -245,7 +249,8 @@ impl Transfer<'_, '_> {
             };
             let copied = from.map(|from| resolve(AccessKind::Read, from, source)).transpose()?;
             let target = resolve(AccessKind::Write, to, target)?;
-            // SAFETY: both pointers are good for `len` bytes, and `copy_from` lets them overlap.
+            // SAFETY: `place` checked `len` bytes at both pointers, and that the target may be written.
+            // `copy_from` lets them overlap.
             unsafe {
                 match copied {
                     Some(source) => target.copy_from(source, len as usize),

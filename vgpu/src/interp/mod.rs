@@ -20,11 +20,14 @@ mod decode;
 mod execute;
 mod inspect;
 mod lanes;
+#[allow(unsafe_code)]
 mod memory;
 mod observer;
 mod paths;
 mod registers;
 mod residents;
+#[allow(unsafe_code)]
+mod rows;
 mod spaces;
 mod spin;
 mod warp;
@@ -38,8 +41,8 @@ pub use self::execute::DEEPEST_CALL;
 pub use self::lanes::{LaneMask, Lanes, MAX_LANES};
 pub use self::observer::{MemoryAccess, Observer, Step};
 pub use self::paths::Wait;
-pub use self::registers::ROW;
 use self::residents::Residents;
+pub use self::rows::ROW;
 use crate::Engine;
 use crate::launch::{Launch, Outcome, Output, Pool, run_blocks, run_blocks_here};
 

@@ -1,7 +1,7 @@
 //! A warp's registers.
 //!
 //! A register holds one value per lane, side by side, so that an instruction is a loop that the host's
-//! vector unit can run. The loops go over [`Row`]s of a fixed length; a wider warp has more rows.
+//! vector unit can run. It is one or more [`Row`]s; see [`rows`](super::rows).
 //!
 //! Invariant: a write touches only the lanes that it is given. Lanes on different paths may use the same
 //! register for different values, even of different functions, and never disturb each other.
@@ -9,9 +9,7 @@
 use minicuda_compiler::ir::Type;
 
 use super::lanes::{LaneMask, Lanes, MAX_LANES};
-
-/// The lanes that one vector loop handles. Every warp size is a multiple of it.
-pub const ROW: usize = u32::BITS as usize;
+use super::rows::{ROW, make_row, row_mask, vectorized};
 
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
@@ -82,52 +80,6 @@ word!(u64, wide);
 
 pub fn is_wide(ty: Type) -> bool {
     ty.scalar().size() == 8
-}
-
-/// Runs `body`, which must be inlined, with the host's vector, FMA and rounding instructions switched on.
-#[inline(always)]
-pub fn vectorized<R>(body: impl FnOnce() -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-        #[target_feature(enable = "avx2,fma")]
-        fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
-        // SAFETY: the host has both features.
-        return unsafe { with_avx2(body) };
-    }
-    // Out of line, so that the test above needs no stack frame.
-    #[inline(never)]
-    fn with_baseline<R>(body: impl FnOnce() -> R) -> R {
-        body()
-    }
-    with_baseline(body)
-}
-
-/// The row whose lane `n` is `value(n)`.
-#[inline(always)]
-pub fn make_row<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> [T; ROW] {
-    let mut row = [T::default(); ROW];
-    for (lane, slot) in row.iter_mut().enumerate() {
-        *slot = value(lane);
-    }
-    row
-}
-
-/// Visits the lanes of a row that are in `mask`, in order.
-#[inline(always)]
-pub fn for_lanes(mask: u32, mut visit: impl FnMut(usize)) {
-    if mask == u32::MAX {
-        (0..ROW).for_each(visit);
-    } else {
-        LaneMask(mask.into()).iter().for_each(|lane| visit(lane % ROW));
-    }
-}
-
-/// The part of a mask that concerns one row.
-#[inline(always)]
-pub fn row_mask(lanes: LaneMask, row: usize) -> u32 {
-    (lanes.0 >> (row * ROW)) as u32
 }
 
 impl File {

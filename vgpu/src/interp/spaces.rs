@@ -6,7 +6,7 @@ use minicuda_compiler::ir::{Access, Space};
 
 use super::execute::LaneFault;
 use super::lanes::LaneMask;
-use super::registers::{ROW, vectorized};
+use super::rows::{ROW, vectorized};
 use crate::AccessKind;
 use crate::launch::{Launch, Place};
 use crate::memory::address::{DEVICE_BIT, LOCAL_BASE, PARAM_BASE, SHARED_BASE, space_of, window_offset};
@@ -21,6 +21,7 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
+    /// `shared` is the block's whole window, and each stack in `local` has at least `local_size` bytes.
     #[inline]
     pub fn new(
         launch: &'a Launch,

@@ -95,8 +95,7 @@ impl ThreadMemory<'_> {
 
     pub fn byte(&self, address: u64) -> Result<u8, FaultKind> {
         Ok(match self.launch.locate(AccessKind::Read, Space::Generic, address, (1, 1), self.local_size)? {
-            // SAFETY: `locate` found the byte in the arena.
-            Place::Global(pointer) => unsafe { pointer.read_volatile() },
+            Place::Global(_) => self.launch.arena.read_byte(address).expect("`locate` found it in the arena"),
             Place::Shared(offset) => self.shared[offset],
             Place::Local(offset) => (self.local)(offset),
             Place::Param(offset) => self.launch.params[offset],

@@ -21,7 +21,8 @@ pub struct Update {
 pub unsafe fn global_atomics(op: AtomicOp, scalar: Scalar, pointer: *mut u8, updates: &mut [Update]) {
     macro_rules! update {
         ($atomic:ty, $word:ty) => {{
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller promises that the pointer is aligned and in the arena, which outlasts `cell`.
+            // Only a kernel with a race makes plain accesses to it meanwhile; see `interp::memory`.
             let cell = unsafe { <$atomic>::from_ptr(pointer.cast()) };
             if op == AtomicOp::Add && scalar.is_integer() {
                 let total = updates.iter().fold(0u64, |total, update| total.wrapping_add(update.a));
@@ -63,7 +64,7 @@ fn apply_all(op: AtomicOp, scalar: Scalar, mut value: u64, updates: &mut [Update
 #[inline]
 pub unsafe fn global_atomic(op: AtomicOp, scalar: Scalar, pointer: *mut u8, a: u64, b: u64) -> u64 {
     let mut update = [Update { a, b, old: 0 }];
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller makes the same promise.
     unsafe { global_atomics(op, scalar, pointer, &mut update) };
     update[0].old
 }

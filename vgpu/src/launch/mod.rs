@@ -6,9 +6,11 @@
 //! services such as the heap and child launches.
 
 mod access;
+#[allow(unsafe_code)]
 mod atomic;
 mod children;
 mod driver;
+#[allow(unsafe_code)]
 mod pool;
 mod printf;
 mod service;

@@ -110,7 +110,8 @@ impl Board {
                 Err(state) if state & SHUT_DOWN != 0 => return,
                 Err(_) => continue,
             }
-            // SAFETY: we joined while the job was open, so `run` keeps it alive until we leave, below.
+            // SAFETY: we joined while the job was open. That acquired the pointer, which `run` stored before
+            // opening it, and `run` keeps the job alive until we leave, below.
             let job = unsafe { &*self.job.load(Relaxed).cast::<Job>() };
             job.take_part();
             let caller = job.caller.clone();

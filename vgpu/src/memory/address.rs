@@ -38,11 +38,14 @@ pub fn window_offset(address: u64) -> u64 {
 }
 
 /// The part of global memory that kernels may touch. It does not change during a launch.
+///
+/// Invariant: the legal bytes are mapped. So only `Memory::bounds` makes one that has any, and none that is used to
+/// touch them outlasts its launch.
 #[derive(Clone, Copy, Debug)]
 pub struct Arena {
     /// A host address, with [`DEVICE_BIT`] clear.
     pub start: u64,
-    /// Legal offsets are below this multiple of 512. At least 4 KiB after it are mapped too.
+    /// Legal offsets are below this multiple of 512. `OVER_READ` bytes after it are mapped too.
     pub limit: u64,
 }
 

@@ -8,6 +8,8 @@ pub(crate) mod address;
 mod heap;
 mod journal;
 mod ranges;
+#[allow(unsafe_code)]
+mod raw;
 mod slack;
 
 use std::collections::BTreeMap;
@@ -23,6 +25,7 @@ pub(crate) use self::heap::Heap;
 pub(crate) use self::journal::Change;
 use self::journal::Journal;
 use self::ranges::FreeRanges;
+use self::raw::slice_mut;
 use crate::os::{self, Mapping, Protection};
 
 const ALIGNMENT: u64 = 512;
@@ -401,10 +404,4 @@ fn reserve(size: u64) -> Option<(Mapping, Mapping)> {
         }
     }
     None
-}
-
-fn slice_mut(arena: &mut Mapping, offset: u64, len: u64) -> &mut [u8] {
-    assert!(fits(offset, len, arena.len() as u64));
-    // SAFETY: the range is mapped for reading and writing, and no launch runs while the arena is borrowed.
-    unsafe { std::slice::from_raw_parts_mut((arena.start() as u64 + offset) as *mut u8, len as usize) }
 }

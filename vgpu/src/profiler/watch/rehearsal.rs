@@ -51,13 +51,12 @@ impl Rehearsal {
     pub fn save(&mut self, access: &MemoryAccess) {
         let is_global = |&lane: &usize| matches!(access.space_of(lane), Space::Global | Space::Const);
         for address in access.lanes.iter().filter(is_global).map(|lane| access.addresses[lane]) {
-            let Some(pointer) = self.arena.resolve(address, access.size) else { continue };
-            // SAFETY: the bytes are in the arena, and no other kernel is running.
-            self.saved
-                .extend_from_slice(unsafe { std::slice::from_raw_parts(pointer, access.size as usize) });
+            if !self.arena.read_into(address, access.size, &mut self.saved) {
+                continue;
+            }
             match self.runs.last_mut() {
-                Some((start, len)) if *start + *len == pointer as u64 => *len += access.size,
-                _ => self.runs.push((pointer as u64, access.size)),
+                Some((start, len)) if *start + *len == address => *len += access.size,
+                _ => self.runs.push((address, access.size)),
             }
         }
     }
@@ -66,8 +65,7 @@ impl Rehearsal {
     pub fn undo(&mut self) {
         for (start, len) in self.runs.drain(..).rev() {
             let from = self.saved.len() - len as usize;
-            // SAFETY: `save` found these bytes in the arena, which does not change during a launch.
-            unsafe { (start as *mut u8).copy_from(self.saved[from..].as_ptr(), len as usize) };
+            self.arena.write(start, &self.saved[from..]);
             self.saved.truncate(from);
         }
         self.loops.iter_mut().for_each(Vec::clear);

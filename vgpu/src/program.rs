@@ -1,4 +1,4 @@
-//! Loading: giving every variable of a module an address.
+//! Loading: giving every variable of a module an address, and finding what all of a kernel's launches share.
 //!
 //! Globals and constants get an allocation each. Shared variables are laid out per kernel, over those that
 //! the kernel can reach, so one `__shared__` variable may have different addresses in different kernels.

@@ -8,13 +8,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::ir::FuncId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::escort::Escort;
 use super::watcher::Watcher;
 use super::{Checker, Notes};
-use crate::launch::{Launch, Outcome, Pool};
+use crate::launch::{KernelKey, Launch, Outcome, Pool};
 use crate::walk::Recorder;
 use crate::{Dim3, LaunchConfig, LaunchError, interp};
 
@@ -23,9 +22,8 @@ const BUDGET: u64 = 50_000_000;
 /// A kernel whose grid shrinks with every launch would otherwise be sampled for ever.
 const MOST_SHAPES: usize = 64;
 
-/// By the address of the kernel's module, and its number there.
 #[derive(Default)]
-pub struct Budget(FxHashMap<(usize, FuncId), Account>);
+pub struct Budget(FxHashMap<KernelKey, Account>);
 
 #[derive(Default)]
 struct Account {
@@ -52,7 +50,7 @@ impl Checker {
         pool: &mut Pool,
         recorder: Option<&mut Recorder>,
     ) -> Result<Outcome, LaunchError> {
-        let key = (std::ptr::from_ref(launch.module).addr(), launch.kernel.id);
+        let key = launch.kernel_key();
         let mut account = self.budget.0.remove(&key).unwrap_or_default();
         let notes = launch.kernel.notes.get_or_init(|| Notes::of(launch));
         self.history.begin_grid(launch);

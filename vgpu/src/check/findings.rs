@@ -57,7 +57,9 @@ impl Findings {
         word: impl FnOnce() -> Diagnostic,
     ) {
         if !self.reported.contains(&mistake) {
-            self.fresh.extend((!self.open.contains_key(&mistake)).then_some((mistake, warp)));
+            if !self.open.contains_key(&mistake) {
+                self.fresh.push((mistake, warp));
+            }
             let first = || Finding { diagnostic: word(), threads: FxHashMap::default() };
             *self.open.entry(mistake).or_insert_with(first).threads.entry(warp).or_default() |= lanes;
         }

@@ -10,7 +10,8 @@
 //!
 //! `watcher` hands out the interpreter's events, helped by the `notes` that were made on the code beforehand.
 //! `deadlock` looks for `waits` that cannot end, and `budget` picks the blocks to watch when there are too many.
-//! `findings` counts each mistake once; `wording` and `naming` explain it.
+//! `findings` counts each mistake once; `wording` and `naming` explain it. `escort` ties each to a step of a
+//! [`walk`](crate::walk).
 //!
 //! Invariant: where the checker cannot tell, it says nothing. A false report costs more than a missed one.
 

@@ -198,13 +198,9 @@ impl Observer for Watcher<'_> {
         if self.block.is_live {
             self.switch_to(Box::default());
         }
-        let config = self.launch.config;
         let block = &mut self.block;
-        (block.index, block.is_live) = (config.grid.index_of(position), true);
-        block.warps.resize_with(
-            config.block.count().div_ceil(self.launch.profile.warp_size.into()) as usize,
-            Warp::default,
-        );
+        (block.index, block.is_live) = (self.launch.config.grid.index_of(position), true);
+        block.warps.resize_with(self.launch.warps_per_block() as usize, Warp::default);
 
         self.window.has_progress = true;
         self.begin_taints();

@@ -182,10 +182,17 @@ impl Watcher<'_> {
         let lanes = if uninvited.is_empty() { step.active() } else { uninvited };
         self.report(step, Mistake::new("warp-sync", span), lanes, |_, who| {
             let message = match uninvited.is_empty() {
-                true => format!("{who} waits for lane {}, which the mask {named:?} names but which never comes", absent.lowest()),
-                false => format!("{who} makes this call, but the mask {named:?} leaves out its lane, {}", lanes.lowest()),
+                true => format!(
+                    "{who} waits for lane {}, which the mask {named:?} names but which never comes",
+                    absent.lowest()
+                ),
+                false => format!(
+                    "{who} makes this call, but the mask {named:?} leaves out its lane, {}",
+                    lanes.lowest()
+                ),
             };
-            let help = "the mask must name exactly the lanes that make the call: get it from `__ballot_sync` before the branch";
+            let help = "the mask must name exactly the lanes that make the call: \
+                        get it from `__ballot_sync` before the branch";
             Diagnostic::error("warp-sync", span, message).with_help(help)
         });
     }
@@ -205,7 +212,8 @@ impl Watcher<'_> {
     }
 }
 
-const ORDER_OPERATIONS: &str = "put both in one stream, or make one wait for the other with `cudaStreamWaitEvent` or `cudaStreamSynchronize`";
+const ORDER_OPERATIONS: &str = "put both in one stream, or make one wait for the other with \
+                                `cudaStreamWaitEvent` or `cudaStreamSynchronize`";
 
 pub fn transfer_race(
     history: &History,
@@ -246,10 +254,11 @@ pub fn deadlock(launch: &Launch, block: u64, index: u32, span: Span) -> Diagnost
         "{} waits for ever: no thread that can still run changes memory",
         thread(launch.config, block, index)
     );
-    Diagnostic::error("deadlock", span, message).with_label(format!("in kernel `{}`", launch.func.source_name())).with_help(
-        "free every lock that is taken, take none twice, and wait only for threads that are sure to be running; \
-         a flag must be `volatile` or atomic",
-    )
+    let help = "free every lock that is taken, take none twice, and wait only for threads that are sure to be \
+                running; a flag must be `volatile` or atomic";
+    Diagnostic::error("deadlock", span, message)
+        .with_label(format!("in kernel `{}`", launch.func.source_name()))
+        .with_help(help)
 }
 
 pub fn leaks<'a>(objects: impl Iterator<Item = &'a Object>) -> Vec<Diagnostic> {

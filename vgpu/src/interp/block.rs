@@ -108,7 +108,9 @@ impl<'a> BlockRunner<'a> {
     pub fn take_turn(&mut self, output: &mut Output, observer: &mut impl Observer) -> Result<Turn, Fault> {
         let mut has_passed_barrier = false;
         while !self.running.is_empty() {
-            observer.verdict().map_or(Ok(()), Err)?;
+            if let Some(fault) = observer.verdict() {
+                return Err(fault);
+            }
             let released = self.running.iter().all(|&(_, status)| status == Status::AtBarrier);
             if released {
                 self.release_barrier(observer);

@@ -9,6 +9,8 @@ use super::registers::{File, Reg, RowCount};
 
 /// An index into [`Code::instructions`].
 pub type Pc = u32;
+/// A function, a block, and a place among its instructions. The terminator comes after them all.
+pub type Position = (FuncId, BlockId, usize);
 
 #[derive(Default)]
 pub struct Code {
@@ -73,6 +75,13 @@ pub struct Routine {
     pub slots: Vec<(Reg, u64)>,
     pub rows: RowCount,
     pub local_bytes: u64,
+}
+
+impl Origin {
+    #[inline]
+    pub fn position(self) -> Position {
+        (self.function, self.block, self.index as usize)
+    }
 }
 
 impl Code {

@@ -55,7 +55,9 @@ impl<'a> Warp<'a> {
 
     /// Carries out the operation that has waited longest, with the lanes that came. False if there is none.
     pub fn finish_incomplete_collective(&mut self, observer: &mut impl Observer) -> bool {
-        self.meetings().first().map(|&((_, named), arrived)| self.finish(named, arrived, observer)).is_some()
+        let Some(&((_, named), arrived)) = self.meetings().first() else { return false };
+        self.finish(named, arrived, observer);
+        true
     }
 
     pub fn lanes_named_by_collectives(&mut self) -> LaneMask {

@@ -134,10 +134,9 @@ impl Warp<'_> {
             Op::Clock => self.registers.broadcast(result, path.lanes, self.launch.clock.cycles()),
             Op::AssertFail => {
                 let text = self.registers.get(instruction.args[0], first);
-                return Err((
-                    self.with_thread_memory(*path, first, block, |memory| memory.failed_assertion(text)),
-                    first,
-                ));
+                let fault = self
+                    .with_thread_memory(*path, first, &block.shared, |memory| memory.failed_assertion(text));
+                return Err((fault, first));
             }
             Op::Trap => return Err((FaultKind::Trap, first)),
             _ => unreachable!("{op} is decoded as another action"),
@@ -151,10 +150,10 @@ impl Warp<'_> {
             Special::ThreadIdx(axis) => {
                 let (rows, _) =
                     block.thread_positions[axis as usize][self.first_thread() as usize..].as_chunks::<ROW>();
-                return self
-                    .registers
-                    .rows()
-                    .for_each(|row| self.registers.write_row(result, row, lanes, rows[row]));
+                for row in self.registers.rows() {
+                    self.registers.write_row(result, row, lanes, rows[row]);
+                }
+                return;
             }
             Special::LaneId => return self.registers.write(result, lanes, |lane| lane as u64),
             Special::BlockDim(axis) => config.block.along(axis),
@@ -175,7 +174,7 @@ impl Warp<'_> {
     ) -> Result<(), LaneFault> {
         for lane in path.lanes.iter() {
             let values: SmallVec<[u64; 8]> = args.iter().map(|&arg| self.registers.get(arg, lane)).collect();
-            self.with_thread_memory(path, lane, block, |memory| {
+            self.with_thread_memory(path, lane, &block.shared, |memory| {
                 memory.printf(values[0], &values[1..], output)
             })
             .map_err(|fault| (fault, lane))?;
@@ -198,7 +197,7 @@ impl Warp<'_> {
             let args = instruction.args[..signature.args.len()].iter();
             let values: SmallVec<[u64; 3]> = args.map(|&arg| self.registers.get(arg, lane)).collect();
             let caller = Caller { block: block.index, thread: self.first_thread() + lane as u32, loc };
-            let result = self.with_thread_memory(path, lane, block, |memory| {
+            let result = self.with_thread_memory(path, lane, &block.shared, |memory| {
                 memory.serve(service, &values, caller, output)
             });
             let result = result.map_err(|fault| (fault, lane))?;
@@ -210,16 +209,18 @@ impl Warp<'_> {
         Ok(())
     }
 
-    fn with_thread_memory<T>(
+    /// Lends `action` all the memory that one lane can see.
+    #[inline]
+    pub fn with_thread_memory<T>(
         &self,
         path: Path,
         lane: usize,
-        block: &Block,
+        shared: &[u8],
         action: impl FnOnce(ThreadMemory) -> T,
     ) -> T {
         let bytes = self.local.of_lane(lane, self.paths.frame(path).local_end);
         let (local_size, local) = (bytes.len() as u64, &|offset: usize| bytes[offset]);
-        action(ThreadMemory { launch: self.launch, shared: &block.shared, local_size, local })
+        action(ThreadMemory { launch: self.launch, shared, local_size, local })
     }
 
     /// Takes `path` along an edge. False if it stops there.

@@ -5,11 +5,10 @@ use std::ops::Range;
 use minicuda_compiler::ir::{FuncId, Inst, Op, Operand, SlotId, Terminator, Type};
 use smallvec::SmallVec;
 
+use super::code::Position;
 use super::lanes::{LaneMask, Lanes, MAX_LANES};
 use super::observer::Step;
 use super::paths::{Path, Wait};
-use crate::launch::ThreadMemory;
-use crate::machine::Position;
 
 type Bytes = SmallVec<[u8; 16]>;
 
@@ -45,7 +44,7 @@ impl<'a> Step<'a> {
     fn places_of(&self, path: Path) -> impl Iterator<Item = Position> {
         let pcs = std::iter::once(path.pc).chain(self.warp.paths.callers(path).map(|(pc, _)| pc));
         let origins = pcs.filter_map(|pc| self.warp.code.origins.get(pc as usize));
-        origins.map(|origin| (origin.function, origin.block, origin.index as usize))
+        origins.map(|origin| origin.position())
     }
 
     /// That of the step's block.
@@ -95,10 +94,9 @@ impl<'a> Step<'a> {
 
     /// What a lane would read there, or nothing if it would fault.
     pub(crate) fn peek(&self, address: u64, lane: usize, len: u64) -> Bytes {
-        let stack = self.warp.local.of_lane(lane, self.warp.paths.frame(self.path).local_end);
-        let (local_size, local) = (stack.len() as u64, &|offset: usize| stack[offset]);
-        let memory = ThreadMemory { launch: self.warp.launch, shared: self.shared, local_size, local };
-        (0..len).map_while(|index| memory.byte(address.wrapping_add(index)).ok()).collect()
+        self.warp.with_thread_memory(self.path, lane, self.shared, |memory| {
+            (0..len).map_while(|index| memory.byte(address.wrapping_add(index)).ok()).collect()
+        })
     }
 
     pub(crate) fn peek_word(&self, address: u64, lane: usize, len: u64) -> u64 {

@@ -8,9 +8,11 @@
 //! - [`block`] takes turns among a block's warps, and releases barriers;
 //! - [`warp`] chooses which of a warp's [`paths`] runs, and notices when one [`spin`]s;
 //! - [`execute`] runs a path's instructions, with [`arithmetic`], [`memory`] and [`collective`];
-//! - [`decode`] turns the IR into the flat [`code`] that they read, over a file of [`registers`].
+//! - [`decode`] turns the IR into the flat [`code`] that they read, over a file of [`registers`];
+//! - [`spaces`] finds an address in the host's memory; [`lanes`] and [`rows`] are what every loop goes over.
 //!
-//! An [`Observer`] can watch all of this, and change none of it.
+//! An [`Observer`] can watch all of this, and [`inspect`] each step. It can end a run, but change no result: only a
+//! rehearsal, which is undone, may be steered.
 
 mod arithmetic;
 mod block;
@@ -33,9 +35,8 @@ mod spin;
 mod warp;
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::ir::{BlockId, FuncId};
 
-pub use self::code::Code;
+pub use self::code::{Code, Position};
 #[cfg(feature = "jit")]
 pub use self::execute::DEEPEST_CALL;
 pub use self::lanes::{LaneMask, Lanes, MAX_LANES};
@@ -66,8 +67,8 @@ pub fn run_observed(launch: &Launch, observer: &mut impl Observer) -> Outcome {
 }
 
 /// The [`Step::position`] of everything that a kernel can execute.
-pub fn positions<'a>(launch: &Launch<'a>) -> impl Iterator<Item = (FuncId, BlockId, usize)> + use<'a> {
-    code_of(launch).origins.iter().map(|origin| (origin.function, origin.block, origin.index as usize))
+pub fn positions<'a>(launch: &Launch<'a>) -> impl Iterator<Item = Position> + use<'a> {
+    code_of(launch).origins.iter().map(|origin| origin.position())
 }
 
 fn code_of<'a>(launch: &Launch<'a>) -> &'a Code {

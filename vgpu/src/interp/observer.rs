@@ -123,8 +123,7 @@ impl<'a> Step<'a> {
     /// The function, the block, and the place among its instructions. The terminator comes after them all.
     #[inline]
     pub fn position(&self) -> (FuncId, BlockId, usize) {
-        let origin = self.origin();
-        (origin.function, origin.block, origin.index as usize)
+        self.origin().position()
     }
 
     /// `None` for a terminator.

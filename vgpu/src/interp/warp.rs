@@ -46,7 +46,7 @@ impl<'a> Warp<'a> {
         for ((param, &offset), &reg) in
             launch.func.params.iter().zip(&launch.kernel.param_offsets).zip(&kernel.params)
         {
-            registers.broadcast(reg, LaneMask::ALL, argument(param.kind, launch.params, offset as usize));
+            registers.broadcast(reg, LaneMask::ALL, argument(launch, param.kind, offset));
         }
         for &(reg, offset) in &kernel.slots {
             registers.broadcast(reg, LaneMask::ALL, LOCAL_BASE + offset);
@@ -146,12 +146,10 @@ impl<'a> Warp<'a> {
 }
 
 /// The register that a kernel's parameter starts with.
-fn argument(kind: ParamKind, params: &[u8], offset: usize) -> u64 {
-    if let ParamKind::Aggregate { .. } = kind {
-        return PARAM_BASE + offset as u64;
+fn argument(launch: &Launch, kind: ParamKind, offset: u32) -> u64 {
+    match kind {
+        ParamKind::Aggregate { .. } => PARAM_BASE + u64::from(offset),
+        ParamKind::Buffer { .. } => launch.argument_bits(offset, kind.size()),
+        ParamKind::Scalar(scalar) => scalar.loaded(launch.argument_bits(offset, kind.size())),
     }
-    let (mut bytes, size) = ([0; 8], kind.size() as usize);
-    bytes[..size].copy_from_slice(&params[offset..][..size]);
-    let bits = u64::from_le_bytes(bytes);
-    if let ParamKind::Scalar(scalar) = kind { scalar.loaded(bits) } else { bits }
 }

@@ -52,6 +52,9 @@ pub struct Setting<'a> {
     pub waiting_ancestors: u32,
 }
 
+/// Tells a kernel from those of other programs too: the address of its module, and its number there.
+pub type KernelKey = (usize, FuncId);
+
 /// One grid to run. Every worker reads it.
 pub struct Launch<'a> {
     pub setting: Setting<'a>,
@@ -117,6 +120,15 @@ impl<'a> Launch<'a> {
             .is_some_and(|range| range.start <= address)
     }
 
+    pub fn kernel_key(&self) -> KernelKey {
+        (std::ptr::from_ref(self.module).addr(), self.kernel.id)
+    }
+
+    /// What each block asks for, static and dynamic, without slack.
+    pub fn shared_bytes(&self) -> u64 {
+        self.kernel.static_shared + self.config.shared_bytes
+    }
+
     pub fn warps_per_block(&self) -> u32 {
         (self.config.block.count() as u32).div_ceil(self.profile.warp_size)
     }
@@ -124,8 +136,7 @@ impl<'a> Launch<'a> {
     /// With so many registers for each thread, or else as many as we estimate.
     pub fn occupancy(&self, registers: Option<u32>) -> Occupancy {
         let registers = registers.unwrap_or_else(|| self.machine().registers);
-        let shared = self.kernel.static_shared + self.config.shared_bytes;
-        self.profile.occupancy(self.config.block.count() as u32, registers, shared)
+        self.profile.occupancy(self.config.block.count() as u32, registers, self.shared_bytes())
     }
 
     /// Its arguments, to tell it from other launches.
@@ -148,7 +159,6 @@ impl<'a> Launch<'a> {
     }
 
     /// The `size` bytes at `offset` among the arguments.
-    #[cfg(feature = "jit")]
     pub fn argument_bits(&self, offset: u32, size: u32) -> u64 {
         let bytes = &self.params[offset as usize..][..size as usize];
         bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))

@@ -80,7 +80,10 @@ impl Pool {
             match thread::Builder::new().name("minicuda-worker".into()).spawn(move || board.serve()) {
                 Ok(worker) => self.workers.push(worker),
                 // The system has no more threads for us, so make do with these.
-                Err(_) => return self.threads = self.workers.len() + 1,
+                Err(_) => {
+                    self.threads = self.workers.len() + 1;
+                    return;
+                }
             }
         }
     }

@@ -71,9 +71,11 @@ impl Machine {
             for copies in unroll::factors(func, of, count, module.unroll_hint(func, of)) {
                 // Straight code has no trips to skip.
                 let test = &mut self.stretches[pieces[flow.cfg.rank(count.exiting) as usize].stretch].branch;
-                test.iter_mut()
-                    .filter(|_| count.trips == Some(copies.into()))
-                    .for_each(|it| it.counted = None);
+                if let Some(test) = test
+                    && count.trips == Some(copies.into())
+                {
+                    test.counted = None;
+                }
                 self.stretches[trip[0].stretch].trip = trip.iter().map(|piece| piece.stretch).collect();
                 unrolled.push(unroll::repeat(func, &trip, count.exiting, copies));
             }

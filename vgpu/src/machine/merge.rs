@@ -123,7 +123,12 @@ impl<'a> Merger<'a> {
 
 /// A later load is moved up to the first, so it must not pass a store to the bytes beside those.
 fn may_come_to_conflict(group: &Group, effect: &Effect) -> bool {
-    matches!((group.values().next(), effect), (Some((.., Effect::Reads(read))), Effect::Writes(written)) if read.address.terms == written.address.terms)
+    match (group.values().next(), effect) {
+        (Some((.., Effect::Reads(read))), Effect::Writes(written)) => {
+            read.address.terms == written.address.terms
+        }
+        _ => false,
+    }
 }
 
 fn lowest_bit(bits: i64) -> i64 {

@@ -13,7 +13,8 @@
 //! | Drop what nothing reads, count the rest | `registers` | Allocates registers, and spills |
 //! | Put loads first | `schedule` | Issues loads early, as far as registers allow |
 //!
-//! The interpreter says which [`Stretch`]es a warp runs and which addresses it uses; this says what they cost.
+//! `build` takes each function through these steps. The interpreter says which [`Stretch`]es a warp runs and which
+//! addresses it uses; this says what they cost.
 
 mod accesses;
 mod build;
@@ -32,15 +33,15 @@ use std::ops::Range;
 use indexmap::IndexSet;
 use minicuda_compiler::entity;
 use minicuda_compiler::entity::Table;
-use minicuda_compiler::ir::{BlockId, FuncId, Value};
+use minicuda_compiler::ir::{BlockId, Value};
 use minicuda_compiler::source::FileId;
 use smallvec::SmallVec;
+
+use crate::interp::Position;
 
 entity!(pub struct StretchId = "stretch");
 entity!(pub struct SiteId = "site");
 
-/// A function, a block, and a place among its instructions.
-pub type Position = (FuncId, BlockId, usize);
 /// An index into [`Machine::lines`].
 pub type Line = u32;
 pub type Registers = SmallVec<[Value; 4]>;

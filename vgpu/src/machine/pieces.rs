@@ -7,9 +7,8 @@ use minicuda_compiler::ir::{
 };
 
 use super::loops::Counting;
-use super::{
-    Branch, CountedLoop, Line, Listing, Machine, Nest, Position, Site, SiteId, Stretch, StretchId, recipes,
-};
+use super::{Branch, CountedLoop, Line, Listing, Machine, Nest, Site, SiteId, Stretch, StretchId, recipes};
+use crate::interp::Position;
 
 /// The IR behind one listing: a stretch, or several trips of a loop.
 #[derive(Clone)]
@@ -139,9 +138,9 @@ impl Cut {
                 Op::Copy { .. } => 2,
                 _ => 0,
             };
-            (0..accesses).for_each(|_| {
-                _ = machine.sites.push(Site::new(inst, (self.id, origin, start + index), line))
-            });
+            for _ in 0..accesses {
+                machine.sites.push(Site::new(inst, (self.id, origin, start + index), line));
+            }
             Item { inst: inst.clone(), line, stretch, site, ordinal: site.0 - first_site }
         };
         self.func.blocks[block].insts.iter().enumerate().map(item_for).collect()

@@ -53,10 +53,9 @@ pub fn select(module: &Module, flow: &Flow, addresses: &Addresses, pieces: &[Pie
     let func = addresses.func;
     let mut wires = Table::filled(func.values.len(), None);
     // A kernel's arguments are in constant memory, which any instruction can read.
-    func.params
-        .iter()
-        .filter(|_| func.is_kernel)
-        .for_each(|param| wires[param.value] = Some(Registers::new()));
+    if func.is_kernel {
+        func.params.iter().for_each(|param| wires[param.value] = Some(Registers::new()));
+    }
     let selection = Selection { drafts: Vec::new(), value_count: wires.len() as u32, absorbed: Vec::new() };
     let (fused, payers) = (fused_products(pieces), payers(module, pieces));
     let mut selector =

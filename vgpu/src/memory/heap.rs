@@ -50,8 +50,9 @@ impl Heap {
     /// False unless a piece that is in use starts at `address`.
     pub fn free(&self, address: u64) -> bool {
         let mut pieces = self.pieces();
-        let len = pieces.len_by_address.remove(&address);
-        len.map(|len| pieces.free.give(address..address + len)).is_some()
+        let Some(len) = pieces.len_by_address.remove(&address) else { return false };
+        pieces.free.give(address..address + len);
+        true
     }
 
     fn pieces(&self) -> MutexGuard<'_, Pieces> {

@@ -3,6 +3,9 @@
 //! A kernel's access is checked against the arena as a whole, which takes one comparison. So, as on
 //! hardware, a small overrun lands in [`slack`] and a wild one fails the launch. The host's copies are
 //! checked against the allocation, to the byte.
+//!
+//! `address` says what a pointer means, `ranges` which bytes are free, and `raw` touches them. The `heap` serves
+//! kernels' `malloc`, and the `journal` tells a checker what the host has done.
 
 pub(crate) mod address;
 mod heap;
@@ -224,7 +227,9 @@ impl Memory {
     /// Says which line of host code made an allocation, and what it calls it.
     pub fn set_origin(&mut self, address: u64, origin: Span, name: Option<&str>) {
         self.describe(address, |allocation| allocation.origin = origin);
-        name.into_iter().for_each(|name| self.set_name(address, name, origin));
+        if let Some(name) = name {
+            self.set_name(address, name, origin);
+        }
     }
 
     /// Says that the zeros which a new allocation starts with are meant, so that a checker lets them be read.
@@ -234,7 +239,9 @@ impl Memory {
 
     /// Says which line of host code is behind the frees that follow.
     pub fn set_calling_line(&mut self, span: Span) {
-        self.journal.iter_mut().for_each(|journal| journal.calling_line = span);
+        if let Some(journal) = &mut self.journal {
+            journal.calling_line = span;
+        }
     }
 
     /// From now on, and as if from the start. What is allocated already counts as written.

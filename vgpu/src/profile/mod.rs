@@ -1,7 +1,7 @@
 //! Device profiles: the facts about one GPU, as data.
 //!
 //! A profile is a TOML file like `profiles/a100.toml`. Its first part holds the limits that every launch must
-//! respect, and its tables the `speeds` that only the profiler reads. `file` reads one, and `limits` checks it.
+//! respect, and its tables the `speeds` of its parts. `file` reads one, and `limits` checks it.
 
 mod file;
 mod limits;

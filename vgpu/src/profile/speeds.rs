@@ -1,4 +1,4 @@
-//! How fast a GPU's parts are. These are all the parameters that the timing model has.
+//! How fast a GPU's parts are. These are the parameters of the timing model that differ between devices.
 
 use serde::Deserialize;
 use strum::{Display, EnumString, VariantNames};

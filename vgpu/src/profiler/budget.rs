@@ -6,7 +6,6 @@
 
 use std::sync::Arc;
 
-use minicuda_compiler::ir::FuncId;
 use rustc_hash::FxHashMap;
 
 use super::eligible::can_rehearse;
@@ -15,7 +14,7 @@ use super::sample::Sampler;
 use super::tally::Tally;
 use super::watch::Watcher;
 use super::{Coverage, LaunchReport, Options, Profiler, Progress};
-use crate::launch::{Launch, Outcome, Pool};
+use crate::launch::{KernelKey, Launch, Outcome, Pool};
 use crate::walk::LAUNCHES_PER_KERNEL;
 use crate::{LaunchConfig, LaunchError, interp};
 
@@ -29,9 +28,8 @@ const MODEL_COST: (u64, u64) = (4, 20_000);
 /// The results of a sampled launch are computed in this many parts, to show progress.
 const PARTS: u64 = 64;
 
-/// By the address of the kernel's module, and its number there.
 #[derive(Default)]
-pub struct Budget(FxHashMap<(usize, FuncId), Account>);
+pub struct Budget(FxHashMap<KernelKey, Account>);
 
 #[derive(Default)]
 struct Account {
@@ -61,8 +59,7 @@ struct Job<'a> {
 
 impl Profiler {
     pub(crate) fn run_grid(&mut self, launch: &Launch, pool: &mut Pool) -> Result<Outcome, LaunchError> {
-        let account =
-            self.budget.0.entry((std::ptr::from_ref(launch.module).addr(), launch.kernel.id)).or_default();
+        let account = self.budget.0.entry(launch.kernel_key()).or_default();
         let (options, is_patient) = (&self.options, account.spent < PATIENCE || self.options.exact);
         let allowance = if options.exact { u64::MAX } else { BUDGET.saturating_sub(account.spent) };
         let keys = [Some(launch.plain_arguments()), None].map(|arguments| (launch.config, arguments));
@@ -101,7 +98,9 @@ impl Profiler {
                 .extend(keys.into_iter().skip((!is_patient).into()).map(|key| (key, latest.clone())));
         }
         account.spent += job.spent + job.sampler.spent;
-        options.on_progress.inspect(|show| show(None));
+        if let Some(show) = options.on_progress {
+            show(None);
+        }
         Ok(job.outcome)
     }
 }
@@ -192,5 +191,7 @@ impl Job<'_> {
 
 fn show_progress(launch: &Launch, options: &Options, block: u64, instructions: Option<u64>) {
     let (kernel, blocks) = (launch.func.source_name(), launch.config.grid.count());
-    options.on_progress.inspect(|show| show(Some(Progress { kernel, block, blocks, instructions })));
+    if let Some(show) = options.on_progress {
+        show(Some(Progress { kernel, block, blocks, instructions }));
+    }
 }

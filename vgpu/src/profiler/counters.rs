@@ -6,7 +6,7 @@ use strum::{Display, EnumCount, EnumIter, IntoEnumIterator};
 use crate::AccessKind;
 use crate::machine::Kind;
 
-pub(crate) const ACCESS_KINDS: [AccessKind; 3] = [AccessKind::Read, AccessKind::Write, AccessKind::Atomic];
+const ACCESS_KINDS: [AccessKind; 3] = [AccessKind::Read, AccessKind::Write, AccessKind::Atomic];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]

@@ -6,8 +6,8 @@
 //! nvcc would make of it.
 //!
 //! Watching is far slower than the JIT, so `budget` decides how much of each launch to watch, and `sample` picks
-//! the blocks. The `tally` becomes `counters` for each line of a `report`, which `metrics` gives Nsight Compute's
-//! names and `advice` explains.
+//! the blocks of an `eligible` one. The `tally` becomes `counters` for each line of a `report`, which `metrics`
+//! gives Nsight Compute's names and `advice` explains.
 
 mod advice;
 mod budget;

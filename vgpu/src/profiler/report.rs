@@ -125,7 +125,7 @@ impl LaunchReport {
             registers: options.registers.unwrap_or(machine.registers),
             are_registers_given: options.registers.is_some(),
             spilled_registers: machine.spilled,
-            shared_bytes: launch.kernel.static_shared + launch.config.shared_bytes,
+            shared_bytes: launch.shared_bytes(),
             occupancy,
             counters,
             ir_instructions: study.tally.work(machine),

@@ -7,7 +7,7 @@
 //! - Each `scheduler` issues from one of its warps, if any has its operands and a free pipeline.
 //! - A `warp` keeps its place in its trace, and a scoreboard of when each value arrives.
 //! - `memory` takes a request through L1, L2 and DRAM, and says when it is done. `cache` holds the tags.
-//! - `estimate` scales what was simulated up to the whole launch.
+//! - `estimate` scales what was simulated up to the whole launch, and `schedule` keeps its first cycles to draw.
 //!
 //! The other SMs are taken to be doing the same, so this one has its share of L2 and DRAM. Every cycle of every
 //! warp is put down to one [`Stall`] and one instruction, which is how time gets to source lines.

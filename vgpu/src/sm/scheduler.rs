@@ -127,11 +127,8 @@ impl<'a> Scheduler<'a> {
         let (Some(instruction), cause) = (warp.instruction(), warp.pc) else {
             return Some(Event::Ended(slot));
         };
-        let (latency, after) = (&self.setting.profile.latency, |cycles: u32, stall| Pending {
-            until: now + u64::from(cycles),
-            cause,
-            stall,
-        });
+        let latency = &self.setting.profile.latency;
+        let after = |cycles: u32, stall| Pending { until: now + u64::from(cycles), cause, stall };
         warp.wait_for(after(0, Stall::NotSelected), costs);
         warp.wait_for(after(1, Stall::Selected), costs);
         *issued += 1;
@@ -160,9 +157,10 @@ impl<'a> Scheduler<'a> {
             (ready_at[slot], warp.after_barrier) = (u64::MAX, operands);
             return Some(Event::Arrived(slot, cause));
         }
-        [if holds_warp { result } else { Pending::default() }, operands]
-            .into_iter()
-            .for_each(|it| warp.wait_for(it, costs));
+        if holds_warp {
+            warp.wait_for(result, costs);
+        }
+        warp.wait_for(operands, costs);
         ready_at[slot] = if holds_warp || operands.until > now { warp.clock } else { now };
         None
     }

@@ -5,7 +5,7 @@ use minicuda_compiler::ir::{self, BlockId, FuncId, Loc, Module, Reconverge, Term
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::machine::Position;
+use crate::interp::Position;
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]

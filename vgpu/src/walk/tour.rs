@@ -73,7 +73,9 @@ impl Walker {
         self.has_succeeded |= was_searching && !recorder.is_searching();
         self.has_line |= recorder.is_on_line.contains(&true);
         self.variables.extend(recorder.variables.all.iter().map(|variable| variable.name.clone()));
-        self.walks.extend((!recorder.kept.is_empty()).then(|| describe(recorder, ordinal, memory)));
+        if !recorder.kept.is_empty() {
+            self.walks.push(describe(recorder, ordinal, memory));
+        }
         Ok(outcome)
     }
 
@@ -99,7 +101,9 @@ impl Walker {
             |block: &&Dim3| (block.y, block.z) == (0, 0) || grid.position(grid.index_of(**block)) == **block;
         let asked = self.options.blocks.iter().filter(is_inside).map(|&block| grid.index_of(block));
         let mut blocks: Vec<u64> = asked.filter(|&index| index < grid.count()).collect();
-        blocks.extend([0, grid.count() - 1].into_iter().filter(|_| self.options.blocks.is_empty()));
+        if self.options.blocks.is_empty() {
+            blocks.extend([0, grid.count() - 1]);
+        }
         blocks.sort_unstable();
         blocks.dedup();
         blocks
@@ -111,17 +115,19 @@ fn visit(recorder: &mut Recorder, pool: &mut Pool, options: &Options) -> Result<
     let blocks = launch.config.grid.count();
     while next < blocks && outcome.fault.is_none() {
         let next_chosen = recorder.chosen.iter().copied().find(|&block| block >= next).unwrap_or(blocks);
-        let (end, is_watched) = match () {
-            _ if !launch.can_split() => (blocks, true),
-            _ if recorder.is_searching() || next == next_chosen => (next + 1, true),
-            _ => (next_chosen, false),
+        let (end, is_watched) = if !launch.can_split() {
+            (blocks, true)
+        } else if recorder.is_searching() || next == next_chosen {
+            (next + 1, true)
+        } else {
+            (next_chosen, false)
         };
         launch.progress.restrict_to(next..end);
         outcome.append(if is_watched { interp::run_observed(launch, recorder) } else { launch.run(pool)? });
         next = end;
-        options.on_progress.inspect(|show| {
-            show(launch.func.source_name(), if outcome.fault.is_some() { blocks } else { next }, blocks)
-        });
+        if let Some(show) = options.on_progress {
+            show(launch.func.source_name(), if outcome.fault.is_some() { blocks } else { next }, blocks);
+        }
     }
     Ok(outcome)
 }

@@ -10,7 +10,8 @@
 //!
 //! One clock ticks at each such event. An access leaves a `mark` in the `shadow` of its bytes: its thread, its line
 //! and the time. The time alone tells the block and the launch, by a search of the `history`. A later access is
-//! compared with the marks that it finds, at a `glance` and then in `detect`.
+//! compared with the marks that it finds, at a `glance` and then in `detect`. `transfers` does the same for the
+//! host's copies, and `flags` for a flag that is polled before anything has cleared it.
 
 mod channels;
 mod detect;

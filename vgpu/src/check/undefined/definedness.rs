@@ -73,7 +73,9 @@ impl Definedness {
     #[inline]
     pub fn define(&mut self, offset: u64, len: u64) {
         if self.is_all_defined() {
-        } else if len == self.size {
+            return;
+        }
+        if len == self.size {
             *self = Self { size: len, state: State::Defined, ..Self::default() };
         } else if let Ok(word) = <&mut [u8; 4]>::try_from(self.bytes_mut(offset, len)) {
             *word = [!0; 4];

@@ -142,10 +142,12 @@ impl Watcher<'_> {
 
     fn store_taint(&mut self, step: &Step, landing: &Landing, word: Carried, is_forbidden: bool) {
         let Carried { lane, offset, len, taint } = word;
-        // Local and shared memory are scratch space, as registers are. A scan may well fill its unused end with rubbish.
-        let is_global = landing.extent.home == Home::Global;
         if taint.is_defined() {
-        } else if is_global && (is_forbidden || taint.handling == Handling::Computed) {
+            return;
+        }
+        // Local and shared memory are scratch space, like registers. A scan may fill its unused end with rubbish.
+        let is_global = landing.extent.home == Home::Global;
+        if is_global && (is_forbidden || taint.handling == Handling::Computed) {
             self.report_undefined(step, lane, taint.origin, Use::Store);
         } else {
             self.definedness(step, landing, lane).store(landing.offsets[lane] + offset, len, taint);

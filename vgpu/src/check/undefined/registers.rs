@@ -59,7 +59,8 @@ impl Taints {
     /// Gives `lanes` the taints that they have in `new`, and leaves the other lanes alone.
     pub fn set(&mut self, key: (u32, Value), lanes: LaneMask, new: Option<Box<Row>>) {
         let Some(old) = self.0.get_mut(&key) else {
-            return self.0.extend(new.map(|new| (key, new)));
+            self.0.extend(new.map(|new| (key, new)));
+            return;
         };
         old.lanes -= lanes;
         if let Some(new) = new {
@@ -82,7 +83,8 @@ impl Watcher<'_> {
         shared.undefine(0, self.launch.shared_size);
         for extent in &self.shared_extents {
             // Our own barriers stand in for hardware, and may rely on the zeros that our shared memory starts with.
-            if matches!(extent.home, Home::Shared(id) if is_in_library(module, module.user_span(module.globals[id].loc)))
+            if let Home::Shared(id) = extent.home
+                && is_in_library(module, module.user_span(module.globals[id].loc))
             {
                 shared.define(window_offset(extent.start), extent.size);
             }

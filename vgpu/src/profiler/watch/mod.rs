@@ -2,7 +2,8 @@
 //!
 //! It does little for most instructions: a stretch always runs to its end, so counting the visits to each is
 //! enough. The work is in memory accesses, which `requests` measures by the rules in `sectors` and `banks`,
-//! and `memo` remembers. On the side, `recorder` keeps traces for the timing model and `footprint` surveys what blocks share.
+//! and `memo` remembers; `anatomy` takes one apart to be drawn. On the side, `recorder` keeps traces for the
+//! timing model, `footprint` surveys what blocks share, and `rehearsal` undoes a block that only ran to be watched.
 
 mod anatomy;
 mod banks;

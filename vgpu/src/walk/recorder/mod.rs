@@ -15,8 +15,8 @@ use super::listing::is_users;
 use super::log::{Addresses, Entry, Found, Log, Values};
 use super::variables::Variables;
 use super::{Listing, Options, Search, Variable};
+use crate::interp::Position;
 use crate::launch::Launch;
-use crate::machine::Position;
 use crate::memory::address::window_offset;
 use crate::{Dim3, Fault, LaneMask, MemoryAccess, Observer, Step};
 

@@ -7,6 +7,8 @@ mod common;
 mod devices;
 mod encodings;
 mod ir;
+#[cfg(target_os = "linux")]
+mod leaks;
 mod learn;
 mod messages;
 mod passes;

@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::graph::Action;
 use super::queue::{self, OpId};
 use super::{
     Code, Handle, Handles, Out, Result, State, Work, call, error, gpu, put, put_if_wanted, require, state,
@@ -18,6 +19,8 @@ pub(crate) type Stream = Handle;
 
 pub(super) const LEGACY: Stream = Handle(1);
 const PER_THREAD: Stream = Handle(2);
+/// Stands for all the blocking streams that have been destroyed. No resolved stream is null.
+const DESTROYED: Stream = Handle::NULL;
 const NON_BLOCKING: u32 = 1;
 const GREATEST_PRIORITY: i32 = -5;
 const PRIORITY_ATTRIBUTE: i32 = 8;
@@ -36,7 +39,7 @@ pub(super) struct StreamState {
 
 pub(super) struct Streams {
     live: Handles<StreamState>,
-    /// The last work of each blocking stream, destroyed or not, since the legacy stream's own.
+    /// The last work of each blocking stream since the legacy stream's own.
     ahead_of_legacy: BTreeMap<Stream, OpId>,
 }
 
@@ -78,8 +81,8 @@ impl Streams {
 
     /// The work that must be done for a resolved stream to be idle.
     fn outstanding(&self, stream: Stream) -> Vec<OpId> {
-        let others = self.ahead_of_legacy.values().filter(|_| stream == LEGACY);
-        others.copied().chain([self.live.0[&stream].last]).collect()
+        let others = (stream == LEGACY).then(|| self.ahead_of_legacy.values());
+        others.into_iter().flatten().copied().chain([self.live.0[&stream].last]).collect()
     }
 }
 
@@ -104,6 +107,19 @@ impl State {
         streams.live.0.entry(stream).and_modify(|stream| stream.last = id);
         id
     }
+
+    /// The legacy stream must still follow its work. So that a program can destroy any number of streams, one
+    /// empty operation comes after the work of them all, and is remembered in their place.
+    fn destroy_stream(&mut self, stream: Stream) -> Result {
+        let Streams { live, ahead_of_legacy } = &mut self.context.streams;
+        live.remove(stream)?;
+        if let Some(last) = ahead_of_legacy.remove(&stream) {
+            let all = ahead_of_legacy.entry(DESTROYED).or_default();
+            *all = self.queue.push(stream, vec![*all, last], Work::Nothing);
+        }
+        self.context.abandon_capture(stream);
+        Ok(())
+    }
 }
 
 /// Queues work on a stream, or adds it to the graph that the stream is being captured into.
@@ -111,7 +127,7 @@ pub(super) fn issue(stream: Stream, work: Work) -> Result {
     let mut state = state();
     let stream = state.context.streams.resolve(stream)?;
     if state.context.is_capturing(stream)? {
-        return state.context.capture_work(stream, work);
+        return state.context.capture(stream, Action::Work(work));
     }
     let id = state.append(stream, &[], work);
     queue::keep_short(state, id);
@@ -173,15 +189,9 @@ extern "C" fn cudaStreamCreateWithPriority(stream: Out<Stream>, flags: u32, prio
 /// Work that is already queued still runs.
 #[unsafe(no_mangle)]
 extern "C" fn cudaStreamDestroy(stream: Stream) -> Code {
-    call(|| {
-        if stream == LEGACY {
-            return Err(Code::INVALID_RESOURCE_HANDLE);
-        }
-        let context = &mut state().context;
-        context.streams.live.remove(stream)?;
-        context.abandon_capture(stream);
-        Ok(())
-    })
+    call(
+        || if stream == LEGACY { Err(Code::INVALID_RESOURCE_HANDLE) } else { state().destroy_stream(stream) },
+    )
 }
 
 #[unsafe(no_mangle)]

@@ -10,7 +10,7 @@ use std::thread::{self, ThreadId};
 use super::{Action, Graph, read_handles};
 use crate::runtime::stream::LEGACY;
 use crate::runtime::{
-    Code, Context, Handle, Out, Result, Stream, Work, call, given, put, put_if_wanted, require, state, warn,
+    Code, Context, Handle, Out, Result, Stream, call, given, put, put_if_wanted, require, state, warn,
 };
 
 // `cudaStreamCaptureMode`: whose captures a call like `cudaMalloc` spoils.
@@ -90,10 +90,6 @@ impl Context {
     pub(crate) fn will_capture(&mut self, stream: Stream) -> Result<bool> {
         let stream = self.streams.resolve(stream)?;
         self.is_capturing(stream)
-    }
-
-    pub(crate) fn capture_work(&mut self, stream: Stream, work: Work) -> Result {
-        self.capture(stream, Action::Work(work))
     }
 
     pub(crate) fn capture(&mut self, stream: Stream, action: Action) -> Result {

@@ -25,16 +25,20 @@ pub(crate) struct Buffer {
     /// As given to `cudaHostAlloc` or `cudaHostRegister`.
     pub flags: u32,
     /// Null unless it was allocated in stream order.
-    pub pool: Handle,
+    pool: Handle,
     pub advice: Vec<Advice>,
 }
 
 #[derive(Default)]
-pub(crate) struct Buffers(BTreeMap<Address, Buffer>);
+pub(crate) struct Buffers {
+    by_start: BTreeMap<Address, Buffer>,
+    /// The bytes of each pool that has any.
+    pooled: BTreeMap<Handle, u64>,
+}
 
 impl Buffers {
     pub fn insert(&mut self, start: Address, size: u64, kind: Kind) -> &mut Buffer {
-        self.0.entry(start).or_insert(Buffer {
+        self.by_start.entry(start).or_insert(Buffer {
             start,
             size,
             kind,
@@ -45,7 +49,22 @@ impl Buffers {
     }
 
     pub fn remove(&mut self, start: Address) {
-        self.0.remove(&start);
+        if let Some(Buffer { pool, size, .. }) = self.by_start.remove(&start)
+            && let Some(bytes) = self.pooled.get_mut(&pool)
+        {
+            *bytes -= size;
+            if *bytes == 0 {
+                self.pooled.remove(&pool);
+            }
+        }
+    }
+
+    /// Counts a new buffer as one of a pool's.
+    pub fn add_to_pool(&mut self, start: Address, pool: Handle) {
+        if let Some(buffer) = self.by_start.get_mut(&start) {
+            buffer.pool = pool;
+            *self.pooled.entry(pool).or_default() += buffer.size;
+        }
     }
 
     /// Adds the variables of the programs that are loaded.
@@ -63,12 +82,12 @@ impl Buffers {
 
     /// The buffer that holds all of `len` bytes at `address`.
     pub fn holding(&mut self, address: Address, len: u64) -> Option<&mut Buffer> {
-        let (_, buffer) = self.0.range_mut(..=address).next_back()?;
+        let (_, buffer) = self.by_start.range_mut(..=address).next_back()?;
         (len <= buffer.size.checked_sub(address - buffer.start)?).then_some(buffer)
     }
 
     pub fn starting_at(&mut self, address: Address, kind: Kind) -> Option<&mut Buffer> {
-        self.0.get_mut(&address).filter(|buffer| buffer.kind == kind)
+        self.by_start.get_mut(&address).filter(|buffer| buffer.kind == kind)
     }
 
     pub fn kind_at(&mut self, address: Address) -> Option<Kind> {
@@ -76,12 +95,12 @@ impl Buffers {
     }
 
     pub fn overlaps(&self, address: Address, len: u64) -> bool {
-        let last = self.0.range(..address.saturating_add(len)).next_back();
+        let last = self.by_start.range(..address.saturating_add(len)).next_back();
         last.is_some_and(|(_, buffer)| buffer.start + buffer.size > address)
     }
 
     pub fn bytes_in_pool(&self, pool: Handle) -> u64 {
-        self.0.values().filter(|buffer| buffer.pool == pool).map(|buffer| buffer.size).sum()
+        self.pooled.get(&pool).copied().unwrap_or(0)
     }
 }
 

@@ -136,9 +136,7 @@ extern "C" fn cudaMallocFromPoolAsync(
         }
         *pointer = allocate(size, Kind::Device)?;
         let context = &mut state().context;
-        if let Some(buffer) = context.buffers.starting_at(*pointer, Kind::Device) {
-            buffer.pool = pool;
-        }
+        context.buffers.add_to_pool(*pointer, pool);
         let most_used = &mut context.pools.live.get(pool)?.most_used;
         *most_used = context.buffers.bytes_in_pool(pool).max(*most_used);
         Ok(())

@@ -134,7 +134,8 @@ extern "C" fn cudaMallocMipmappedArray(
     flags: u32,
 ) -> Code {
     call(|| {
-        let (format, is_stack) = (*given(format)?, flags & (LAYERED | CUBEMAP) != 0);
+        let (mipmap, format) = (given(mipmap)?, *given(format)?);
+        let is_stack = flags & (LAYERED | CUBEMAP) != 0;
         let longest = extent.width.max(extent.height).max(if is_stack { 1 } else { extent.depth.max(1) });
         let create_level = |level: u32| {
             let shrink = |size: u64| (size >> level).max(size.min(1));
@@ -145,8 +146,16 @@ extern "C" fn cudaMallocMipmappedArray(
                 flags,
             )
         };
-        let levels = (0..levels.clamp(1, longest.ilog2() + 1)).map(create_level).collect::<Result<_>>()?;
-        state().context.textures.mipmaps.create(mipmap, levels)
+        let mut made = Vec::new();
+        for level in 0..levels.clamp(1, longest.ilog2() + 1) {
+            match create_level(level) {
+                Ok(array) => made.push(array),
+                // The program gets no handle by which to free the earlier levels.
+                Err(code) => return made.into_iter().try_for_each(Array::destroy).and(Err(code)),
+            }
+        }
+        mipmap.write(state().context.textures.mipmaps.add(made));
+        Ok(())
     })
 }
 

@@ -137,6 +137,9 @@ impl Matrix {
 }
 
 /// Views may overlap, as the program's arguments may, so they use raw pointers.
+///
+/// Invariant: every element of `shape` lies in writable memory. No lifetime says for how long, so a view must not
+/// outlive the stream's work that opened it, or the `Temporary` that holds it.
 #[derive(Clone, Copy)]
 pub(super) struct View {
     pub shape: Matrix,
@@ -146,13 +149,13 @@ pub(super) struct View {
 impl View {
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {
-        // SAFETY: `open` has checked the range that holds every element.
+        // SAFETY: `element` checks the position against the shape, all of which a view may reach.
         unsafe { self.shape.ty.read(self.element(row, column)) }
     }
 
     #[inline]
     pub fn set(&self, row: usize, column: usize, value: f64) {
-        // SAFETY: as in `get`.
+        // SAFETY: as in `get`. No reference to the elements exists, so a write through `&self` breaks none.
         unsafe { self.shape.ty.write(self.element(row, column), value) }
     }
 

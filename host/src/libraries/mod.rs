@@ -65,8 +65,9 @@ fn warn(message: String) {
     process::report(&Diagnostic::warning("library-argument", process::calling_line(), message));
 }
 
-/// Reports something that the real library does and ours does not.
+/// Reports something that the real library does and ours does not, which fails the program.
 fn refuse(what: &str) {
+    runtime::count_failure();
     let error =
         Diagnostic::error("unsupported", process::calling_line(), format!("minicuda does not have {what}"));
     process::report(&error.with_help("docs/host-libraries.md lists what it has"));

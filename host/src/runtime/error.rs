@@ -105,7 +105,8 @@ pub(super) fn freed_too_soon(error: MemoryError) -> Code {
     Code::ILLEGAL_ADDRESS
 }
 
-pub(super) fn count_failure() {
+/// Makes the program fail, whatever it returns from `main`.
+pub(crate) fn count_failure() {
     UNHANDLED_FAILURES.fetch_add(1, Ordering::Relaxed);
 }
 

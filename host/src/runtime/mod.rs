@@ -9,6 +9,9 @@
 //!
 //! The functions' declarations are in `stdlib/include/host/cuda_runtime_api.h`, and their behaviour is CUDA's.
 //! Where CUDA returns an error that most programs never look at, we print a diagnostic as well.
+//!
+//! Only C calls these functions, so the program vouches for their pointers, as it does to NVIDIA's runtime. An
+//! [`Out`] or an `Option<&T>` is null or valid, and an `unsafe` function also takes an array or a string.
 
 #![allow(non_snake_case, reason = "the names are CUDA's")]
 
@@ -40,8 +43,9 @@ use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::source::Span;
 use minicuda_vgpu::Memory;
 
-pub(crate) use self::error::Code;
+pub(crate) use self::copy::{Direction, cudaMemcpy2D, cudaMemcpy2DAsync};
 use self::error::Result;
+pub(crate) use self::error::{Code, count_failure};
 use self::handle::{Handle, Handles};
 pub(crate) use self::stream::{Stream, synchronize};
 use self::work::Work;

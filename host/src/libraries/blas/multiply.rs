@@ -66,5 +66,6 @@ fn multiply_natively(alpha: f64, a: View, b: View, beta: f64, c: View) {
         }};
     }
     // SAFETY: the views have these shapes and one aligned type, and leading dimensions keep `c`'s elements apart.
+    // That `c` overlaps neither input is the program's promise, as it is to the real library.
     unsafe { if c.shape.ty == Type::F32 { call!(sgemm, f32) } else { call!(dgemm, f64) } }
 }

@@ -1,10 +1,10 @@
 //! Copying vectors and matrices to and from the device. Each is one two-dimensional copy of the runtime's.
 
 use super::{Address, Result, Status, c_functions, require};
-use crate::runtime::{Code, Stream};
+use crate::runtime::{Code, Direction, Stream, cudaMemcpy2D, cudaMemcpy2DAsync};
 
-const TO_DEVICE: i32 = 1;
-const TO_HOST: i32 = 2;
+const TO_DEVICE: Direction = Direction::HOST_TO_DEVICE;
+const TO_HOST: Direction = Direction::DEVICE_TO_HOST;
 
 c_functions! {
     fn cublasSetVector[direction = TO_DEVICE], cublasGetVector[direction = TO_HOST]:
@@ -25,34 +25,12 @@ c_functions! {
     }
 }
 
-unsafe extern "C" {
-    safe fn cudaMemcpy2D(
-        to: Address,
-        _: u64,
-        from: Address,
-        _: u64,
-        width: u64,
-        height: u64,
-        direction: i32,
-    ) -> Code;
-    safe fn cudaMemcpy2DAsync(
-        to: Address,
-        _: u64,
-        from: Address,
-        _: u64,
-        _: u64,
-        _: u64,
-        _: i32,
-        _: Stream,
-    ) -> Code;
-}
-
 fn copy(
     [rows, columns]: [i32; 2],
     size: i32,
     (from, from_ld): (Address, i32),
     (to, to_ld): (Address, i32),
-    direction: i32,
+    direction: Direction,
     stream: Option<Stream>,
 ) -> Result {
     require(rows >= 0 && columns >= 0 && size > 0 && from_ld > 0 && to_ld > 0, || {

@@ -32,6 +32,7 @@ impl Distribution {
         Distribution::Table { lowest, totals: totals.collect() }
     }
 
+    /// The elements are `float`s, `double`s, or else unsigned words.
     pub fn fill(&self, engine: &mut dyn Engine, ty: Type, output: &mut [u8]) {
         let mut spare = None;
         for element in output.chunks_exact_mut(ty.size() as usize) {
@@ -53,8 +54,11 @@ impl Distribution {
                     (lowest + totals.partition_point(|&total| total < draw)) as f64
                 }
             };
-            // SAFETY: the chunk is one element long.
-            unsafe { ty.write(element.as_mut_ptr(), value) };
+            match ty {
+                Type::F32 => element.copy_from_slice(&(value as f32).to_le_bytes()),
+                Type::F64 => element.copy_from_slice(&value.to_le_bytes()),
+                _ => element.copy_from_slice(&(value as u32).to_le_bytes()),
+            }
         }
     }
 }

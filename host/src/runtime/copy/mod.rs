@@ -6,7 +6,9 @@ mod transfer;
 
 pub(super) use self::fill::Fill;
 pub(super) use self::pitched::{Parameters3D, PitchedPointer};
-pub(super) use self::transfer::{Direction, Transfer};
+pub(crate) use self::pitched::{cudaMemcpy2D, cudaMemcpy2DAsync};
+pub(crate) use self::transfer::Direction;
+pub(super) use self::transfer::Transfer;
 use super::device::check_device;
 use super::{Address, Code, Result, Stream, call};
 

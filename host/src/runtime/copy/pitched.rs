@@ -93,7 +93,7 @@ impl Side {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpy2D(
+pub(crate) extern "C" fn cudaMemcpy2D(
     to: Address,
     to_pitch: u64,
     from: Address,
@@ -107,7 +107,7 @@ extern "C" fn cudaMemcpy2D(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaMemcpy2DAsync(
+pub(crate) extern "C" fn cudaMemcpy2DAsync(
     to: Address,
     to_pitch: u64,
     from: Address,

@@ -27,8 +27,8 @@ pub(crate) struct Direction(i32);
 
 impl Direction {
     const HOST_TO_HOST: Direction = Direction(0);
-    const HOST_TO_DEVICE: Direction = Direction(1);
-    const DEVICE_TO_HOST: Direction = Direction(2);
+    pub const HOST_TO_DEVICE: Direction = Direction(1);
+    pub const DEVICE_TO_HOST: Direction = Direction(2);
     pub const DEVICE_TO_DEVICE: Direction = Direction(3);
     pub const DEFAULT: Direction = Direction(4);
 
@@ -93,7 +93,7 @@ impl Transfer {
         }
         match self.kinds {
             [to, None] if !is_on_host(to) && source_bytes <= STAGING_BYTES => {
-                // SAFETY: the range is mapped, and is the program's to offer.
+                // SAFETY: `new` found the range mapped, and the program keeps it readable during its call.
                 let bytes = unsafe {
                     std::slice::from_raw_parts(self.from.start as *const u8, source_bytes as usize)
                 };
@@ -135,7 +135,8 @@ impl Transfer {
             to.start as _
         };
         for (to, from) in to.row_offsets(extent).zip(from.row_offsets(extent)) {
-            // SAFETY: a device range has just been checked. A host range is mapped, and is the program's to offer.
+            // SAFETY: each row lies within its side's span. A device span has just been checked, and staged bytes
+            // are a whole span. A host span was mapped at the call, and CUDA's rules have the program keep it so.
             unsafe { std::ptr::copy(source.add(from), destination.add(to), extent.width as usize) };
         }
         if let Some(checker) = device.checker() {

@@ -5,6 +5,8 @@
 //!
 //! The report goes in compressed, and as base64. Nothing that a user wrote is ever part of the page's markup.
 
+#![forbid(unsafe_code)]
+
 use std::io::Write;
 
 use base64::Engine;

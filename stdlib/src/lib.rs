@@ -7,6 +7,8 @@
 //! | `library/` | both: `NAME` answers `#include <NAME>`, and `__MINICUDA_DEVICE__` tells who is reading |
 //! | `common/` | both, so that they agree on layouts and versions |
 
+#![forbid(unsafe_code)]
+
 /// One embedded file.
 #[derive(Clone, Copy, Debug)]
 pub struct Header {

@@ -3,6 +3,7 @@
 //! The device reports on each launch. The `timeline` places launches and copies as a GPU's engines would run them,
 //! and the program's `clock` follows that. At the end, `terminal` and `json` write it all out.
 
+#[allow(unsafe_code)]
 pub(crate) mod clock;
 pub(crate) mod json;
 pub(crate) mod terminal;
@@ -23,8 +24,7 @@ use strum::VariantNames;
 pub use self::json::launch_as_json;
 pub use self::terminal::table;
 use self::timeline::Activity;
-use crate::cannot_write;
-use crate::{check_replaceable, progress, replace_file};
+use crate::{cannot_write, check_replaceable, progress, replace_file};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Profiling")]

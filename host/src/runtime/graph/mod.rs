@@ -130,10 +130,10 @@ unsafe fn write_handles(
     if array.is_null() {
         *count = handles.len();
     } else {
-        // SAFETY: the caller promises the room.
-        (0..*count).for_each(|index| unsafe {
-            array.add(index).write(handles.get(index).copied().unwrap_or_default())
-        });
+        for index in 0..*count {
+            // SAFETY: the caller promises the room.
+            unsafe { array.add(index).write(handles.get(index).copied().unwrap_or_default()) };
+        }
         *count = handles.len().min(*count);
     }
     Ok(())

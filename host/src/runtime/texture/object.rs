@@ -61,6 +61,8 @@ struct Descriptor {
     kind: i32,
     last_level: i32,
     sampling: Sampling,
+    /// Spelt out, so that every byte of a descriptor is initialised.
+    padding: u32,
 }
 
 /// The elements of one level.
@@ -156,13 +158,14 @@ pub(super) fn create(resource: Resource, sampling: Sampling) -> Result<Address> 
         kind: format.kind,
         last_level: images.len() as i32 - 1,
         sampling: effective,
+        padding: 0,
     };
     let size = (images.len() * size_of::<Descriptor>()) as u64;
     let object = memory::allocate(size, Kind::Internal)?;
     let mut device = gpu::lock();
     let room = device.memory_mut().bytes_mut(object, size).map_err(|_| Code::INVALID_VALUE)?;
     for (place, image) in room.chunks_exact_mut(size_of::<Descriptor>()).zip(&images) {
-        // SAFETY: the chunk has the size of a descriptor.
+        // SAFETY: the chunk has the size of a descriptor, which has no hidden padding to leave undefined.
         unsafe { place.as_mut_ptr().cast::<Descriptor>().write_unaligned(describe(image)) };
     }
     state().context.textures.objects.insert(object, (resource, sampling));

@@ -152,10 +152,10 @@ impl Registry {
             })
             .collect();
         let bundles: Vec<_> = members.iter().map(|unit| &unit.bundle).collect();
-        let linked = process::link_device_code(|cuda_arch, sources| {
+        let (module, interfaces) = process::link_device_code(|cuda_arch, sources| {
             link_bundles(&bundles, cuda_arch, sources, process::pass_limits())
         });
-        for (unit, interface) in members.into_iter().zip(linked.1) {
+        for (unit, interface) in members.into_iter().zip(interfaces) {
             if !unit.bundle.fits(&interface) {
                 let path = &unit.bundle.path;
                 process::fail(&stale(format!(
@@ -164,7 +164,7 @@ impl Registry {
             }
             unit.linked = Some((self.modules.len(), interface));
         }
-        self.modules.push(Arc::new(linked.0));
+        self.modules.push(Arc::new(module));
     }
 }
 

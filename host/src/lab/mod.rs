@@ -11,13 +11,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::source::{Sources, Span};
+use minicuda_compiler::source::Sources;
 use minicuda_vgpu::Profile;
 use minicuda_vgpu::walk::{Mark, Recording, Walk};
 use serde_json::{Value, json};
 
 pub(crate) use self::figures::part as figures_part;
-use crate::report;
+use crate::{cannot_write, report};
 
 const FORMAT: u32 = 1;
 /// The steps of all warps together, which keeps the page within a few megabytes.
@@ -59,8 +59,7 @@ pub fn combine(mut report: Value, figures: Option<Value>, device: &Profile) -> V
 }
 
 pub(crate) fn save(part: &Value, path: &Path) -> Option<Diagnostic> {
-    let why = std::fs::write(path, part.to_string()).err()?;
-    Some(Diagnostic::error("output", Span::NOWHERE, format!("cannot write `{}`: {why}", path.display())))
+    std::fs::write(path, part.to_string()).err().map(|why| cannot_write(path, &why))
 }
 
 fn finding(found: &Diagnostic, walks: &[Walk], sources: &Sources) -> Value {

@@ -6,6 +6,7 @@ use minicuda_vgpu::AllocationKind;
 
 use super::stream::after_waiting;
 use super::{Address, Code, Context, Out, Result, call, gpu, put, query, queue, require, state};
+use crate::toolkit;
 
 const PRINTF_FIFO_SIZE: i32 = 1;
 const MALLOC_HEAP_SIZE: i32 = 2;
@@ -61,15 +62,13 @@ extern "C" fn cudaChooseDevice(device: Out<i32>, _wanted: Address) -> Code {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaRuntimeGetVersion(version: Out<i32>) -> Code {
-    let header = minicuda_stdlib::header("common/version.h").expect("it is embedded");
-    let number =
-        header.text.lines().find_map(|line| line.strip_prefix("#define CUDART_VERSION ")?.parse().ok());
-    query(|| put(version, number.expect("the header defines it")))
+extern "C" fn cudaRuntimeGetVersion(version: Out<u32>) -> Code {
+    let (major, minor) = toolkit::cuda_version();
+    query(|| put(version, 1000 * major + 10 * minor))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cudaDriverGetVersion(version: Out<i32>) -> Code {
+extern "C" fn cudaDriverGetVersion(version: Out<u32>) -> Code {
     cudaRuntimeGetVersion(version)
 }
 

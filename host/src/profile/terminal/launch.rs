@@ -6,7 +6,8 @@ use minicuda_vgpu::profiler::{
 };
 use strum::IntoEnumIterator;
 
-use super::{Group, bytes, count, heading, launch_syntax, number, paragraph, percent, table, time};
+use super::text::{bytes, count, heading, number, paragraph, percent, table, time};
+use super::{Group, launch_syntax};
 
 const MOST_ADVICE: usize = 3;
 const MOST_LINES: usize = 12;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Group, bytes, heading, launch_syntax, number, paragraph, percent, table, time};
+use super::text::{bytes, heading, number, paragraph, percent, table, time};
+use super::{Group, launch_syntax};
 use crate::profile::timeline::{Activity, Route, Task};
 
 const MOST_ROWS_PER_KERNEL: usize = 40;

@@ -20,7 +20,8 @@ async function unpack(base64: string): Promise<Report | Run> {
 function followStamp(stamp: string, version: string): void {
   const script = document.createElement("script");
   script.src = `${encodeURIComponent(stamp)}?${Date.now()}`;
-  script.onload = () => {
+  // A stamp that fails to load is looked for again, like one that is not new.
+  script.onload = script.onerror = () => {
     script.remove();
     if (Reflect.get(window, "labVersion") > version) location.reload();
     else setTimeout(() => followStamp(stamp, version), WATCH_INTERVAL_MS);

@@ -103,3 +103,16 @@ fn launches_call_host_functions_and_template_kernels() {
     launch("solve(iota(3))").assert_fails_saying(&["3 parameters"]);
     launch("scale<unsigned int, 3><<<1, 2>>>([1, 2], zeros(2))").assert_prints("out = [3, 6]\n");
 }
+
+#[test]
+fn the_printf_buffer_is_as_large_under_every_tool() {
+    let program = "#include <stdio.h>
+        __global__ void talk() { printf(\"block %04d\\n\", blockIdx.x); }
+        int main() { cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 4096); talk<<<2000, 1>>>(); cudaDeviceSynchronize(); }";
+    let folder = Folder::with(&[("main.cu", program)]);
+    for command in ["run", "check", "profile"] {
+        let Outcome { stdout, stderr, .. } = folder.minicuda(&[command, "main.cu"]);
+        assert_eq!(stdout.lines().filter(|line| line.starts_with("block ")).count(), 4096 / 11, "{command}");
+        assert_eq!(stderr.matches("printf-overflow").count(), 1, "{stderr}");
+    }
+}

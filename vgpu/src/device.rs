@@ -281,7 +281,7 @@ impl Device {
         Ok(address)
     }
 
-    /// Everything about a launch but running its blocks, which is up to `engine`. That is offered the usual way.
+    /// Everything about a launch but running its blocks, which is up to `engine`. It is handed the usual way to run one grid.
     fn launch_with(
         &mut self,
         program: &Program,
@@ -296,7 +296,9 @@ impl Device {
             self.heap = Heap::new(start..start + self.heap_limit);
         }
         self.note_buffers(program, id, arguments);
-        self.checker();
+        if let Some(checker) = &mut self.checker {
+            checker.catch_up(&mut self.memory);
+        }
         let allocations = self.profiler.iter().flat_map(|_| self.memory.allocations());
         let pinned: Vec<_> = allocations
             .filter(|it| it.kind == AllocationKind::Pinned)

@@ -109,7 +109,7 @@ unsafe extern "C" fn cudaLaunchKernel(
     stream: Stream,
 ) -> Code {
     let config = LaunchConfig { grid, block, shared_bytes };
-    // SAFETY: the caller promises it.
+    // SAFETY: the program passes one pointer for each parameter, to a value of its size.
     call(|| unsafe { Launch::new(Kernel::at(stub)?, config, arguments, false) }?.issue(stream))
 }
 
@@ -123,7 +123,7 @@ unsafe extern "C" fn cudaLaunchCooperativeKernel(
     stream: Stream,
 ) -> Code {
     let config = LaunchConfig { grid, block, shared_bytes };
-    // SAFETY: the caller promises it.
+    // SAFETY: the program passes one pointer for each parameter, to a value of its size.
     call(|| unsafe { Launch::new(Kernel::at(stub)?, config, arguments, true) }?.issue(stream))
 }
 
@@ -152,7 +152,7 @@ unsafe extern "C" fn cudaLaunchKernelExC(
             }
         }
         let config = LaunchConfig { grid, block, shared_bytes };
-        // SAFETY: the caller promises it.
+        // SAFETY: the program passes one pointer for each parameter, to a value of its size.
         unsafe { Launch::new(Kernel::at(stub)?, config, arguments, is_cooperative) }?.issue(stream)
     })
 }
@@ -168,7 +168,7 @@ impl Launch {
         arguments: Arguments,
         is_cooperative: bool,
     ) -> Result<Arc<Self>> {
-        // SAFETY: the caller promises it.
+        // SAFETY: the program passes one pointer for each parameter, to a value of its size.
         let launch = unsafe { Self::at(call_site(), kernel, config, arguments, is_cooperative) };
         // Unlike `<<<>>>`, these calls hand the error straight to the program.
         launch.inspect_err(|_| checking::excuse_rejections())

@@ -12,8 +12,7 @@ import type { ViewProps } from "../state";
 const NOTABLE = 1.05;
 
 export function Compare({ report, walk, state, go }: ViewProps): JSX.Element {
-  const [chosen, setChosen] = useState<number>();
-  const second = chosen ?? (state.walk + 1) % report.walks.length;
+  const [second, setSecond] = useState((state.walk + 1) % report.walks.length);
   const other = report.walks[second];
   if (!other || report.walks.length < 2) {
     return (
@@ -61,7 +60,7 @@ export function Compare({ report, walk, state, go }: ViewProps): JSX.Element {
       >
         <Source report={report} walk={walk} />
       </Card>
-      <Card title="After" tools={picker("After", second, setChosen)} note={other.figures?.verdict}>
+      <Card title="After" tools={picker("After", second, setSecond)} note={other.figures?.verdict}>
         <Source report={report} walk={other} />
       </Card>
     </main>

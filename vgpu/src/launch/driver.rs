@@ -9,8 +9,8 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use minicuda_compiler::diagnostic::Diagnostic;
@@ -44,6 +44,8 @@ pub struct Progress {
     end_block: AtomicU64,
     /// The lowest block that has faulted, or `u64::MAX`.
     failed_block: AtomicU64,
+    /// The bytes that earlier batches have printed.
+    printed: AtomicUsize,
     findings: Mutex<Findings>,
 }
 
@@ -88,13 +90,13 @@ where
     if runs.peek().is_none() {
         return;
     }
-    let mut runner = new_runner();
+    let (mut runner, room) = (new_runner(), launch.room_left());
     for run in runs {
         // One byte more than fits, so that `finish` can tell that some were dropped.
-        let mut output = Output { bytes: Vec::new(), room: launch.output_room.saturating_add(1) };
+        let mut output = Output { bytes: Vec::new(), room: room.saturating_add(1) };
         let result = runner(run.clone(), &mut output);
         if !output.bytes.is_empty() {
-            launch.progress.findings().add_output(run.start, output.bytes, launch.output_room);
+            launch.progress.findings().add_output(run.start, output.bytes, room);
         }
         if let Err(fault) = result {
             let block = launch.config.grid.index_of(fault.block);
@@ -107,6 +109,11 @@ where
 }
 
 impl Launch<'_> {
+    /// For `printf`. A grid may be run in several batches, which share one buffer.
+    fn room_left(&self) -> usize {
+        self.output_room.saturating_sub(self.progress.printed.load(Relaxed))
+    }
+
     /// Claims the first block that no worker has yet.
     pub fn take_block(&self) -> Option<u64> {
         take_run(self, self.config.grid.count().max(2)).map(|run| run.start)
@@ -130,9 +137,11 @@ fn finish(launch: &Launch) -> Outcome {
     findings.outputs.range(..=last).for_each(|(_, bytes)| output.extend_from_slice(bytes));
     let reports = findings.diagnostics.into_values().filter(|&(block, _)| block <= last);
     let mut diagnostics: Vec<_> = reports.map(|(_, diagnostic)| diagnostic).collect();
-    if output.len() > launch.output_room {
-        let whole_lines = output[..launch.output_room].iter().rposition(|&byte| byte == b'\n');
-        output.truncate(whole_lines.map_or(launch.output_room, |newline| newline + 1));
+    let room = launch.room_left();
+    let is_first_output = launch.progress.printed.fetch_add(output.len(), Relaxed) == 0;
+    if output.len() > room {
+        let whole_lines = output[..room].iter().rposition(|&byte| byte == b'\n').map(|newline| newline + 1);
+        output.truncate(whole_lines.unwrap_or(if is_first_output { room } else { 0 }));
         let message =
             format!("`{}` filled the `printf` buffer, and the rest is lost", launch.func.source_name());
         let warning =
@@ -146,9 +155,11 @@ impl Outcome {
     /// Adds what a later grid left.
     pub fn append(&mut self, mut later: Outcome) {
         self.output.append(&mut later.output);
-        later
-            .diagnostics
-            .retain(|diagnostic| self.diagnostics.iter().all(|known| known.span != diagnostic.span));
+        later.diagnostics.retain(|diagnostic| {
+            self.diagnostics
+                .iter()
+                .all(|known| (known.code, known.span) != (diagnostic.code, diagnostic.span))
+        });
         self.diagnostics.append(&mut later.diagnostics);
         self.fault = later.fault;
     }
@@ -192,6 +203,7 @@ impl Default for Progress {
             next_block: CacheLine(0.into()),
             end_block: u64::MAX.into(),
             failed_block: u64::MAX.into(),
+            printed: 0.into(),
             findings: Mutex::default(),
         }
     }

@@ -70,6 +70,10 @@ impl Compiler {
         self
     }
 
+    pub(crate) fn instantiate_all(self, kernels: impl IntoIterator<Item = String>) -> Self {
+        kernels.into_iter().fold(self, |compiler, kernel| compiler.instantiate(&kernel))
+    }
+
     /// Compiles CUDA source, or reads IR if the name ends in `.simt` or `.json`.
     pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Module> {
         let path = path.as_ref().to_string_lossy();
@@ -84,7 +88,7 @@ impl Compiler {
     pub(crate) fn compile_with_headers(&self, name: &str, text: &str, headers: &Headers) -> Result<Module> {
         if is_ir(name) {
             let parsed =
-                if name.ends_with(".json") { ir::parse_json(name, text) } else { ir::parse(name, text) };
+                if has_extension(name, "json") { ir::parse_json(name, text) } else { ir::parse(name, text) };
             let module = parsed.module.ok_or(Error::new(parsed.diagnostics, parsed.sources))?;
             // IR says which operations are fused, and fusing more would change its results.
             return Ok(Module::new(
@@ -106,7 +110,11 @@ impl Compiler {
 type Headers<'a> = dyn Fn(&str) -> io::Result<Vec<u8>> + Sync + 'a;
 
 pub(crate) fn is_ir(path: &str) -> bool {
-    path.ends_with(".simt") || path.ends_with(".json")
+    has_extension(path, "simt") || has_extension(path, "json")
+}
+
+fn has_extension(path: &str, wanted: &str) -> bool {
+    Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 /// Reads and decodes a file that should hold a program.

@@ -8,7 +8,7 @@ use minicuda_compiler::{ir, passes};
 use minicuda_host::with_big_stack;
 use minicuda_vgpu::Profile;
 
-use crate::launch::Plan;
+use crate::launch::{Plan, launch_name};
 use crate::pipeline::{Validation, Validator};
 use crate::{Error, Result};
 
@@ -33,7 +33,7 @@ impl Module {
 
     /// The names of its kernels, as a [`Launch`](crate::Launch) takes them.
     pub fn kernels(&self) -> Vec<&str> {
-        self.lowered.kernels().filter_map(|(_, kernel)| kernel.name.split('(').next()).collect()
+        self.lowered.kernels().map(|(_, kernel)| launch_name(kernel)).collect()
     }
 
     /// What a pass of your own makes of this module. `pass` is given each function in turn, and the result is

@@ -82,8 +82,16 @@ enum Command {
 
 pub fn main() -> ExitCode {
     minicuda_host::end_quietly_on_closed_pipe();
-    let Cli { command, message_format } = Cli::parse_from(arguments());
-    let result = match command {
+    let words = arguments();
+    let result = match crate::learn::worker::serve_if_asked(&words) {
+        Some(verdict) => verdict.or_report(Format::Human).and_then(|text| print(&text, Format::Human)),
+        None => execute(Cli::parse_from(words)),
+    };
+    result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn execute(Cli { command, message_format }: Cli) -> Result<(), Reported> {
+    match command {
         Command::Run(run) => run.execute(Settings { message_format, ..Settings::default() }),
         Command::Check(check) => check.execute(message_format),
         Command::Profile(profile) => profile.execute(message_format),
@@ -97,8 +105,7 @@ pub fn main() -> ExitCode {
         Command::Toolkit(toolkit) => toolkit.execute(message_format.unwrap_or_default()),
         Command::Doctor => doctor::execute(message_format.unwrap_or_default()),
         Command::Completions { shell } => print(&completions(shell), message_format.unwrap_or_default()),
-    };
-    result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    }
 }
 
 fn completions(shell: clap_complete::Shell) -> String {

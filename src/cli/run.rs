@@ -179,8 +179,7 @@ impl Run {
         let plan = Plan { launches: self.launches, saves: self.saves, ..Plan::default() };
         let text = read_source(file).or_report(format)?;
         let Needs { instances, host_functions } = plan.needs(&text);
-        let compiler =
-            instances.iter().fold(self.input.compiler(&profile), |it, kernel| it.instantiate(kernel));
+        let compiler = self.input.compiler(&profile).instantiate_all(instances);
         let module = compiler.compile_source(file, &text).or_report(format)?;
         format.report_all(&module.warnings, &module.lowered.sources)?;
         let options = self.host.build_options(&self.input, &profile);

@@ -17,10 +17,7 @@ impl Toolkit {
         minicuda_host::toolkit::install(&self.folder).map_err(|error| format.fail(&error))?;
         let script = self.folder.join("env.sh");
         let script = script.canonicalize().unwrap_or(script);
-        println!(
-            "To use it in this shell:\n  . {}",
-            shlex::try_quote(&script.to_string_lossy()).unwrap_or_default()
-        );
-        Ok(())
+        let script = shlex::try_quote(&script.to_string_lossy()).unwrap_or_default().into_owned();
+        super::print(&format!("To use it in this shell:\n  . {script}\n"), format)
     }
 }

@@ -36,8 +36,12 @@ pub fn find_kernel(module: &Module, name: &str, span: Span, given: usize) -> Res
 
 /// `name` may have template arguments.
 pub fn is_named(kernel: &Function, name: &str) -> bool {
-    let with_template_arguments = kernel.name.split('(').next().unwrap_or_default().replace(' ', "");
-    kernel.source_name() == name || with_template_arguments == name.replace(' ', "")
+    kernel.source_name() == name || launch_name(kernel).replace(' ', "") == name.replace(' ', "")
+}
+
+/// With its template arguments, and without its parameters.
+pub fn launch_name(kernel: &Function) -> &str {
+    kernel.name.split('(').next().unwrap_or_default()
 }
 
 pub fn nothing_to_run(module: &Module) -> Box<Diagnostic> {

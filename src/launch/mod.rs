@@ -36,7 +36,7 @@ pub use self::arguments::parameters;
 use self::buffer::Buffer;
 pub use self::host::call_host;
 use self::kernel::nothing_to_run;
-pub use self::kernel::{example_arguments, find_kernel};
+pub use self::kernel::{example_arguments, find_kernel, launch_name};
 pub use self::npy::Array;
 pub use self::number::{Number, type_name};
 pub use self::plan::{Needs, Plan};

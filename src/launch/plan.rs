@@ -29,14 +29,21 @@ pub struct Needs {
 }
 
 impl Plan {
-    /// The launches in a module's comments, less those of kernels that it no longer has.
+    /// The launches in a module's comments, less those that need a kernel which it no longer has. One with a
+    /// mistake in it stays, to be reported when it is run.
     pub fn of_comments(module: &Module) -> Self {
-        let mut plan = Plan::default();
-        for (_, text, folder) in comments(&module.sources) {
-            let launch = Plan { launches: vec![text.trim().into()], ..Plan::default() };
-            if module.kernels().any(|(_, kernel)| launch.runs(kernel)) {
-                plan.launches.extend(launch.launches);
+        let (mut plan, mut has_dropped_one) = (Plan::default(), false);
+        for (start, text, folder) in comments(&module.sources) {
+            let can_run = |call: &Call| {
+                let reuses_buffer = call.arguments.iter().any(|(it, _)| matches!(it, Argument::Name(_)));
+                module.kernels().any(|(_, kernel)| is_named(kernel, &call.kernel))
+                    && !(reuses_buffer && has_dropped_one)
+            };
+            if syntax::parse(text, start, folder).unwrap_or_default().iter().all(can_run) {
+                plan.launches.push(text.trim().into());
                 plan.folder = folder.into();
+            } else {
+                has_dropped_one = true;
             }
         }
         plan

@@ -1,7 +1,7 @@
 //! Running launches for their results rather than to print them, and comparing those.
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::ir::{Module, Scalar, Space};
+use minicuda_compiler::ir::{Module, Space};
 use minicuda_vgpu::{Device, Engine, Memory, Meter, Options, Profile, Program};
 
 use super::npy::Array;
@@ -12,17 +12,18 @@ use crate::{Error, Result};
 /// All that some launches left behind.
 pub struct Results {
     /// In the order that they were passed.
-    pub buffers: Vec<Contents>,
+    buffers: Vec<Contents>,
     /// The bytes of each `__device__` variable.
-    variables: Vec<Contents>,
+    variables: Vec<(String, Vec<u8>)>,
     output: Vec<u8>,
     pub report: Report,
 }
 
 pub struct Contents {
-    pub name: String,
+    name: String,
     pub array: Array,
-    pub is_changed: bool,
+    address: u64,
+    is_changed: bool,
 }
 
 /// A device on which every run is the same.
@@ -50,6 +51,7 @@ pub fn capture(module: &Module, plan: &Plan, device: &mut Device) -> Results {
             format: buffer.element,
             bytes: buffer.bytes(memory).into(),
         },
+        address: buffer.address,
         is_changed: session.changed.contains(&buffer.address),
     };
     let buffers = session.buffers.iter().map(contents).collect();
@@ -58,7 +60,7 @@ pub fn capture(module: &Module, plan: &Plan, device: &mut Device) -> Results {
     Results { buffers, variables, output, report }
 }
 
-fn variables(program: &Program, memory: &mut Memory) -> Vec<Contents> {
+fn variables(program: &Program, memory: &mut Memory) -> Vec<(String, Vec<u8>)> {
     let mut found = Vec::new();
     for (id, global) in program.module().globals.iter().filter(|(_, global)| global.space == Space::Global) {
         let address = program.address_of(id).expect("it is not shared");
@@ -68,8 +70,7 @@ fn variables(program: &Program, memory: &mut Memory) -> Vec<Contents> {
             .chunks_mut(8)
             .filter(|word| memory.allocation(bits_of(word)).is_some())
             .for_each(|word| word.fill(1));
-        let array = Array { shape: vec![global.size], format: Scalar::U8, bytes };
-        found.push(Contents { name: global.name.clone(), array, is_changed: true });
+        found.push((global.name.clone(), bytes));
     }
     found
 }
@@ -92,13 +93,34 @@ impl Results {
         self.buffers.iter().rfind(|buffer| buffer.name == name)
     }
 
+    /// A name for each buffer that was changed, or else what is wrong with the launches.
+    pub fn changed_buffers(&self) -> std::result::Result<Vec<String>, String> {
+        let mut names: Vec<String> = Vec::new();
+        for changed in self.buffers.iter().filter(|buffer| buffer.is_changed) {
+            let finds_it =
+                |name: &&String| self.buffer(name).is_some_and(|found| found.address == changed.address);
+            let Some(name) = self.buffers.iter().map(|buffer| &buffer.name).find(finds_it) else {
+                return Err(format!(
+                    "passes a new `{}` after changing one: split it, or name its `outputs`",
+                    changed.name
+                ));
+            };
+            names.extend((!names.contains(name)).then(|| name.clone()));
+        }
+        if names.is_empty() { Err("changes no buffer: name its `outputs`".into()) } else { Ok(names) }
+    }
+
     /// The first way in which these are not exactly the `expected` results of the same launches.
     pub fn difference_from(&self, expected: &Results) -> Option<String> {
-        let variable = |name: &str| self.variables.iter().find(|new| new.name == name);
-        let variables = expected.variables.iter().filter_map(|old| Some((variable(&old.name)?, old)));
-        let mut pairs = self.buffers.iter().zip(&expected.buffers).chain(variables);
-        let in_memory = pairs.find_map(|(new, old)| new.array.difference(&old.array, &old.name, None));
-        in_memory.or_else(|| (self.lines() != expected.lines()).then(|| "`printf` prints other lines".into()))
+        let mut buffers = self.buffers.iter().zip(&expected.buffers);
+        let in_variable = |(name, old): &(String, Vec<u8>)| {
+            let (_, new) = self.variables.iter().find(|(other, _)| other == name)?;
+            let (byte, (new, old)) = new.iter().zip(old).enumerate().find(|(_, (new, old))| new != old)?;
+            Some(format!("byte {byte} of the variable `{name}` is {new:#04x}, but should be {old:#04x}"))
+        };
+        (buffers.find_map(|(new, old)| new.array.difference(&old.array, &old.name, None)))
+            .or_else(|| expected.variables.iter().find_map(in_variable))
+            .or_else(|| (self.lines() != expected.lines()).then(|| "`printf` prints other lines".into()))
     }
 
     /// Sorted, since threads may print in any order.

@@ -1,5 +1,6 @@
 //! Finding each student's files, and grading them all in parallel.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use minicuda_host::build::in_parallel;
@@ -13,9 +14,15 @@ use crate::{Error, Result};
 
 const DEEPEST_FILE: usize = 8;
 
-pub struct Student {
-    pub name: String,
-    /// A folder, or one file if the course has one exercise.
+pub struct Class {
+    students: Vec<Student>,
+    /// What is among the submissions and is none.
+    pub skipped: Vec<PathBuf>,
+}
+
+struct Student {
+    name: String,
+    /// A folder, or one file if one exercise is graded.
     path: PathBuf,
 }
 
@@ -23,56 +30,87 @@ pub struct Marks {
     pub student: String,
     /// For each exercise.
     pub verdicts: Vec<Verdict>,
+    /// Why each file that could not be found could not.
+    pub lost: Vec<String>,
+}
+
+impl Class {
+    /// Each folder in `path` is a student, and so is each file of the right kind if there is one exercise.
+    /// If it `is_one`, that is said of `path` itself.
+    pub fn find(path: &Path, is_one: bool, exercises: &[Exercise]) -> Result<Self> {
+        std::fs::metadata(path).map_err(file_error("read", path))?;
+        let is_submission = |path: &PathBuf| match exercises {
+            _ if path.is_dir() => is_one || !path.is_symlink(),
+            [only] => path.extension() == Path::new(&only.manifest.file).extension() && !path.is_symlink(),
+            _ => false,
+        };
+        let paths =
+            if is_one { vec![path.into()] } else { entries(path, 1).map(DirEntry::into_path).collect() };
+        let (submissions, skipped): (Vec<_>, _) = paths.into_iter().partition(is_submission);
+        let (students, mut names): (Vec<_>, _) =
+            (submissions.into_iter().map(Student::at).collect(), HashSet::new());
+        if let Some(second) = students.iter().find(|student| !names.insert(&student.name)) {
+            return Err(Error::plain("learn", format!("two submissions are called `{}`", second.name)));
+        }
+        if students.is_empty() {
+            let error = Error::plain("learn", format!("there is no submission in `{}`", path.display()));
+            return Err(error.with_help(
+                "give a folder with a folder for each student, or one student's folder and `--one`",
+            ));
+        }
+        Ok(Self { students, skipped })
+    }
+
+    /// `exercises` are some of `course`, with their results written down. With no number of `jobs`, there is one
+    /// for each core.
+    pub fn grade(&self, exercises: &[Exercise], course: &[Exercise], jobs: Option<usize>) -> Vec<Marks> {
+        let work: Vec<_> =
+            self.students.iter().flat_map(|student| exercises.iter().map(move |it| (student, it))).collect();
+        let outcomes =
+            in_parallel(&work, jobs, |(student, exercise)| match student.file_for(exercise, course) {
+                Ok(file) => (judge_apart(exercise, &file, false), None),
+                Err(why) => (
+                    Verdict::failure(&exercise.manifest, &Error::plain("learn", &why).draw(false)),
+                    Some(why),
+                ),
+            });
+        let marks = |(student, outcomes): (&Student, &[(Verdict, Option<String>)])| Marks {
+            student: student.name.clone(),
+            verdicts: outcomes.iter().map(|(verdict, _)| verdict.clone()).collect(),
+            lost: outcomes.iter().filter_map(|(_, why)| why.clone()).collect(),
+        };
+        self.students.iter().zip(outcomes.chunks(exercises.len())).map(marks).collect()
+    }
 }
 
 impl Student {
-    pub fn at(path: &Path) -> Self {
-        let whole =
-            path.canonicalize().ok().filter(|_| path.file_name().is_none()).unwrap_or_else(|| path.into());
+    fn at(path: PathBuf) -> Self {
+        let whole = path.canonicalize().ok().filter(|_| path.file_name().is_none()).unwrap_or(path.clone());
         let name = if path.is_dir() { whole.file_name() } else { whole.file_stem() };
-        Self { name: name.unwrap_or_default().to_string_lossy().into(), path: path.into() }
+        Self { name: name.unwrap_or_default().to_string_lossy().into(), path }
     }
 
-    /// Each folder is a student, and so is each file of the right kind if there is one exercise.
-    pub fn all_in(folder: &Path, exercises: &[Exercise]) -> Result<Vec<Self>> {
-        std::fs::read_dir(folder).map_err(file_error("read", folder))?;
-        let is_submission = |entry: &DirEntry| match exercises {
-            _ if entry.file_type().is_dir() => true,
-            [only] => entry.path().extension() == Path::new(&only.manifest.file).extension(),
-            _ => false,
-        };
-        let students: Vec<_> =
-            entries(folder, 1).filter(is_submission).map(|entry| Self::at(entry.path())).collect();
-        if students.is_empty() {
-            let error = Error::plain("learn", format!("there is no submission in `{}`", folder.display()));
-            return Err(
-                error.with_help("give each student a folder in it, or say `--one` if it is one student's")
-            );
-        }
-        Ok(students)
-    }
-
-    /// The file of the right name, in a folder of the exercise's name if there could be any doubt.
-    /// Links are not followed, since one could lead to the solution.
-    fn file_for(&self, exercise: &Exercise, all: &[Exercise]) -> std::result::Result<PathBuf, String> {
+    /// The file of the right name: in a folder of the exercise's name, or else anywhere if no other exercise could
+    /// be meant. Of several, the one that is least deep. Links are not followed, since one could lead to the solution.
+    fn file_for(&self, exercise: &Exercise, course: &[Exercise]) -> std::result::Result<PathBuf, String> {
         let name = &exercise.manifest.file;
-        if all.len() == 1 && self.path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+        if self.path.is_file() {
             return Ok(self.path.clone());
         }
-        let files = entries(&self.path, DEEPEST_FILE)
-            .filter(|it| it.file_type().is_file() && it.file_name() == &name[..]);
-        let (placed, loose): (Vec<_>, Vec<_>) = files
-            .map(DirEntry::into_path)
-            .partition(|path| path.ends_with(Path::new(&exercise.name).join(name)));
-        let is_name_unique = all.iter().filter(|other| other.manifest.file == *name).count() == 1;
-        let mut candidates = if placed.is_empty() && is_name_unique { loose } else { placed };
-        if candidates.len() > 1 && candidates.iter().any(|path| path.ends_with(exercise.place.join(name))) {
-            candidates.retain(|path| path.ends_with(exercise.place.join(name)));
-        }
-        match &candidates[..] {
-            [only] => Ok(only.clone()),
+        let is_name_unique =
+            course.iter().filter(|other| other.manifest.file.eq_ignore_ascii_case(name)).count() == 1;
+        let is_loose =
+            |file: &DirEntry| !file.path().parent().is_some_and(|folder| folder.ends_with(&exercise.name));
+        let mut files: Vec<_> = entries(&self.path, DEEPEST_FILE)
+            .filter(|it| it.file_type().is_file() && it.file_name().eq_ignore_ascii_case(name))
+            .filter(|file| is_name_unique || !is_loose(file))
+            .map(|file| ((is_loose(&file), file.depth()), file.into_path()))
+            .collect();
+        files.sort();
+        match &files[..] {
             [] => Err(format!("`{name}` was not submitted")),
-            several => Err(format!("{} files are called `{name}`", several.len())),
+            [(best, _), (next, _), ..] if best == next => Err(format!("several files are called `{name}`")),
+            [(_, path), ..] => Ok(path.clone()),
         }
     }
 }
@@ -84,22 +122,6 @@ fn entries(folder: &Path, depth: usize) -> impl Iterator<Item = DirEntry> {
     };
     let walk = WalkDir::new(folder).min_depth(1).max_depth(depth).sort_by_file_name();
     walk.into_iter().filter_entry(move |entry| !is_junk(entry)).flatten()
-}
-
-/// The exercises must have their results written down. With no number of `jobs`, there is one for each core.
-pub fn grade(exercises: &[Exercise], students: &[Student], jobs: Option<usize>) -> Vec<Marks> {
-    let work: Vec<_> =
-        students.iter().flat_map(|student| exercises.iter().map(move |it| (student, it))).collect();
-    let verdicts =
-        in_parallel(&work, jobs, |(student, exercise)| match student.file_for(exercise, exercises) {
-            Ok(file) => judge_apart(exercise, &file, false),
-            Err(why) => Verdict::failure(&exercise.manifest, &Error::plain("learn", why).draw(false)),
-        });
-    let marks = |(student, verdicts): (&Student, &[Verdict])| Marks {
-        student: student.name.clone(),
-        verdicts: verdicts.into(),
-    };
-    students.iter().zip(verdicts.chunks(exercises.len())).map(marks).collect()
 }
 
 impl Marks {

@@ -16,7 +16,7 @@ use crate::{Error, Result};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/exercises");
 /// Enough for tracks and weeks, and little enough not to search a whole home folder.
-const DEEPEST_EXERCISE: usize = 4;
+const DEEPEST_EXERCISE: usize = 3;
 
 pub struct Course {
     pub root: PathBuf,
@@ -49,11 +49,24 @@ impl Course {
     }
 
     pub fn open(root: &Path) -> Result<Self> {
-        let entries =
-            WalkDir::new(root).max_depth(DEEPEST_EXERCISE).sort_by_file_name().into_iter().flatten();
-        let manifests = entries.map(walkdir::DirEntry::into_path).filter(|path| path.ends_with(MANIFEST));
-        let open = |path: PathBuf| Exercise::open(path.parent().expect("it is under the root"), root);
-        let exercises = manifests.map(open).collect::<Result<Vec<_>>>()?;
+        let mut folders = WalkDir::new(root).max_depth(DEEPEST_EXERCISE).sort_by_file_name().into_iter();
+        let mut exercises: Vec<Exercise> = Vec::new();
+        while let Some(entry) = folders.next() {
+            let Some(folder) = entry.ok().filter(|it| it.path().join(MANIFEST).is_file()) else { continue };
+            let exercise = Exercise::open(folder.path(), root)?;
+            if let Some(other) = exercises.iter().find(|other| other.name == exercise.name) {
+                let (first, second) = (other.folder.display(), exercise.folder.display());
+                let error = Error::plain(
+                    "learn",
+                    format!("two exercises have the same name: `{first}` and `{second}`"),
+                );
+                return Err(error.with_help("rename one, or name a folder that has only one course in it"));
+            }
+            exercises.push(exercise);
+            if folder.file_type().is_dir() {
+                folders.skip_current_dir();
+            }
+        }
         if exercises.is_empty() {
             let error = Error::plain("learn", format!("there is no exercise in `{}`", root.display()));
             return Err(error.with_help("`minicuda learn init DIR` makes a folder of them; then `cd DIR`"));

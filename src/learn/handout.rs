@@ -1,15 +1,15 @@
 //! A copy of an exercise that needs no solution: the reference is run, and its results are written down.
 //!
-//! Invariant: no file that exists is ever changed, so a student's work is safe.
+//! Invariant: nothing that a student might have edited is ever changed.
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::course::Exercise;
 use super::file_error;
-use super::judge::compile_kernel;
-use super::manifest::{Case, Expected, MANIFEST, Manifest};
+use super::manifest::{Case, Expected, MANIFEST, Manifest, is_inside, place_of_support};
+use super::subject::compile_kernel;
 use crate::launch::{Results, metered};
 use crate::{Error, Result};
 
@@ -47,7 +47,7 @@ impl Copier<'_> {
             return Err(self.error("has only private cases, so a student could check nothing"));
         }
         for path in &mut manifest.support {
-            let name = PathBuf::from(path.file_name().unwrap_or_default());
+            let name = PathBuf::from(place_of_support(path));
             self.create(&name, &self.read(path)?)?;
             *path = name;
         }
@@ -58,7 +58,7 @@ impl Copier<'_> {
     }
 
     fn copy_case(&self, number: usize, case: &mut Case) -> Result<()> {
-        let inputs = crate::launch::Plan { folder: PathBuf::new(), ..self.exercise.plan(case) }.files()?;
+        let inputs = case.input_files()?;
         let given = case
             .expect
             .values()
@@ -68,19 +68,18 @@ impl Copier<'_> {
             return Ok(());
         }
         let results = self.run_reference(case)?;
-        let mut names = std::mem::take(&mut case.outputs);
-        if names.is_empty() {
-            names.extend(results.buffers.iter().filter(|it| it.is_changed).map(|it| it.name.clone()));
-        }
-        if names.is_empty() {
-            return Err(
-                self.error(&format!("changes no buffer in the case `{}`: name its `outputs`", case.name))
-            );
-        }
+        let names = match std::mem::take(&mut case.outputs) {
+            names if names.is_empty() => results
+                .changed_buffers()
+                .map_err(|why| self.error(&format!("has a case, `{}`, that {why}", case.name)))?,
+            names => names,
+        };
         for name in names {
             let buffer =
                 results.buffer(&name).ok_or_else(|| self.error(&format!("has no buffer called `{name}`")))?;
             let path = Path::new("expected").join(format!("{number}-{name}.npy"));
+            // Results that an earlier manifest left may not be those of this one.
+            let _ = fs::remove_file(self.to.join(&path));
             self.create(&path, &buffer.array.to_npy())?;
             case.expect.insert(name, Expected::File(path));
         }
@@ -98,7 +97,7 @@ impl Copier<'_> {
     }
 
     fn copy(&self, path: &Path) -> Result<bool> {
-        if !path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        if !is_inside(path) {
             return Err(self.error(&format!("uses `{}`, which is outside its folder", path.display())));
         }
         self.create(path, &self.read(path)?)

@@ -3,32 +3,28 @@
 //! Everything runs on the interpreter, whose runs repeat exactly. The meter comes first, so that the slower tools
 //! see only launches that end.
 
-use std::io;
 use std::path::Path;
 
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::{ir, passes};
-use minicuda_host::DeviceOptions;
+use minicuda_compiler::ir;
 use minicuda_host::check::Checks;
 use minicuda_vgpu::{CheckOptions, Profile, profiler};
 
 use super::budget::{Budget, Counter, Counts};
 use super::course::Exercise;
 use super::file_error;
-use super::manifest::{Case, Expected, PassSetting};
+use super::manifest::{Case, Expected};
+use super::subject::Subject;
 use super::verdict::{Kind, Status, Verdict};
-use crate::compiler::read_source;
 use crate::launch::{Array, Results, capture, interpreter, metered};
-use crate::pipeline::{Filter, Step, Steps};
-use crate::{Compiler, Error, Module, Result};
+use crate::{Error, Result};
 
 const MOST_FINDINGS: usize = 3;
-const UNOPTIMISED: passes::Options = passes::Options { optimize: false, fmad: true, keep_assignments: false };
 
 /// The exercise must have its results written down.
 pub fn judge(exercise: &Exercise, file: &Path, color: bool) -> Result<Verdict> {
     let judge = Judge { exercise, profile: exercise.profile()?, color };
-    let subjects = match judge.subjects(file) {
+    let subjects = match Subject::for_each_case(exercise, file) {
         Ok(subjects) => subjects,
         Err(error) => return Ok(Verdict::failure(&exercise.manifest, &error.draw(color))),
     };
@@ -62,49 +58,6 @@ pub fn judge(exercise: &Exercise, file: &Path, color: bool) -> Result<Verdict> {
     Ok(verdict)
 }
 
-/// It may include the exercise's support files and no others, since the solution is on the same disk.
-pub fn compile_kernel(exercise: &Exercise, file: &Path) -> Result<Module> {
-    let headers = |path: &str| {
-        let support =
-            exercise.manifest.support.iter().find(|it| it.file_name() == Path::new(path).file_name());
-        match support {
-            Some(support) => std::fs::read(exercise.folder.join(support)),
-            None => Err(io::ErrorKind::NotFound.into()),
-        }
-    };
-    let mut compiler = Compiler::with(&DeviceOptions::default(), &exercise.profile()?);
-    for case in exercise
-        .manifest
-        .cases
-        .iter()
-        .filter(|case| case.program.as_ref().is_none_or(|it| file.ends_with(it)))
-    {
-        compiler = exercise
-            .plan(case)
-            .needs("")
-            .instances
-            .iter()
-            .fold(compiler, |it, kernel| it.instantiate(kernel));
-    }
-    let name = file.to_string_lossy();
-    compiler.compile_with_headers(&name, &read_source(&name)?, &headers).map_err(|mut error| {
-        let helps = error.0.diagnostics.iter_mut().flat_map(|diagnostic| &mut diagnostic.help);
-        helps
-            .filter(|help| help.contains("-I "))
-            .for_each(|help| *help = "an exercise can include only the headers that come with it".into());
-        error
-    })
-}
-
-/// What is run for a case.
-#[derive(Clone)]
-struct Subject {
-    /// With all the source's mistakes still in it.
-    plain: ir::Module,
-    /// What is counted.
-    optimised: ir::Module,
-}
-
 struct Judge<'a> {
     exercise: &'a Exercise,
     profile: Profile,
@@ -112,45 +65,6 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    /// One for each case. A pass may fail on some programs and not on others.
-    fn subjects(&self, file: &Path) -> Result<Vec<Result<Subject>>> {
-        let Exercise { manifest, folder, .. } = self.exercise;
-        let Some(pass) = &manifest.pass else {
-            let module = compile_kernel(self.exercise, file)?;
-            let subject = Subject { plain: module.ir_within(UNOPTIMISED), optimised: module.ir() };
-            return Ok(manifest.cases.iter().map(|_| Ok(subject.clone())).collect());
-        };
-        let stage = tempfile::tempdir().map_err(file_error("write in", &std::env::temp_dir()))?;
-        let steps = self.steps(pass, file, stage.path())?;
-        let transform = |program| {
-            let module = steps.run(&compile_kernel(self.exercise, &folder.join(program))?)?;
-            Ok(Subject { plain: module.clone(), optimised: module })
-        };
-        Ok(manifest.cases.iter().flat_map(|case| &case.program).map(transform).collect())
-    }
-
-    /// The student's pass is run in `stage`, beside the exercise's own support files.
-    fn steps(&self, pass: &PassSetting, file: &Path, stage: &Path) -> Result<Steps> {
-        let Exercise { manifest, folder, .. } = self.exercise;
-        let staged = stage.join(&manifest.file);
-        let support = manifest
-            .support
-            .iter()
-            .map(|it| (folder.join(it), stage.join(it.file_name().unwrap_or_default())));
-        for (from, to) in support.chain([(file.into(), staged.clone())]) {
-            std::fs::copy(&from, to).map_err(file_error("read", &from))?;
-        }
-        let mistake = |problem| Error::plain("manifest", problem);
-        let mut filter = Filter::new(&pass.command, pass.form).map_err(mistake)?;
-        filter.words.push(staged.to_string_lossy().into());
-        (filter.name, filter.memory_limit) =
-            (manifest.file.clone(), Some(u64::from(manifest.limits.memory_mib) << 20));
-        let mut steps: Steps = pass.before.parse().map_err(mistake)?;
-        steps.list.push(Step::Filter(filter));
-        steps.list.extend(pass.after.parse::<Steps>().map_err(mistake)?.list);
-        Ok(steps)
-    }
-
     fn run(&self, case: &Case, subject: &Subject) -> Result<Results> {
         Ok(metered(
             &subject.plain,

@@ -1,7 +1,7 @@
 //! `exercise.toml`: what a student edits, and how it is graded. Paths are relative to the manifest.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::lex::decode;
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::budget::Budget;
 use super::file_error;
+use crate::launch::Plan;
 use crate::pipeline::{Form, Steps};
 use crate::{Error, Result};
 
@@ -171,6 +172,10 @@ impl Manifest {
                 self.reference.as_deref() != Some(Path::new(&self.file)),
                 "the reference must not be the starter",
             ),
+            (
+                self.reference.as_ref().is_none_or(|it| !self.support.contains(it)),
+                "`support` would give the reference away",
+            ),
         ];
         let lists = self.pass.iter().flat_map(|pass| [&pass.before, &pass.after]);
         (rules.into_iter().filter(|(holds, _)| !holds).map(|(_, rule)| rule.to_owned()))
@@ -184,24 +189,49 @@ impl Manifest {
             .next()
     }
 
-    fn problem_with(&self, case: &Case) -> Option<&'static str> {
+    fn problem_with(&self, case: &Case) -> Option<String> {
         let has_source_of_results = self.reference.is_some() || self.pass.is_some();
-        match () {
-            () if self.cases.iter().filter(|other| other.name == case.name).count() > 1 => {
-                Some("is there twice")
-            }
-            () if case.program.is_some() != self.pass.is_some() => {
-                Some("needs a `program` exactly if there is a `[pass]`")
-            }
-            () if case.needs_reference() && !has_source_of_results => {
-                Some("needs `expect`, since there is no `reference`")
-            }
-            () => None,
-        }
+        let rules = [
+            (self.cases.iter().filter(|other| other.name == case.name).count() == 1, "is there twice"),
+            (
+                case.program.is_some() == self.pass.is_some(),
+                "needs a `program` exactly if there is a `[pass]`",
+            ),
+            (
+                has_source_of_results || !case.needs_reference(),
+                "needs `expect`, since there is no `reference`",
+            ),
+            (
+                case.outputs.iter().all(|name| !case.expect.contains_key(name)),
+                "has a buffer in both `expect` and `outputs`",
+            ),
+        ];
+        let slip = case
+            .input_files()
+            .err()
+            .map(|error| format!("has a wrong launch: {}", error.0.diagnostics[0].message));
+        rules.into_iter().find(|(holds, _)| !holds).map(|(_, rule)| rule.into()).or(slip)
     }
 }
 
+/// Where a support file is, seen from the student's: in its own place, or else beside it if that is outside the folder.
+pub fn place_of_support(path: &Path) -> &Path {
+    if is_inside(path) {
+        path.strip_prefix(".").unwrap_or(path)
+    } else {
+        Path::new(path.file_name().unwrap_or_default())
+    }
+}
+
+pub fn is_inside(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
 impl Case {
+    pub fn input_files(&self) -> Result<Vec<PathBuf>> {
+        Plan { launches: vec![self.launch.clone()], ..Plan::default() }.files()
+    }
+
     pub fn needs_reference(&self) -> bool {
         self.expect.is_empty() || !self.outputs.is_empty()
     }

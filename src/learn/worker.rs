@@ -1,7 +1,8 @@
 //! Judging in a process of its own, so that a file which takes too much memory or time fails alone.
 //!
-//! The worker is this same executable, as `minicuda learn judge`. It prints its verdict as JSON.
+//! The worker is this same executable, given a word that no command has. It prints its verdict as JSON.
 
+use std::ffi::OsString;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::process::Command;
@@ -14,6 +15,8 @@ use super::judge::judge;
 use super::verdict::{Status, Verdict};
 use crate::{Error, Result};
 
+const ASKED: &str = "--judge-exercise";
+const COLOURED: &str = "coloured";
 const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(5);
 const OUT_OF_MEMORY: i32 = 3;
 /// Of what a student's pass wrote on its standard error, the end is kept. That is where a traceback is.
@@ -48,11 +51,7 @@ type Ending = Option<(std::process::ExitStatus, Vec<u8>)>;
 fn start_and_wait(exercise: &Exercise, file: &Path, color: bool) -> io::Result<(Ending, String)> {
     let mut log = tempfile::tempfile()?;
     let mut command = Command::new(std::env::current_exe()?);
-    command
-        .args(["learn", "judge"])
-        .args(color.then_some("--color"))
-        .arg("--")
-        .arg(Path::new(".").join(&exercise.folder));
+    command.args([ASKED, if color { COLOURED } else { "plain" }]).arg(Path::new(".").join(&exercise.folder));
     command.arg(file).stderr(log.try_clone()?);
     let ending =
         confine::output_within(&mut command, Duration::from_secs(exercise.manifest.limits.seconds.into()))?;
@@ -62,8 +61,13 @@ fn start_and_wait(exercise: &Exercise, file: &Path, color: bool) -> io::Result<(
     Ok((ending, String::from_utf8_lossy(&end).into()))
 }
 
-/// The worker's side. Gives what it is to print.
-pub fn serve(folder: &Path, file: &Path, color: bool) -> Result<String> {
+/// If this command line starts a worker, does its work and gives what it is to print.
+pub fn serve_if_asked(words: &[OsString]) -> Option<Result<String>> {
+    let [_, first, color, folder, file] = words else { return None };
+    (first == ASKED).then(|| serve(folder.as_ref(), file.as_ref(), color == COLOURED))
+}
+
+fn serve(folder: &Path, file: &Path, color: bool) -> Result<String> {
     let exercise = Exercise::open(folder, folder)?;
     let limit = (exercise.manifest.limits.memory_mib as usize) << 20;
     // A limit on addresses would not do, since a device reserves far more than it uses.

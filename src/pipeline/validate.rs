@@ -10,11 +10,13 @@ use minicuda_compiler::ir::{Function, Module};
 use minicuda_compiler::source::Span;
 use minicuda_vgpu::Profile;
 
-use crate::launch::{Plan, Results, example_arguments, metered};
+use crate::launch::{Plan, Results, example_arguments, launch_name, metered};
 use crate::{Error, Result};
 
 /// A changed kernel that takes this many times the steps is taken never to end.
 const PATIENCE: u64 = 1000;
+/// About half a minute.
+const GIVEN_STEPS: u64 = 1_000_000_000;
 /// A launch that we make up may well be one that never ends.
 const MADE_UP_STEPS: u64 = 20_000_000;
 /// The shapes of made-up launches, each with the value to give to every integer.
@@ -56,19 +58,26 @@ impl Validator {
     /// A plan without launches stands for those in the source's comments, or else for some that we make up.
     pub fn new(original: &Module, plan: Plan, profile: Profile) -> Result<Self> {
         let plan = if plan.launches.is_empty() { Plan::of_comments(original) } else { plan };
-        let mut trials = Vec::new();
-        if plan.launches.is_empty() {
-            for plan in original.kernels().flat_map(|(_, kernel)| made_up(kernel)) {
-                let (results, meter) = metered(original, &plan, &profile, MADE_UP_STEPS)?;
-                trials.extend(results.is_success().then_some((plan, results, meter.steps)));
+        let (plans, limit) = match plan.launches.is_empty() {
+            true => (original.kernels().flat_map(|(_, kernel)| made_up(kernel)).collect(), MADE_UP_STEPS),
+            false => (vec![plan], GIVEN_STEPS),
+        };
+        let (mut trials, mut first_failure) = (Vec::new(), None);
+        for plan in plans {
+            let (results, meter) = metered(original, &plan, &profile, limit)?;
+            match results.into_success() {
+                Ok(results) => trials.push((plan, results, meter.steps)),
+                Err(error) => _ = first_failure.get_or_insert(error),
             }
-        } else {
-            let (results, meter) = metered(original, &plan, &profile, u64::MAX)?;
-            trials.push((plan, results.into_success()?, meter.steps));
         }
         if trials.is_empty() {
-            let error = Error::plain("validate", "there is no launch to validate with");
-            return Err(error.with_help("give one with `--launch`, or in a `// launch:` comment"));
+            let mut error = Error::plain("validate", "there is no launch that works before the passes")
+                .with_help("give one with `--launch`, or in a `// launch:` comment");
+            if let Some(Error(failure)) = first_failure {
+                error.0.diagnostics.extend(failure.diagnostics);
+                error.0.sources = failure.sources;
+            }
+            return Err(error);
         }
         let is_tried = |kernel: &Function| trials.iter().any(|(plan, ..)| plan.runs(kernel));
         let untried = original
@@ -83,7 +92,8 @@ impl Validator {
     pub fn compare(&self, changed: &Module, culprit: &str) -> Result<Validation> {
         let mut seen = Validation { launches: Vec::new(), steps_before: 0, steps_after: 0 };
         for (plan, expected, steps) in &self.trials {
-            let (results, meter) = metered(changed, plan, &self.profile, steps.saturating_mul(PATIENCE))?;
+            let (results, meter) =
+                metered(changed, plan, &self.profile, steps.saturating_mul(PATIENCE).min(2 * GIVEN_STEPS))?;
             let blame = |problem: &str| {
                 let error =
                     Diagnostic::error("validate", Span::NOWHERE, format!("after {culprit}, {problem}"));
@@ -107,7 +117,7 @@ impl Validator {
 fn made_up(kernel: &Function) -> impl Iterator<Item = Plan> {
     MADE_UP.into_iter().map(|(shape, integer)| {
         let arguments = example_arguments(kernel, integer, &format!("random({MADE_UP_ELEMENTS})"));
-        let name = kernel.name.split('(').next().unwrap_or_default();
+        let name = launch_name(kernel);
         Plan {
             launches: vec![format!("{name}<<<{shape}, {MADE_UP_SHARED_BYTES}>>>({arguments})")],
             ..Plan::default()

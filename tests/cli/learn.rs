@@ -219,7 +219,7 @@ fn mistakes_in_a_manifest_are_named() {
         ("sectors_per_request", "sectors", "`bank_conflicts`"),
         ("case = \"small\"", "case = \"tiny\"", "names a case that is not there"),
         ("reference = \"solution.cu\"", "", "needs `expect`"),
-        ("iota(64)", "iota(", "expected a number"),
+        ("iota(64)", "iota(", "the case `small` has a wrong launch: expected a number"),
         ("points = 4", "points = nan", "from 0 up"),
     ] {
         let folder = course();
@@ -248,4 +248,38 @@ fn random_inputs_stay_the_same() {
         b = [-0.6570395, 0.534616]
     "#]]
     .assert_eq(&outcome.stdout);
+}
+
+#[test]
+fn a_course_that_would_mark_wrongly_is_refused() {
+    for (old, new, words) in [
+        ("hints", "support = ['solution.cu']\nhints", "give the reference away"),
+        ("name = \"small\"", "name = 'small'\noutputs = ['out']\nexpect.out = [1]", "in both"),
+        ("zeros(64), 64)", "zeros(64), 64); copy<<<1, 32>>>(iota(1), zeros(1), 1)", "passes a new `out`"),
+    ] {
+        let folder = course();
+        folder.write("course/copy/exercise.toml", MANIFEST.replace(old, new));
+        learn(&folder, "course", &["verify"]).assert_fails_saying(&[words]);
+    }
+    let folder = course();
+    learn(&folder, "", &["init", "course/out", "--course", "course"])
+        .assert_fails_saying(&["inside its course"]);
+    learn(&folder, "", &["grade", "course", "nobody", "--one"])
+        .assert_fails_saying(&["cannot read `nobody`"]);
+    folder.write("course/again/copy/exercise.toml", MANIFEST);
+    learn(&folder, "course", &["verify"]).assert_fails_saying(&["the same name"]);
+}
+
+#[test]
+fn a_file_counts_only_for_its_own_exercise() {
+    let folder = course();
+    for (name, text) in [("exercise.toml", MANIFEST), ("copy.cu", ""), ("solution.cu", &solution())] {
+        folder.write(&format!("course/other/{name}"), text);
+    }
+    folder.write("class/a/copy/COPY.cu", solution());
+    folder.write("class/a/old/copy/copy.cu", "broken");
+    folder.write("class/b.zip", "");
+    let marks = |exercise| learn(&folder, "", &["grade", "course", "class", "--exercise", exercise]).stdout;
+    assert!(marks("other").starts_with("a  0 / 8.5  (`copy.cu` was not submitted)\nSkipped \"class/b.zip\""));
+    assert!(marks("copy").starts_with("a  8.5 / 8.5\n"));
 }

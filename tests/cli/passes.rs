@@ -94,7 +94,11 @@ fn a_filter_that_fails_is_named() {
 fn validation_sees_buffers_variables_output_and_endless_loops() {
     for (script, launch, words) in [
         ("s/div.s32/shr.s32/", None, "`out[2]` is 7, but should be 13"),
-        ("s/atom.global.add/atom.global.max/", None, "`calls[0]` is 7, but should be 224"),
+        (
+            "s/atom.global.add/atom.global.max/",
+            None,
+            "byte 0 of the variable `calls` is 0x07, but should be 0xe0",
+        ),
         ("s/div.s32/or.s32/", None, "step-limit"),
         ("/printf/s/41/42/", Some("look_up<1><<<1, 1>>>(zeros(1))"), "`printf` prints other lines"),
     ] {
@@ -125,6 +129,15 @@ fn text_and_json_run_as_their_source_does() {
             assert_eq!(folder.minicuda(&[command, file, "--launch", launch]).status, Some(0));
         }
     }
+}
+
+#[test]
+fn json_keeps_every_bit_of_every_constant() {
+    let print = |passes| {
+        let file = "tests/cases/core/math_functions.cu";
+        Outcome::of(crate::common::minicuda().args(["ir", file, "--passes", passes])).stdout
+    };
+    assert!(print("exec-json:cat") == print("exec:cat") && print("exec:cat").contains("fma.f64"));
 }
 
 #[test]

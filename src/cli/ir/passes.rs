@@ -11,7 +11,7 @@ use strum::IntoEnumIterator;
 
 use crate::launch::Plan;
 use crate::pipeline::{SPECIAL_STEPS, Step, Steps, Validation, Validator};
-use crate::{Module, Result};
+use crate::{Error, Module, Result};
 
 #[derive(Args)]
 #[command(next_help_heading = "Passes")]
@@ -51,6 +51,11 @@ impl Passes {
     ) -> Result<(ir::Module, Option<String>)> {
         let usual = Steps::usual(module);
         let steps = self.passes.as_ref().unwrap_or(&usual);
+        if self.validate && steps.list.is_empty() {
+            return Err(
+                Error::plain("usage", "there is no pass to validate").with_help("list some with `--passes`")
+            );
+        }
         let mut progress = steps.begin(module, self.diff);
         let new_validator = || Validator::new(&progress.runnable(), self.plan(), profile.clone());
         let validator = self.validate.then(new_validator).transpose()?;

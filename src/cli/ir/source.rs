@@ -46,8 +46,7 @@ impl Source<'_> {
         let text = read_source(self.file)?;
         let named = self.kernel.filter(|name| name.ends_with('>')).map(String::from);
         let instances = plan.needs(&text).instances.into_iter().chain(named);
-        let compiler =
-            instances.fold(self.input.compiler(self.profile), |it, kernel| it.instantiate(&kernel));
+        let compiler = self.input.compiler(self.profile).instantiate_all(instances);
         let mut module = compiler.compile_source(self.file, &text)?;
         if !is_ir(self.file) && may_launch_templates(&module.lowered.sources) {
             module = self.with_host_instances(compiler).compile_source(self.file, &text)?;

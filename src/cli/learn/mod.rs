@@ -3,14 +3,11 @@
 mod student;
 mod teacher;
 
-use std::path::PathBuf;
-
 use clap::{Args, Subcommand};
 use minicuda_host::report::{Format, Reported};
 
 use self::student::Choice;
 use super::{OrReport, is_coloured, mark, print};
-use crate::learn::worker;
 
 #[derive(Args)]
 pub struct Learn {
@@ -34,13 +31,6 @@ enum Command {
     Grade(teacher::Grade),
     /// For teachers: test that starters fail, solutions pass, and slow solutions miss a budget
     Verify(teacher::Verify),
-    #[command(hide = true)]
-    Judge {
-        exercise: PathBuf,
-        file: PathBuf,
-        #[arg(long)]
-        color: bool,
-    },
 }
 
 /// What a command has to say, and whether all is well.
@@ -56,9 +46,6 @@ impl Learn {
             Command::Watch(choice) => return choice.watch(format),
             Command::Grade(grade) => grade.execute(),
             Command::Verify(verify) => verify.execute(),
-            Command::Judge { exercise, file, color } => {
-                worker::serve(&exercise, &file, color).map(|it| (it, true))
-            }
         };
         let (text, is_well) = answer.or_report(format)?;
         print(&text, format)?;

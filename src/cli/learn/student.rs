@@ -11,10 +11,10 @@ use minicuda_host::build::in_parallel;
 use minicuda_host::report::{Format, Reported};
 
 use super::{Answer, is_coloured, mark};
-use crate::Result;
 use crate::cli::{OrReport, print, watch};
 use crate::learn::worker::judge_apart;
 use crate::learn::{Audience, Course, Exercise, Status, Verdict, hand_out};
+use crate::{Error, Result};
 
 const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";
 
@@ -45,6 +45,11 @@ pub struct Hint {
 impl Init {
     pub fn execute(self) -> Answer {
         let course = Course::named(&self.course)?;
+        if is_within(&self.dir, &course.root) {
+            let error =
+                Error::plain("learn", "a handout inside its course would be taken for more exercises");
+            return Err(error.with_help("put it beside the course"));
+        }
         let copy =
             |exercise: &Exercise| hand_out(exercise, &self.dir.join(&exercise.place), Audience::Student);
         let are_new = in_parallel(&course.exercises, None, copy).into_iter().collect::<Result<Vec<_>>>()?;
@@ -103,12 +108,13 @@ impl Choice {
         }
         let feedback = verdict.first_failure().map_or("", |check| &check.feedback);
         let (file, name, number) = (exercise.file(), &exercise.name, work.len());
+        let place = if count > 1 { format!("This is exercise {number} of {count}. ") } else { String::new() };
         let next = format!("Edit {}, or ask for `minicuda learn hint {name}`.", file.display());
         Ok((
             format!(
                 "{text}
 {feedback}
-This is exercise {number} of {count}. {next}
+{place}{next}
 "
             ),
             false,
@@ -157,6 +163,14 @@ impl Hint {
         };
         Ok((format!("{name}: {}\n{hints}{more}", manifest.title), true))
     }
+}
+
+/// `path` need not exist yet.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    let existing = std::path::absolute(path)
+        .ok()
+        .and_then(|path| path.ancestors().find_map(|it| it.canonicalize().ok()));
+    existing.zip(folder.canonicalize().ok()).is_some_and(|(path, folder)| path.starts_with(folder))
 }
 
 fn judge_all(mut course: Course) -> Result<Vec<(Exercise, Verdict)>> {

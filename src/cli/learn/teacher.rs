@@ -10,7 +10,7 @@ use minicuda_host::{cannot_write, check_replaceable, replace_file};
 use super::{Answer, is_coloured, mark};
 use crate::learn::reports::{self, tidy};
 use crate::learn::worker::judge_apart;
-use crate::learn::{Course, Exercise, Kind, Marks, Student, Verdict, grade};
+use crate::learn::{Class, Course, Exercise, Kind, Marks, Verdict};
 use crate::{Error, Result};
 
 #[derive(Args)]
@@ -49,21 +49,28 @@ pub struct Verify {
 impl Grade {
     pub fn execute(self) -> Answer {
         let mut course = Course::named(&self.course)?;
+        let whole_course = course.exercises.clone();
         self.exercise.iter().try_for_each(|name| course.select(name))?;
         let exercises = course.with_results()?;
-        let students = match self.one {
-            true => vec![Student::at(&self.submissions)],
-            false => Student::all_in(&self.submissions, &exercises)?,
-        };
+        let students = Class::find(&self.submissions, self.one, &exercises)?;
         self.check_outputs()?;
-        let class = grade(&exercises, &students, self.jobs.map(usize::from));
+        let class = students.grade(&exercises, &whole_course, self.jobs.map(usize::from));
         self.write(&exercises, &class)?;
         let width = class.iter().map(|marks| marks.student.chars().count()).max().unwrap_or(0);
         let row = |marks: &Marks| {
             let name = marks.student.replace(char::is_control, "?");
-            format!("{name:width$}  {} / {}\n", tidy(marks.score()), tidy(marks.points()))
+            let lost = match &marks.lost[..] {
+                [] => String::new(),
+                [why] => format!("  ({why})"),
+                [why, others @ ..] => format!("  ({why}, and {} more could not be found)", others.len()),
+            };
+            format!("{name:width$}  {} / {}{lost}\n", tidy(marks.score()), tidy(marks.points()))
         };
-        Ok((class.iter().map(row).collect(), true))
+        let skipped = students
+            .skipped
+            .iter()
+            .map(|path| format!("Skipped {path:?}, which is not a student's folder.\n"));
+        Ok((class.iter().map(row).chain(skipped).collect(), true))
     }
 
     /// So that a long run does not end with nowhere to write.
@@ -129,13 +136,17 @@ impl Verify {
 }
 
 impl Role {
-    fn test(self, verdict: &Verdict) -> (bool, &'static str) {
+    fn test(self, verdict: &Verdict) -> (bool, String) {
         match self {
-            Role::Starter => (!verdict.has_passed(), "fails"),
-            Role::Solution => (verdict.has_passed(), "passes"),
+            Role::Starter if verdict.score() > 0.0 && !verdict.has_passed() => (
+                true,
+                format!("fails, but earns {} of {} points", tidy(verdict.score()), tidy(verdict.points())),
+            ),
+            Role::Starter => (!verdict.has_passed(), "fails".into()),
+            Role::Solution => (verdict.has_passed(), "passes".into()),
             Role::Slow => (
                 verdict.first_failure().is_some_and(|check| check.kind == Kind::Budget),
-                "is right, but misses a budget",
+                "is right, but misses a budget".into(),
             ),
         }
     }

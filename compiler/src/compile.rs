@@ -52,11 +52,17 @@ pub fn compile_without_passes(path: &str, options: &Options, loader: &dyn Loader
 /// Compiles the device code of the file at `path`, for [`link`](crate::link::link).
 pub fn compile_unit(path: &str, options: &Options, loader: &dyn Loader) -> Unit {
     let unit = compile_once(path, options, loader);
-    if unit.object.is_some() || options.preprocess.whole_library {
+    if unit.object.is_some() || options.preprocess.whole_library || is_past_limits(&unit) {
         return unit;
     }
     // Some syntax uses the library without naming it, and a misspelt name is best compared with all of it.
     compile_once(path, &with_whole_library(options), loader)
+}
+
+/// More of the library would not mend these errors, and they are slow to arrive at.
+fn is_past_limits(unit: &Unit) -> bool {
+    let mut errors = unit.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+    errors.all(|error| matches!(error.code, "expansion-limit" | "too-deep" | "too-large" | "not-constant"))
 }
 
 pub(crate) fn with_whole_library(options: &Options) -> Options {

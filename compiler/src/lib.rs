@@ -1,6 +1,6 @@
 //! The compiler: CUDA source text in, verified SIMT IR out.
 //!
-//! It does no I/O and knows nothing of execution. A wrong program gives [`diagnostic::Diagnostic`]s; a
+//! It does no I/O of its own and knows nothing of execution. A wrong program gives [`diagnostic::Diagnostic`]s; a
 //! panic is our own bug.
 
 #![forbid(unsafe_code)]
@@ -10,6 +10,7 @@ mod compile;
 pub mod diagnostic;
 mod dump;
 pub mod entity;
+pub mod files;
 pub mod interface;
 pub mod ir;
 pub mod lex;

@@ -4,6 +4,8 @@
 //! *latch*, and the loop is every block that reaches a latch without passing the header. A `goto` into the
 //! middle of a loop makes a cycle with two entries. That is no natural loop, and the graph is *irreducible*.
 
+use std::ops::Range;
+
 use super::{Cfg, Dominators};
 use crate::entity;
 use crate::entity::Table;
@@ -24,13 +26,15 @@ pub struct Loop {
 pub struct Loops {
     loops: Table<LoopId, Loop>,
     innermost: Table<BlockId, Option<LoopId>>,
+    /// Each loop is given a range of numbers that holds those of the loops inside it.
+    extents: Table<LoopId, Range<u32>>,
     irreducible_edge: Option<(BlockId, BlockId)>,
 }
 
 impl Loops {
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
         let innermost = Table::filled(cfg.block_count(), None);
-        let mut this = Self { loops: Table::new(), innermost, irreducible_edge: None };
+        let mut this = Self { loops: Table::new(), innermost, extents: Table::new(), irreducible_edge: None };
         // Outer headers come first, so an inner loop takes its blocks over from its parent.
         for &header in cfg.reverse_postorder() {
             let retreating = cfg.predecessors(header).iter().filter(|&&p| cfg.rank(p) >= cfg.rank(header));
@@ -43,6 +47,7 @@ impl Loops {
                 this.add_loop(cfg, header, latches);
             }
         }
+        this.extents = extents(&this.loops);
         this
     }
 
@@ -85,7 +90,7 @@ impl Loops {
 
     /// A block that was added after the analysis is in no loop.
     pub fn contains(&self, id: LoopId, block: BlockId) -> bool {
-        self.around(block).any(|other| other == id)
+        self.around(block).next().is_some_and(|inner| self.extents[id].contains(&self.extents[inner].start))
     }
 
     pub fn depth(&self, block: BlockId) -> u32 {
@@ -103,6 +108,23 @@ impl Loops {
     pub fn irreducible_edge(&self) -> Option<(BlockId, BlockId)> {
         self.irreducible_edge
     }
+}
+
+/// Numbers the tree of loops in preorder, so that asking what is inside what needs no walk.
+fn extents(loops: &Table<LoopId, Loop>) -> Table<LoopId, Range<u32>> {
+    let mut sizes = Table::filled(loops.len(), 1);
+    for (id, parent) in loops.iter().rev().filter_map(|(id, of)| Some((id, of.parent?))) {
+        sizes[parent] += sizes[id];
+    }
+    let mut extents: Table<LoopId, Range<u32>> = Table::new();
+    let mut outermost_end = 0;
+    for (id, of) in loops.iter() {
+        let end = of.parent.map_or(&mut outermost_end, |parent| &mut extents[parent].end);
+        let start = *end;
+        *end += sizes[id];
+        extents.push(start..start + 1);
+    }
+    extents
 }
 
 impl std::ops::Index<LoopId> for Loops {

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use encoding_rs::{Encoding, GBK, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-use super::{TokenKind, lex};
+use super::{MAX_TOKENS, TokenKind, lex_at_most};
 use crate::source::FileId;
 
 /// Decodes a source file. The text has the same lines, no byte-order mark, and ends in a newline unless empty.
@@ -91,7 +91,7 @@ fn escape_literals(text: &str, converted: &[Range<usize>], encoding: &'static En
             .is_some_and(|line| line.start <= offset)
     };
     let (mut escaped, mut copied) = (String::new(), 0);
-    for pair in lex(text, FileId(0)).windows(2) {
+    for pair in lex_at_most(text, FileId(0), MAX_TOKENS).windows(2) {
         let (before, literal, range) = (&pair[0].token, &pair[1].token, pair[1].range.clone());
         let narrow =
             matches!(literal.kind, TokenKind::Str | TokenKind::Char) && literal.text.starts_with(['"', '\'']);

@@ -13,5 +13,6 @@ mod token;
 
 pub use decode::decode;
 pub use scan::{Lexeme, lex};
+pub(crate) use scan::{MAX_TOKENS, lex_at_most};
 pub use stray::explain_stray;
 pub use token::{Token, TokenKind};

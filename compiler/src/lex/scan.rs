@@ -12,6 +12,9 @@ use super::stray::is_lookalike;
 use super::{Token, TokenKind};
 use crate::source::{FileId, Span};
 
+/// How many tokens a program may have, in its files and from its macros.
+pub const MAX_TOKENS: usize = 4_000_000;
+
 /// A token and where it lies in the text.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lexeme {
@@ -24,9 +27,14 @@ pub struct Lexeme {
 
 /// Cuts `text` into tokens, dropping white space and comments.
 pub fn lex(text: &str, file: FileId) -> Vec<Lexeme> {
+    lex_at_most(text, file, usize::MAX)
+}
+
+/// The first `most` tokens. A token takes far more memory than its text.
+pub fn lex_at_most(text: &str, file: FileId, most: usize) -> Vec<Lexeme> {
     let (joined, mut splices) = remove_splices(text);
     let mut cursor = Cursor { text, offset: 0, line: 1, column: 1 };
-    let mut lexemes = Vec::with_capacity(text.len() / 4);
+    let mut lexemes = Vec::with_capacity(most.min(text.len() / 4));
     let (mut starts_line, mut previous_end) = (true, 0);
 
     for (piece, place) in Piece::lexer(&joined).spanned() {
@@ -39,6 +47,9 @@ pub fn lex(text: &str, file: FileId) -> Vec<Lexeme> {
             Ok(Piece::Comment(Closed::Yes)) => continue,
             Ok(Piece::Comment(Closed::No)) | Err(()) => TokenKind::Stray,
         };
+        if lexemes.len() == most {
+            break;
+        }
         let range = splices.original(place.start)..splices.original(place.end - 1) + 1;
         let mut spelling = &joined[place.clone()];
         if kind == TokenKind::Str && is_raw_string(spelling) {

@@ -4,6 +4,8 @@
 //! each `ret` jumps to the second half, where a phi collects the result. As on a real GPU, nearly everything is
 //! inlined: only recursion and sheer size keep a call.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashMap;
 
 use super::chains::{Copies, mark_calls};
@@ -20,6 +22,8 @@ const TINY: usize = 12;
 const FRAME_LIMIT: u64 = 128 << 10;
 /// [`inline_calls`] gives up beyond this many instructions.
 const FLAT_LIMIT: usize = 400_000;
+/// It takes a sweep over the whole function for each level of calls, so it also gives up beyond this many.
+const DEPTH_LIMIT: usize = 1024;
 
 /// Why a function cannot be rid of its calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,15 +38,17 @@ pub enum InlineError {
 /// Its locations are those that `module` already has: code from a built-in header takes that of the user's call.
 pub fn inline_calls(module: &Module, root: FuncId) -> Result<Function, InlineError> {
     let mut flat_sizes = Table::filled(module.functions.len(), None);
+    let mut depths = Table::filled(module.functions.len(), 0);
     for id in callees_first(module, [root]) {
         let mut total = size(&module.functions[id]);
         for callee in module.functions[id].callees() {
             total = total.saturating_add(flat_sizes[callee].ok_or(InlineError::Recursive(callee))?);
+            depths[id] = depths[id].max(depths[callee] + 1);
         }
         flat_sizes[id] = Some(total);
     }
     let mut func = module.functions[root].clone();
-    if func.callees().next().is_some() && flat_sizes[root] > Some(FLAT_LIMIT) {
+    if depths[root] > DEPTH_LIMIT || (depths[root] > 0 && flat_sizes[root] > Some(FLAT_LIMIT)) {
         return Err(InlineError::TooLarge);
     }
     let is_users = |loc| module.sources.get(module.user_span(loc).file).is_some_and(|file| !file.builtin);
@@ -54,7 +60,14 @@ pub fn inline_calls(module: &Module, root: FuncId) -> Result<Function, InlineErr
 }
 
 /// Inlines into `caller` the functions that are `ready`, unless they call themselves or are too large.
-pub fn inline_callees(module: &mut Module, caller: FuncId, ready: impl Fn(FuncId) -> bool) {
+///
+/// The instructions and locations that it adds are taken from `allowance`, and it stops when that is gone.
+pub fn inline_callees(
+    module: &mut Module,
+    caller: FuncId,
+    allowance: &Cell<usize>,
+    ready: impl Fn(FuncId) -> bool,
+) {
     let placeholder = Function::new("", module.functions[caller].loc);
     let mut func = std::mem::replace(&mut module.functions[caller], placeholder);
     mark_calls(module, &mut func);
@@ -66,12 +79,19 @@ pub fn inline_callees(module: &mut Module, caller: FuncId, ready: impl Fn(FuncId
         let callee = &functions[id];
         let cost = || (ready(id) && callee.callees().all(|next| next != id)).then(|| size(callee));
         let cost = costs.entry(id).or_insert_with(cost).filter(|&cost| cost <= room.max(TINY))?;
+        let left = allowance.get().checked_sub(cost)?;
         frame_room = frame_room.checked_sub(frame_size(callee))?;
+        allowance.set(left);
         room = room.saturating_sub(cost);
         Some(callee)
     };
     let mut copies = Copies::default();
-    replace_calls(&mut func, choose, |loc, call| copies.of(locations, loc, Some(call)));
+    replace_calls(&mut func, choose, |loc, call| {
+        let before = locations.len();
+        let copy = copies.of(locations, loc, Some(call));
+        allowance.update(|left| left.saturating_sub(locations.len() - before));
+        copy
+    });
     module.functions[caller] = func;
 }
 
@@ -91,7 +111,7 @@ pub fn callees_first(module: &Module, roots: impl IntoIterator<Item = FuncId>) -
     order
 }
 
-fn size(func: &Function) -> usize {
+pub fn size(func: &Function) -> usize {
     func.blocks.values().map(|block| block.phis.len() + block.insts.len() + 1).sum()
 }
 

@@ -3,11 +3,17 @@
 //! The first and last steps happen at every level, because they fix what a program means: contraction changes
 //! bits, and reconvergence decides what `activemask` reads. The steps between only make it faster.
 
+use std::cell::Cell;
+
 use strum::{Display, EnumIter, EnumMessage, EnumString};
 
 use super::*;
 use crate::analysis::annotate_reconvergence;
 use crate::ir::{self, FuncId, Function, Module};
+
+/// How many instructions and locations inlining and unrolling may add to a module. Their own limits are for each
+/// function, and a short program can have thousands.
+const MAX_GROWTH: usize = 2_000_000;
 
 /// The comment on each is what `minicuda ir --list-passes` prints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, EnumIter, EnumMessage)]
@@ -123,6 +129,8 @@ pub struct Pipeline<'m, 'w> {
     keeps_assignments: bool,
     /// The functions that are ready to be inlined.
     finished: Vec<bool>,
+    /// What is left of [`MAX_GROWTH`].
+    allowance: Cell<usize>,
 }
 
 impl<'m, 'w> Pipeline<'m, 'w> {
@@ -131,7 +139,13 @@ impl<'m, 'w> Pipeline<'m, 'w> {
             func.remove_unreachable_blocks();
             check(func, "lowering");
         }
-        Self { module, watcher, keeps_assignments: false, finished: Vec::new() }
+        Self {
+            module,
+            watcher,
+            keeps_assignments: false,
+            finished: Vec::new(),
+            allowance: Cell::new(MAX_GROWTH),
+        }
     }
 
     /// Puts the module into SSA form, and contracts it.
@@ -178,12 +192,13 @@ impl<'m, 'w> Pipeline<'m, 'w> {
         let Module { functions, globals, locations, .. } = &mut *self.module;
         let changed = match pass {
             Pass::Inline => {
-                inline::inline_callees(self.module, id, |callee| self.finished[callee.0 as usize]);
+                inline::inline_callees(self.module, id, &self.allowance, |callee| {
+                    self.finished[callee.0 as usize]
+                });
                 true
             }
             Pass::Promote => promote::promote(&mut functions[id], self.keeps_assignments),
-            // With the locations, it can keep its copies of a call apart.
-            Pass::Unroll => unroll::unroll_loops_in(&mut functions[id], Some(locations)),
+            Pass::Unroll => unroll_within(&self.allowance, &mut functions[id], locations),
             Pass::Spaces => infer_spaces(&mut functions[id], globals),
             _ => pass.run_alone(&mut functions[id]),
         };
@@ -198,6 +213,15 @@ impl<'m, 'w> Pipeline<'m, 'w> {
         }
         changed
     }
+}
+
+fn unroll_within(allowance: &Cell<usize>, func: &mut Function, locations: &mut chains::Locations) -> Changed {
+    let before = inline::size(func) + locations.len();
+    // With the locations, it can keep its copies of a call apart.
+    let changed = allowance.get() > 0 && unroll::unroll_loops_in(func, Some(locations));
+    let growth = (inline::size(func) + locations.len()).saturating_sub(before);
+    allowance.update(|left| left.saturating_sub(growth));
+    changed
 }
 
 fn check(func: &Function, step: impl std::fmt::Display) {

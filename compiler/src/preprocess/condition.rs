@@ -56,12 +56,12 @@ impl Preprocessor<'_> {
     }
 
     fn has_include(&mut self) -> Option<bool> {
-        self.next_raw().filter(|open| open.token.is("("))?;
+        let open = self.next_raw().filter(|open| open.token.is("("))?;
         let tokens = std::iter::from_fn(|| self.next_raw()).map(|item| item.token);
         let operand: Vec<Token> = tokens.take_while(|token| !token.is(")")).collect();
         let name =
             include::header_name(&operand).or_else(|| include::header_name(&self.expand_line(&operand)))?;
-        Some(self.header_exists(&name))
+        Some(self.header_exists(&name, open.token.span))
     }
 }
 

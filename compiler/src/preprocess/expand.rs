@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use super::hide_set::HideSet;
 use super::macros::{Definition, Dynamic, Macro, Params, Part, PartKind};
-use super::{Preprocessor, predefined, quote};
+use super::{Preprocessor, predefined, quote, weight};
 use crate::diagnostic::Diagnostic;
 use crate::lex::{Token, TokenKind, lex};
 use crate::source::Span;
@@ -57,6 +57,8 @@ impl Preprocessor<'_> {
             let found =
                 if item.token.kind == TokenKind::Ident { self.macros.get(&item.token.text) } else { None };
             let Some(found) = found.map(Rc::clone) else { return Some(item) };
+            // Searching a long hide set is work too.
+            self.spend(item.hidden.len() / 16, item.token.span);
             match &*found {
                 _ if item.is_hidden() => return Some(Item { frozen: true, ..item }),
                 Macro::Dynamic(dynamic) => return Some(Item::new(self.dynamic_value(*dynamic, item.token))),
@@ -132,6 +134,7 @@ impl Preprocessor<'_> {
                 self.report(error.with_help("count the parentheses in its arguments"));
                 return None;
             };
+            self.spend(item.hidden.len() / 16, name.span);
             let takes_the_rest = params.variadic && args.len() + 1 == params.names.len();
             if depth == 0 && item.token.is(")") {
                 break item.hidden;
@@ -193,7 +196,10 @@ impl Preprocessor<'_> {
             let verbatim =
                 part.pasted || part.stringified || body.get(index + 1).is_some_and(|next| next.pasted);
             self.fill_in(part, verbatim, call, &mut result);
-            self.spend(result.len() - start, call.span);
+            self.spend(
+                result[start..].iter().map(|item| weight(&item.token)).sum::<usize>().max(1),
+                call.span,
+            );
             if self.gave_up {
                 break;
             }
@@ -277,7 +283,9 @@ impl Preprocessor<'_> {
             Dynamic::Date => (TokenKind::Str, quote(&predefined::date(self.options.unix_time))),
             Dynamic::Time => (TokenKind::Str, quote(&predefined::time(self.options.unix_time))),
         };
-        Token { kind, text: text.into(), ..name }
+        let value = Token { kind, text: text.into(), ..name };
+        self.spend(weight(&value), value.span);
+        value
     }
 }
 

@@ -9,20 +9,23 @@
 //! | is a system header, or any other in `<>` | nothing: it is the host compiler's business |
 //! | is any other in quotes | an error says where we looked |
 
-use std::io::ErrorKind;
+use std::io::ErrorKind::{FileTooLarge, PermissionDenied, Unsupported};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::input::OpenFile;
-use super::{Preprocessor, headers, predefined, spell, unquote};
+use super::{Preprocessor, headers, predefined, spell, unquote, weight};
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
-use crate::lex::{Lexeme, Token, TokenKind, decode, explain_stray, lex};
+use crate::files::check_size;
+use crate::lex::{Lexeme, MAX_TOKENS, Token, TokenKind, decode, explain_stray, lex_at_most};
 use crate::source::{FileId, SourceFile, Sources, Span};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
+/// Looking for a header takes as long as reading this many tokens.
+const SEARCH_COST: usize = 50;
 /// How the names of our own headers begin, in messages.
 const BUILTIN_ROOT: &str = "<minicuda>/";
 pub(crate) const EPILOGUE: &str = "<epilogue>";
@@ -34,9 +37,13 @@ pub(super) struct Files {
     pub sources: Sources,
     lexemes: Table<FileId, Rc<Vec<Lexeme>>>,
     by_path: FxHashMap<String, FileId>,
-    opened: FxHashSet<FileId>,
-    /// The files that said `#pragma once`. They are known by their text, since one file has many paths.
-    once: FxHashSet<Option<Arc<str>>>,
+    by_text: FxHashMap<Arc<str>, FileId>,
+    /// The first file with the same text, since one file has many paths.
+    originals: Table<FileId, FileId>,
+    /// The originals that said `#pragma once`.
+    once: FxHashSet<FileId>,
+    /// How much the loader has given.
+    bytes: usize,
 }
 
 impl Files {
@@ -45,12 +52,15 @@ impl Files {
     }
 
     pub fn mark_once(&mut self, file: FileId) {
-        self.once.insert(self.sources[file].text.clone());
+        self.once.insert(self.originals[file]);
     }
 
     fn add(&mut self, name: &str, text: &str, builtin: bool) -> FileId {
-        let file = self.sources.push(SourceFile { name: name.to_owned(), text: Some(text.into()), builtin });
-        self.lexemes.push(Rc::new(lex(text, file)));
+        let text: Arc<str> = text.into();
+        let file = self.sources.push(SourceFile { name: name.to_owned(), text: Some(text.clone()), builtin });
+        // One more than fits, so that opening it is refused.
+        self.lexemes.push(Rc::new(lex_at_most(&text, file, MAX_TOKENS + 1)));
+        self.originals.push(*self.by_text.entry(text).or_insert(file));
         self.by_path.insert(normalize(name), file);
         file
     }
@@ -112,7 +122,7 @@ impl Preprocessor<'_> {
             let epilogue = self.files.add(EPILOGUE, epilogue, false);
             self.open_file(epilogue, Span::NOWHERE);
         }
-        self.open_file(main, Span::NOWHERE);
+        self.open_file(main, Span { file: main, line: 1, column: 1, len: 0 });
         self.open_text("command line", &predefined::command_line_text(self.options));
         let program = self.run();
         tokens.extend(self.read_library_for(&program, macros));
@@ -140,6 +150,7 @@ impl Preprocessor<'_> {
             return self.report(stray.map_or(error, explain_stray));
         };
         let span = rest[0].span.to(rest[rest.len() - 1].span);
+        self.spend(SEARCH_COST, span);
         match self.find(&name, directive.is("include_next")) {
             Found::File(file) => self.open_file(file, span),
             Found::Unsupported(library) => self.report(headers::unsupported(&name.path, library, span)),
@@ -149,12 +160,13 @@ impl Preprocessor<'_> {
         }
     }
 
-    pub(super) fn header_exists(&mut self, name: &HeaderName) -> bool {
+    pub(super) fn header_exists(&mut self, name: &HeaderName, span: Span) -> bool {
+        self.spend(SEARCH_COST, span);
         matches!(self.find(name, false), Found::File(_) | Found::HostOnly)
     }
 
     fn open_file(&mut self, file: FileId, span: Span) {
-        if self.files.once.contains(&self.files.sources[file].text) {
+        if self.files.once.contains(&self.files.originals[file]) {
             return;
         }
         if self.open.len() > MAX_INCLUDE_DEPTH {
@@ -164,9 +176,7 @@ impl Preprocessor<'_> {
             return self.give_up(Diagnostic::error("include-depth", span, message).with_help(help));
         }
         let lexemes = Rc::clone(&self.files.lexemes[file]);
-        if !self.files.opened.insert(file) {
-            self.spend(lexemes.len(), span);
-        }
+        self.spend(lexemes.iter().map(|lexeme| weight(&lexeme.token)).sum(), span);
         self.open.push(OpenFile::new(file, lexemes));
     }
 
@@ -209,16 +219,20 @@ impl Preprocessor<'_> {
         match self.load(&path) {
             Ok(file) => Some(Found::File(file)),
             Err(error) => {
-                (error.kind() == ErrorKind::PermissionDenied).then_some(Found::Unreadable(path, error))
+                let exists = matches!(error.kind(), PermissionDenied | FileTooLarge | Unsupported);
+                exists.then_some(Found::Unreadable(path, error))
             }
         }
     }
 
     fn load(&mut self, path: &str) -> std::io::Result<FileId> {
-        match self.files.by_path.get(&normalize(path)) {
-            Some(&file) => Ok(file),
-            None => Ok(self.files.add(path, &decode(&self.loader.read(path)?), false)),
+        if let Some(&file) = self.files.by_path.get(&normalize(path)) {
+            return Ok(file);
         }
+        let bytes = self.loader.read(path)?;
+        self.files.bytes += bytes.len();
+        check_size(self.files.bytes)?;
+        Ok(self.files.add(path, &decode(&bytes), false))
     }
 
     fn not_found(&self, name: &HeaderName, span: Span) -> Diagnostic {

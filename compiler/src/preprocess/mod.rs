@@ -25,7 +25,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use crate::diagnostic::Diagnostic;
-use crate::lex::{Token, TokenKind, explain_stray};
+use crate::lex::{MAX_TOKENS, Token, TokenKind, explain_stray};
 use crate::source::{Sources, Span};
 use expand::Item;
 pub(crate) use include::EPILOGUE;
@@ -119,8 +119,6 @@ pub fn preprocess_with_epilogue(
     Preprocessed { tokens, sources: preprocessor.files.sources, diagnostics: preprocessor.diagnostics }
 }
 
-/// How many tokens macros and repeated includes may produce. Both can double a program with every line.
-const MAX_WORK: usize = 8_000_000;
 /// More than this many messages means that the file is not source code at all.
 const MAX_DIAGNOSTICS: usize = 50;
 
@@ -174,15 +172,20 @@ impl Preprocessor<'_> {
         self.gave_up = true;
     }
 
-    /// Counts `tokens` against [`MAX_WORK`].
+    /// Counts `tokens` against [`MAX_TOKENS`]. Macros and includes can both double a program with every line.
     fn spend(&mut self, tokens: usize, span: Span) {
         self.work += tokens;
-        if self.work > MAX_WORK {
-            let message = format!("the program grows past {MAX_WORK} tokens here");
+        if self.work > MAX_TOKENS {
+            let message = format!("the program grows past {MAX_TOKENS} tokens here");
             let help = "look for macros or headers that each repeat the one before";
             self.give_up(Diagnostic::error("expansion-limit", span, message).with_help(help));
         }
     }
+}
+
+/// How many tokens this one counts as. A long string is cheap to repeat here, but not once it is compiled.
+fn weight(token: &Token) -> usize {
+    1 + token.text.len() / 32
 }
 
 /// The tokens as text, with one space wherever there was any.

@@ -20,6 +20,8 @@ use crate::syntax::with_stack;
 const MAX_STEPS: u64 = 8_000_000;
 /// The work allowed where a constant is merely possible.
 const TRIAL_STEPS: u64 = 100_000;
+/// How many steps cost as much as a unit of the whole program's budget.
+const STEPS_PER_UNIT: u64 = 8;
 const MAX_CALL_DEPTH: usize = 512;
 
 /// The top bits of an address say which table its object is in; the low ones are the offset.
@@ -171,6 +173,9 @@ struct Machine<'s, 'a> {
 
 impl<'s, 'a> Machine<'s, 'a> {
     fn run(sema: &'s mut Sema<'a>, value: Expr<'a>, steps_left: u64) -> Result<&'a [u8], Stop> {
+        if !sema.spend(0, value.span) {
+            return Err(Stop::Reported);
+        }
         let mut machine = Self {
             sema,
             scratch: Vec::new(),
@@ -180,7 +185,9 @@ impl<'s, 'a> Machine<'s, 'a> {
             steps_left,
             depth: 0,
         };
-        machine.create(value)?;
+        let outcome = machine.create(value);
+        machine.sema.spend((steps_left - machine.steps_left) / STEPS_PER_UNIT, value.span);
+        outcome?;
         let bytes = &machine.scratch[0].written;
         if stored_pointers(&machine.sema.program, value.ty, bytes)
             .iter()

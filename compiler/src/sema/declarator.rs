@@ -12,6 +12,8 @@ use crate::syntax::token::{self, Keyword, MAX_NESTING, too_deep};
 
 /// No object may be larger than this, which keeps every offset far from overflow.
 pub const MAX_OBJECT_SIZE: u64 = 1 << 35;
+/// A function's type can name another twice, and types are compared and spelt by walking all of them.
+const MAX_COMPLEXITY: usize = 1024;
 
 pub fn qualifiers(specifiers: Specifiers) -> Qualifiers {
     Qualifiers { is_const: specifiers.has("const"), is_volatile: specifiers.has("volatile") }
@@ -155,6 +157,7 @@ impl<'a> Sema<'a> {
         }
         derived.iter().fold(base, |ty, layer| match *layer {
             _ if ty.is_error() => ty,
+            _ if ty.complexity() > MAX_COMPLEXITY => self.reject(too_deep(span)).ty,
             Derived::Pointer(_) | Derived::Array(_) if ty.referent().is_some() => {
                 self.error("bad-type", span, "there are no pointers to references or arrays of them").ty
             }

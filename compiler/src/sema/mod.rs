@@ -7,6 +7,7 @@
 //! All of it is methods of one [`Sema`], a folder or a file for each topic. A mistake is reported once and gives the error
 //! type, which every rule accepts in silence.
 
+mod budget;
 mod class;
 mod constant;
 mod declaration;
@@ -78,6 +79,7 @@ pub fn check<'a>(
         sema.check_exports();
     }
     sema.evaluate_hints();
+    sema.report_overspending();
     let has_main = sema.has_main();
     Checked { program: sema.program, has_main, parsed: sema.parsed, diagnostics: sema.diagnostics }
 }
@@ -118,6 +120,9 @@ struct Sema<'a> {
     pending_hints: Vec<hint::Pending<'a>>,
     context: Context<'a>,
     depth: usize,
+    /// How many expressions are being checked, each inside the last.
+    open_expressions: usize,
+    budget: budget::Budget,
     /// Names in statements that did not parse, which may have been declared there.
     forgiven: FxHashSet<&'a str>,
     parsed: Vec<Parsed<'a>>,
@@ -181,6 +186,8 @@ impl<'a> Sema<'a> {
             pending_hints: Vec::new(),
             context: Context::new(Scopes::GLOBAL),
             depth: 0,
+            open_expressions: 0,
+            budget: Default::default(),
             forgiven: FxHashSet::default(),
             parsed: Vec::new(),
             diagnostics: Vec::new(),
@@ -289,6 +296,7 @@ impl<'a> Sema<'a> {
 
     fn node(&self, kind: ExprKind<'a>, ty: Type<'a>, category: Category, span: Span) -> Expr<'a> {
         self.context.is_poisoned.set(self.context.is_poisoned.get() || ty.is_error());
+        self.spend(1, span);
         self.arena.alloc(Node { kind, ty, category, span })
     }
 

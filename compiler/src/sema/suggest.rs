@@ -45,8 +45,16 @@ const UNSUPPORTED: [(&str, &str); 7] = [
     ("__cluster", "clusters of blocks"),
 ];
 
+/// Comparing two names takes the product of their lengths.
+const LONGEST_COMPARED: usize = 100;
+/// Each suggestion looks at every name in sight, and errors beyond this many are hardly ever shown.
+const MOST_SUGGESTIONS: usize = 100;
+
 /// The candidate most like `name`, if one is close enough to be a slip of the fingers.
 pub fn closest<'n>(name: &str, candidates: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+    if name.len() > LONGEST_COMPARED {
+        return None;
+    }
     let lower = name.to_lowercase();
     let distance = |other: &str| strsim::damerau_levenshtein(&lower, &other.to_lowercase());
     let limit = (name.len() / 3).min(3);
@@ -58,7 +66,7 @@ pub fn closest<'n>(name: &str, candidates: impl Iterator<Item = &'n str>) -> Opt
 impl<'a> Sema<'a> {
     /// Reports that `segment`, a part of `path`, is not declared in `within` or, without that, here.
     pub(super) fn report_unknown(&mut self, path: &Path<'a>, segment: &Segment<'a>, within: Option<ScopeId>) {
-        if self.context.trial.is_some() {
+        if self.context.trial.is_some() || self.diagnostics.len() > MOST_SUGGESTIONS {
             // Nobody may ever read it, so spare the search for a suggestion.
             self.report(
                 self.explain_library(path, segment).unwrap_or_else(|| self.undeclared(segment, within)),

@@ -232,6 +232,16 @@ impl<'a> Type<'a> {
         std::iter::successors(Some(self), |ty| ty.pointee().or(ty.referent()).or(ty.element()))
     }
 
+    /// How many types it is written with. A class counts as one.
+    pub fn complexity(self) -> usize {
+        let inner = |ty: Type| match ty.kind {
+            Kind::Function(it) => it.params.iter().chain([&it.result]).map(|ty| ty.complexity()).sum(),
+            Kind::MemberPointer(_, to) => to.complexity(),
+            _ => 0,
+        };
+        self.layers().map(|ty| 1 + inner(ty)).sum()
+    }
+
     pub fn has_auto(self) -> bool {
         self.layers().any(|ty| matches!(ty.kind, Kind::Auto | Kind::DecltypeAuto | Kind::Template(_)))
     }

@@ -112,7 +112,16 @@ impl<'a> Scopes<'a> {
             Import::Renamed(name, path) => (name.text, path),
         };
         for binding in self.find_path(scope, path).unwrap_or_default() {
-            self.bind(scope, name, Binding { position: path.last.position, ..binding });
+            self.bind_once(scope, name, Binding { position: path.last.position, ..binding });
+        }
+    }
+
+    /// For `using`. If repeats were kept, each `using` of a `using` could double them.
+    pub fn bind_once(&mut self, scope: ScopeId, name: &'a str, binding: Binding) {
+        let covers =
+            |old: &Binding| Binding { position: old.position.max(binding.position), ..*old } == binding;
+        if !self.own(scope, name).iter().any(covers) {
+            self.bind(scope, name, binding);
         }
     }
 

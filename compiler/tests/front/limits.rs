@@ -2,7 +2,7 @@
 
 use crate::compile_unoptimized;
 
-fn codes(source: &str) -> Vec<&'static str> {
+pub fn codes(source: &str) -> Vec<&'static str> {
     let compilation = compile_unoptimized(source);
     let errors = compilation.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
     let codes: Vec<_> = errors.map(|error| error.code).collect();
@@ -10,7 +10,7 @@ fn codes(source: &str) -> Vec<&'static str> {
     codes
 }
 
-fn kernel(body: &str) -> String {
+pub fn kernel(body: &str) -> String {
     format!("__global__ void k(int *p, int n) {{ {body} }}")
 }
 

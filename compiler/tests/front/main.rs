@@ -1,5 +1,6 @@
 //! Tests of the front end: the parser, the type checker and lowering.
 
+mod bombs;
 mod filetests;
 mod hints;
 mod limits;

@@ -58,3 +58,13 @@ fn the_optimiser_stops_inlining_before_a_call_tree_explodes() {
     passes::run(&mut module, &Options::default());
     assert!(module.functions.values().all(|func| func.insts().count() <= 40_000));
 }
+
+#[test]
+fn the_optimiser_stops_inlining_before_a_long_chain_of_calls_explodes() {
+    let link = |i: usize| format!(".func f{i}() {{\nbb0:\ncall f{}\nret\n}}\n", i + 1);
+    let links: String = (0..SIZE).map(link).collect();
+    let mut module = crate::module(&format!(".version 1\n{links}.func f{SIZE}() {{\nbb0:\ntrap\nret\n}}"));
+    passes::run(&mut module, &Options::default());
+    assert!(module.locations.len() < 2_100_000);
+    assert_eq!(passes::inline_calls(&module, FuncId(0)), Err(InlineError::TooLarge));
+}

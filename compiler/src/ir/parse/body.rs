@@ -106,7 +106,7 @@ impl<'t> Parser<'t> {
         }
         self.report(body.close_block());
         // A line that failed may have been the definition.
-        if self.diagnostics.len() == errors_before {
+        if self.diagnostics.len() == errors_before && errors_before < super::MAX_DIAGNOSTICS {
             for (name, (_, span)) in
                 body.registers.iter().filter(|(_, (value, _))| !body.defined.contains(value))
             {

@@ -19,7 +19,13 @@ use self::origins::Origins;
 use super::*;
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
+use crate::files::MAX_SOURCE_BYTES;
 use crate::source::{SourceFile, Sources, Span};
+
+/// A line of IR takes a hundred bytes of memory, however short it is.
+const MAX_LINES: usize = 1_000_000;
+/// More than this many mistakes means that the file is not IR at all.
+const MAX_DIAGNOSTICS: usize = 100;
 
 /// What came of reading IR text.
 #[derive(Debug, Default)]
@@ -51,6 +57,7 @@ pub fn parse(name: &str, text: &str) -> Parsed {
     }
     let names = module.functions.values_mut().map(body::name_after_variables).collect();
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    diagnostics.truncate(MAX_DIAGNOSTICS);
     Parsed {
         sources: module.sources.clone(),
         module: diagnostics.is_empty().then_some(module),
@@ -73,6 +80,11 @@ struct Parser<'t> {
 impl<'t> Parser<'t> {
     /// Declares everything at the top level, and gathers the lines of each function.
     fn declarations(&mut self, text: &'t str) -> Vec<Body<'t>> {
+        if text.len() > MAX_SOURCE_BYTES || text.lines().count() > MAX_LINES {
+            let message = format!("IR may have at most {} MiB, in {MAX_LINES} lines", MAX_SOURCE_BYTES >> 20);
+            self.diagnostics.push(Diagnostic::error("too-large", Line::new(1, "").span, message));
+            return Vec::new();
+        }
         let mut lines = Vec::new();
         for (number, text) in (1..).zip(text.lines()) {
             let line = Line::new(number, text);
@@ -187,6 +199,7 @@ impl<'t> Parser<'t> {
 
     fn report(&mut self, outcome: Result<()>) {
         self.diagnostics.extend(outcome.err().map(|diagnostic| *diagnostic));
+        self.diagnostics.truncate(MAX_DIAGNOSTICS);
     }
 }
 

@@ -7,11 +7,15 @@ use crate::sema::names::Entity;
 use crate::sema::template::Arg;
 use crate::sema::tree::{ClassId, Expr, ExprKind, Node};
 use crate::sema::types::{Kind, Number, Type};
+use crate::source::Span;
 use crate::syntax::ast::{self, Path};
 use crate::syntax::parser::unsupported;
 use crate::syntax::path::split_list;
 use crate::syntax::scopes::{ANYWHERE, Binding};
 use crate::syntax::token::{Tokens, span_of};
+
+/// Looking a name up visits every base, and a stack of diamonds doubles their number at each level.
+const MAX_BASES: usize = 1024;
 
 impl<'a> Sema<'a> {
     /// Gives a class that is being opened its bases, and the members that `using` brings in from them.
@@ -45,15 +49,24 @@ impl<'a> Sema<'a> {
                 Arg::Type(Type { kind: Kind::Class(base), .. })
                     if !self.with_bases(base).contains(&class) =>
                 {
-                    let (scope, inner) = (self.classes[class].scope, self.classes[base].scope);
-                    self.classes[class].bases.push(base);
-                    self.scopes.table[scope].bases.push((inner, is_dependent));
+                    self.add_base(class, base, is_dependent, span_of(name))
                 }
                 _ => {
                     self.report(Diagnostic::error("bad-type", span_of(name), "a base must be another class"))
                 }
             }
         }
+    }
+
+    fn add_base(&mut self, class: ClassId, base: ClassId, is_dependent: bool, span: Span) {
+        self.classes[class].base_count += 1 + self.classes[base].base_count.min(MAX_BASES);
+        if self.classes[class].base_count > MAX_BASES {
+            let message = format!("this class has more than {MAX_BASES} bases, counting theirs");
+            return self.report(Diagnostic::error("too-large", span, message));
+        }
+        let (scope, inner) = (self.classes[class].scope, self.classes[base].scope);
+        self.classes[class].bases.push(base);
+        self.scopes.table[scope].bases.push((inner, is_dependent));
     }
 
     fn mentions_template_parameter(&self, tokens: Tokens<'a>) -> bool {
@@ -71,7 +84,7 @@ impl<'a> Sema<'a> {
             return Some(());
         }
         for binding in self.scopes.find_in(from, name, ANYWHERE) {
-            self.scopes.bind(self.classes[class].scope, name, Binding { position: 0, ..binding });
+            self.scopes.bind_once(self.classes[class].scope, name, Binding { position: 0, ..binding });
         }
         Some(())
     }
@@ -106,7 +119,7 @@ impl<'a> Sema<'a> {
     }
 
     /// What to add to the address of a `from` to get that of a `to`, if one derives from the other.
-    pub fn class_offset(&mut self, from: Type<'a>, to: Type<'a>, span: crate::source::Span) -> Option<i64> {
+    pub fn class_offset(&mut self, from: Type<'a>, to: Type<'a>, span: Span) -> Option<i64> {
         let (sign, derived, base) = match self.base_distance(from, to) {
             Some(_) => (1, from, to),
             None => self.base_distance(to, from).map(|_| (-1, to, from))?,

@@ -4,17 +4,23 @@
 //! the fields. An empty base takes no room, unless two objects of one type would share an address. The padding at
 //! the end of a base is used again, unless the base is a plain C struct.
 
+use std::collections::BTreeSet;
+
 use crate::diagnostic::Diagnostic;
 use crate::sema::Sema;
 use crate::sema::declarator::MAX_OBJECT_SIZE;
 use crate::sema::names::Entity;
 use crate::sema::tree::{Bits, Class, ClassId, Field, Layout};
 use crate::sema::types::{Kind, Type};
+use crate::source::Span;
 use crate::syntax::ast::{
     self, Attribute, CONSTRUCTOR, DESTRUCTOR, Declaration, Derived, Initializer, Specifiers,
 };
 use crate::syntax::index::Item;
 use crate::syntax::scopes::NameKind;
+
+/// Initialising an object visits every part, and classes that each hold the last one twice double their number.
+const MAX_PARTS: usize = 100_000;
 
 /// A field and the alignment that its attributes ask for.
 struct Unplaced<'a> {
@@ -33,7 +39,7 @@ struct Placed {
     size: u64,
     align: u32,
     /// The empty objects in the bases, each with its offset.
-    empties: Vec<(ClassId, u64)>,
+    empties: BTreeSet<(u64, ClassId)>,
 }
 
 impl<'a> Sema<'a> {
@@ -50,6 +56,7 @@ impl<'a> Sema<'a> {
             let &Declaration::Simple(specifiers, declarators) = self.parse_head(item)? else { continue };
             self.read_fields(class, item, specifiers, declarators, &mut unplaced)?;
         }
+        self.count_parts(class, &unplaced, syntax.keyword.span)?;
         let primary = bases.iter().position(|&base| self.program.is_dynamic(base));
         let is_dynamic =
             primary.is_some() || self.classes[class].methods.iter().any(|item| item.has("virtual"));
@@ -82,6 +89,21 @@ impl<'a> Sema<'a> {
         Some(Layout { size, align: placed.align, data_size, is_dynamic, bases: self.slice(&bases), fields })
     }
 
+    fn count_parts(&mut self, class: ClassId, fields: &[Unplaced<'a>], span: Span) -> Option<()> {
+        let fields = fields.iter().map(|it| it.field.ty.innermost_element().class());
+        let parts = self.classes[class].bases.iter().copied().map(Some).chain(fields);
+        let count = parts.map(|part| 1 + part.map_or(0, |inner| self.classes[inner].part_count)).sum();
+        self.classes[class].part_count = count;
+        if count > MAX_PARTS {
+            self.error(
+                "too-large",
+                span,
+                format!("this type has more than {MAX_PARTS} members, counting theirs"),
+            );
+        }
+        (count <= MAX_PARTS).then_some(())
+    }
+
     fn place_base(&self, placed: &mut Placed, base: ClassId, max_align: u32) -> u64 {
         let ty = Type::new(Kind::Class(base));
         let (align, data_size) = (self.program.align_of(ty).min(max_align), self.program.data_size(ty));
@@ -99,19 +121,18 @@ impl<'a> Sema<'a> {
 
     /// Would an object at `offset` put an empty class where another of its type is?
     fn clashes(&self, placed: &Placed, ty: Type<'a>, offset: u64) -> bool {
-        let last = placed.empties.iter().map(|&(_, offset)| offset).max();
-        last.is_some_and(|last| {
+        placed.empties.last().is_some_and(|&(last, _)| {
             self.empty_parts(ty, offset, last).iter().any(|part| placed.empties.contains(part))
         })
     }
 
     /// The empty objects in one at `offset`, as far as `limit`.
-    fn empty_parts(&self, ty: Type<'a>, offset: u64, limit: u64) -> Vec<(ClassId, u64)> {
+    fn empty_parts(&self, ty: Type<'a>, offset: u64, limit: u64) -> Vec<(u64, ClassId)> {
         let (mut found, mut pending) = (Vec::new(), vec![(offset, ty)]);
         while let Some((at, ty)) = pending.pop() {
             let ty = ty.innermost_element();
             let Some(class) = ty.class().filter(|_| at <= limit) else { continue };
-            found.extend((self.program.data_size(ty) == 0).then_some((class, at)));
+            found.extend((self.program.data_size(ty) == 0).then_some((at, class)));
             pending.extend(self.program.parts(class).map(|(offset, ty)| (at + offset, ty)));
         }
         found

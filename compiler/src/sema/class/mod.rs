@@ -39,6 +39,10 @@ pub struct ClassInfo<'a> {
     pub defaults: Vec<Option<Initializer<'a>>>,
     pub specials: Specials,
     pub bases: Vec<ClassId>,
+    /// Its bases and theirs, each as often as it is reached.
+    pub base_count: usize,
+    /// Its bases and fields and theirs, once it is laid out. An array counts as one element.
+    pub part_count: usize,
     /// Why a base is missing from those. It matters only if the layout is needed.
     pub base_error: Option<Box<Diagnostic>>,
     /// The bases whose constructors it inherits.
@@ -137,6 +141,8 @@ impl<'a> Sema<'a> {
             defaults: Vec::new(),
             specials: Specials::default(),
             bases: Vec::new(),
+            base_count: 0,
+            part_count: 0,
             base_error: None,
             inherits: Vec::new(),
             slots: None,
@@ -180,6 +186,7 @@ impl<'a> Sema<'a> {
             return scope;
         };
         self.classes[class].stage = Stage::Open;
+        self.spend(syntax.body.unwrap_or_default().len() as u64 / 4, syntax.keyword.span);
         self.program.classes[class].is_union = syntax.keyword.text == "union";
         let own_name =
             if self.classes[class].instance.is_some() { NameKind::TypeTemplate } else { NameKind::Tag };

@@ -21,10 +21,26 @@ use crate::ir::{Axis, Op, Special};
 use crate::source::Span;
 use crate::syntax::ast::{self, Argument, ExprKind as Syntax, Path, Segment};
 use crate::syntax::scopes::{ANYWHERE, Scopes};
+use crate::syntax::token::too_deep;
 use crate::syntax::with_stack;
+
+/// `a + b + c` is flat to the parser, but a level of the tree for each operator, and every later stage recurses on it.
+const MAX_OPEN_EXPRESSIONS: usize = 30_000;
 
 impl<'a> Sema<'a> {
     pub fn expression(&mut self, syntax: &ast::Expr<'a>) -> Expr<'a> {
+        if !self.spend(0, syntax.span) {
+            return self.poison(syntax.span);
+        } else if self.open_expressions == MAX_OPEN_EXPRESSIONS {
+            return self.reject(too_deep(syntax.span));
+        }
+        self.open_expressions += 1;
+        let value = self.expression_by_kind(syntax);
+        self.open_expressions -= 1;
+        value
+    }
+
+    fn expression_by_kind(&mut self, syntax: &ast::Expr<'a>) -> Expr<'a> {
         let span = syntax.span;
         with_stack(|| match syntax.kind {
             Syntax::Literal(token) => self.literal(token),

@@ -120,6 +120,8 @@ impl<'a> Sema<'a> {
         let params = self.receive_parameters(id)?;
         let syntax = match tokens {
             Some(tokens) => {
+                // Statements need not make nodes, and a template's are parsed anew for each instance.
+                self.spend(tokens.len() as u64 / 2, function.span).then_some(())?;
                 let body = self.parse(|grammar, site| grammar.body(tokens, site))?;
                 self.parsed.extend((!self.is_builtin(function.span)).then_some(Parsed::Body(tokens, body)));
                 body
@@ -173,12 +175,16 @@ impl<'a> Sema<'a> {
                 Some(self.add_variable("this", self.pointer_to(object), Storage::Automatic, function.span));
         }
         let mut params = Vec::new();
-        for param in function.params {
+        let packs = self.functions[id].packs.clone();
+        for (index, param) in function.params.iter().enumerate() {
             let ty = if self.require_complete(param.ty, param.span) { param.ty } else { Type::ERROR };
             params.push(self.add_variable(param.name, ty, Storage::Automatic, param.span));
-            self.bind(param.name, NameKind::Value, Entity::Variable(params[params.len() - 1]));
+            // The elements of a pack share its name, and each use would look at them all.
+            if !packs.iter().any(|(_, range)| range.contains(&index)) {
+                self.bind(param.name, NameKind::Value, Entity::Variable(params[index]));
+            }
         }
-        for (name, range) in self.functions[id].packs.clone() {
+        for (name, range) in packs {
             let elements: Vec<Entity> = params[range].iter().map(|&id| Entity::Variable(id)).collect();
             self.bind(name, NameKind::Value, Entity::Pack(self.slice(&elements)));
         }

@@ -18,7 +18,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, StmtKind as Syntax, Test};
 
-use crate::syntax::token::Tok;
+use crate::syntax::token::{MAX_NESTING, Tok, too_deep};
 use crate::syntax::with_stack;
 
 /// What the checker tracks inside one function's body.
@@ -229,6 +229,9 @@ impl<'a> Sema<'a> {
     }
 
     pub fn loop_body(&mut self, body: &ast::Stmt<'a>) -> Stmt<'a> {
+        if self.frame().loops == MAX_NESTING {
+            return Stmt::Expr(self.reject(too_deep(body.span)));
+        }
         self.frame().loops += 1;
         let body = self.substatement(body);
         self.frame().loops -= 1;

@@ -50,6 +50,9 @@ impl<'a> Sema<'a> {
 
     /// Parses and checks something that may be a type, a value or a template.
     pub fn argument(&mut self, tokens: Tokens<'a>) -> Arg<'a> {
+        if !self.spend(tokens.len() as u64, span_of(tokens)) {
+            return Arg::Type(Type::ERROR);
+        }
         if let Some(function) = demangled::function_argument(self.arena, tokens) {
             return Arg::Value(self.name(&function));
         }

@@ -141,7 +141,10 @@ impl<'a> Sema<'a> {
         if let Some(&entity) = instances.get(instance.args) {
             return entity;
         }
-        if instances.len() >= MAX_INSTANCES || self.spell_args(instance.args).len() > 4 * MAX_INSTANCES {
+        let spelling = self.spell_args(instance.args);
+        if !self.spend((item.head.len() + spelling.len() / 4) as u64, span) {
+            return Entity::Error;
+        } else if instances.len() >= MAX_INSTANCES || spelling.len() > 4 * MAX_INSTANCES {
             let message = format!("the template `{name}` needs ever more instances of itself");
             self.diagnostics.push(crate::diagnostic::Diagnostic::error("too-deep", span, message));
             return Entity::Error;
@@ -149,7 +152,7 @@ impl<'a> Sema<'a> {
         let entity = if item.names[0].kind == NameKind::Tag {
             let scope = self.template_scope(home, &[], &[]);
             let class = self.add_class(name, scope, item_span(item));
-            self.name_class(class, &format!("{name}{}", self.spell_args(instance.args)));
+            self.name_class(class, &format!("{name}{spelling}"));
             self.classes[class].instance = Some(instance);
             Entity::Type(Type::new(Kind::Class(class)))
         } else {

@@ -29,6 +29,8 @@ pub use errors::{missing_semicolon, unsupported};
 
 /// How many rules may be active at once. An `else if` takes one more.
 const MAX_DEPTH: usize = 4096;
+/// How many tokens one declaration or function body may have. The whole tree is built before any of it is checked.
+const MAX_LENGTH: usize = 1_000_000;
 
 /// The boxed rules, built once for a compilation.
 pub struct Grammar<'a> {
@@ -97,6 +99,12 @@ impl<'a> Grammar<'a> {
         function_name: Option<u32>,
         site: Site<'_, 'a>,
     ) -> Option<O> {
+        if tokens.len() > MAX_LENGTH {
+            let message = format!("this declaration or function has more than {MAX_LENGTH} tokens");
+            let help = "split it up, or copy a large table to the device with `cudaMemcpy`";
+            site.diagnostics.push(Diagnostic::error("too-large", tokens[0].span, message).with_help(help));
+            return None;
+        }
         let mut state = State {
             grammar: Rc::clone(self),
             arena: self.arena,

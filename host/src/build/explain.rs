@@ -14,25 +14,34 @@ const LIBRARIES: [&str; 12] = [
     "cub/",
 ];
 
-pub(super) fn explain_error(text: &str, span: Span, in_launch: bool, interface: &Interface) -> Diagnostic {
+/// How GCC and clang say that a name is not declared.
+const UNDECLARED: [&str; 5] = [
+    "was not declared",
+    "does not name a type",
+    "has not been declared",
+    "undeclared identifier",
+    "unknown type name",
+];
+
+pub(super) fn explain_error(
+    text: &str,
+    notes: &[&str],
+    span: Span,
+    in_launch: bool,
+    interface: &Interface,
+) -> Diagnostic {
     let name = quoted_name(text);
-    let is_undeclared =
-        ["was not declared", "undeclared identifier", "does not name a type", "has not been declared"]
-            .iter()
-            .any(|phrase| text.contains(phrase));
-    let is_kernel =
-        interface.kernels.iter().any(|kernel| kernel.name.rsplit("::").next() == name.rsplit("::").next());
-    let wrong_arguments =
-        [("too few", "too few"), ("too many", "too many"), ("no matching function", "the wrong")];
-    let amount =
-        wrong_arguments.into_iter().find(|(start, _)| text.starts_with(start)).map(|(_, amount)| amount);
+    let is_undeclared = UNDECLARED.iter().any(|phrase| text.contains(phrase));
+    let kernel =
+        interface.kernels.iter().find(|kernel| kernel.name.rsplit("::").next() == name.rsplit("::").next());
+    let amount = kernel.and_then(|kernel| wrong_amount(text, notes, kernel.params.len()));
 
     if text.contains(marker::DEVICE_CALL) && in_launch {
         let message =
             format!("`{name}` is a `__device__` function, which host code can neither launch nor call");
         Diagnostic::error("device-call", span, message)
             .with_help("mark it `__global__` to launch it, or `__host__ __device__` to call it")
-    } else if text.contains("'operator<<'") && text.contains(" 'void(") {
+    } else if shifts_a_kernel(text) {
         Diagnostic::error("bad-launch", span, "a launch has three `<` and three `>`")
             .with_help("it reads `kernel<<<blocks, threads>>>(arguments)`")
     } else if text.starts_with("no matching function") && matches!(name, "cudaMalloc" | "cudaMallocManaged") {
@@ -52,7 +61,7 @@ pub(super) fn explain_error(text: &str, span: Span, in_launch: bool, interface: 
     } else if text.contains(marker::CONFIGURE) {
         Diagnostic::error("bad-launch", span, "this launch's configuration is not valid")
             .with_help("it is `<<<blocks, threads>>>`, optionally followed by shared bytes and a stream")
-    } else if let Some(amount) = amount.filter(|_| in_launch && is_kernel) {
+    } else if let Some(amount) = amount.filter(|_| in_launch) {
         let error =
             Diagnostic::error("bad-launch", span, format!("{amount} arguments in this launch of `{name}`"));
         match signature(name, interface) {
@@ -67,6 +76,28 @@ pub(super) fn explain_error(text: &str, span: Span, in_launch: bool, interface: 
         let text = if in_launch { text.replace("'static_cast'", "the launch") } else { text.into() };
         Diagnostic::error("host-code", span, tidy(&text))
     }
+}
+
+/// `kernel<<blocks, threads>>`, in GCC's words or in clang's.
+fn shifts_a_kernel(text: &str) -> bool {
+    (text.contains("'operator<<'") && text.contains(" 'void("))
+        || text.starts_with("invalid operands to binary expression ('void (")
+}
+
+/// What is amiss with the arguments of a call, if that is the error. clang counts them only in a note.
+fn wrong_amount(text: &str, notes: &[&str], wanted: usize) -> Option<&'static str> {
+    if !text.starts_with("no matching function") {
+        return ["too few", "too many"].into_iter().find(|amount| text.starts_with(amount));
+    }
+    let given = match notes {
+        [note] => note.split_once(", but ").and_then(|(_, rest)| rest.split(' ').next()),
+        _ => None,
+    };
+    Some(match given.and_then(|count| if count == "no" { Some(0) } else { count.parse().ok() }) {
+        Some(given) if given < wanted => "too few",
+        Some(_) => "too many",
+        None => "the wrong",
+    })
 }
 
 fn explain_undeclared(name: &str, text: &str, span: Span) -> Diagnostic {
@@ -154,7 +185,9 @@ fn missing_header(text: &str) -> Option<&str> {
 
 /// The name in the first quotation, which may be a whole signature such as `'void fill(int*)'`.
 fn quoted_name(text: &str) -> &str {
-    let quotation = text.split('\'').nth(1).unwrap_or("");
+    // clang 14 does not quote the function whose attribute forbids a call.
+    let callee = text.strip_prefix("call to ").and_then(|rest| rest.split_once(" declared with "));
+    let quotation = callee.map_or(text.split('\'').nth(1).unwrap_or(""), |(name, _)| name.trim_matches('\''));
     let before_parameters = quotation.split(['(', '<']).next().unwrap_or("");
     before_parameters.rsplit(' ').next().unwrap_or("")
 }

@@ -166,10 +166,9 @@ impl<'a> Translator<'a> {
             _ => Some(notes.remove(0).0),
         };
         let span = place.map_or(Span::NOWHERE, |place| self.span(place));
-        let about_configuration =
-            message.notes.iter().map(|(_, note)| *note).find(|note| note.contains(marker::CONFIGURE));
-        let mut error =
-            explain_error(about_configuration.unwrap_or(message.text), span, in_launch, self.interface);
+        let all_notes: Vec<_> = message.notes.iter().map(|(_, note)| *note).collect();
+        let text = all_notes.iter().find(|note| note.contains(marker::CONFIGURE)).unwrap_or(&message.text);
+        let mut error = explain_error(text, &all_notes, span, in_launch, self.interface);
         let related = notes.into_iter().map(|(place, text)| (self.span(*place), tidy(text)));
         // A note on the error's own line would only spell out the rewritten code.
         error

@@ -2,6 +2,7 @@
 
 mod cache;
 mod check;
+mod clang;
 #[path = "../common/mod.rs"]
 mod common;
 mod devices;

@@ -29,6 +29,10 @@ const SETTINGS: [&str; 7] = [
 /// tab stop of 1, columns in messages count characters.
 const FOR_REPORTS: [&str; 3] = ["-g1", "-fno-optimize-sibling-calls", "-ftabstop=1"];
 
+/// Even unoptimised, a function that fails to return a value traps unless one of these says otherwise. The first
+/// is for clang, and the second for GCC from version 13.
+const WITHOUT_TRAPS: [&str; 2] = ["-fno-strict-return", "-fno-unreachable-traps"];
+
 pub(super) struct Compiler {
     pub program: PathBuf,
     /// The further words of its command, as in `ccache g++` or `g++ -fopenmp`.
@@ -128,8 +132,14 @@ impl Compiler {
         command.args(["-fno-strict-aliasing", "-Wno-narrowing", "-fno-lto"]);
         if forgive_returns {
             command.args(["-O0", "-fpermissive", "-Wno-return-type", "-Wno-return-mismatch"]);
+            command.args(WITHOUT_TRAPS.into_iter().filter(|flag| self.knows(flag)));
         }
         self.run(command.arg("-S").arg(source).arg("-o").arg(assembly))
+    }
+
+    fn knows(&self, flag: &str) -> bool {
+        let output = self.command().args([flag, "-E", "-x", "c++", "-"]).output();
+        output.is_ok_and(|output| output.status.success())
     }
 
     pub fn assemble(&self, source: &Path, object: &Path) -> io::Result<Output> {
@@ -165,7 +175,8 @@ impl Compiler {
     /// The user's flags come after `defaults`, and so win.
     fn command_for(&self, language: Language, defaults: &[&str]) -> Command {
         let mut command = self.command();
-        command.args(["-fPIC", "-pipe"]).args(defaults);
+        // Device code's `char` is signed, and the two sides must agree. On AArch64 Linux the host's is not.
+        command.args(["-fPIC", "-pipe", "-fsigned-char"]).args(defaults);
         let year = self
             .standard
             .as_deref()

@@ -21,7 +21,8 @@ extern void *__dso_handle __attribute__((visibility("hidden")));
 }
 
 // The build adds this table to the file's assembly text. It holds the device code, and lists stubs and shadows.
-extern const char __minicuda_table[] asm("__minicuda_table");
+// It is hidden so as not to be reached through the GOT, where AArch64's linker would lose its offset in the section.
+extern const char __minicuda_table[] asm("__minicuda_table") __attribute__((visibility("hidden")));
 
 // Runs before ordinary static constructors, which may launch kernels.
 __attribute__((constructor(101))) static void __minicuda_register_file() {

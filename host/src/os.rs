@@ -18,12 +18,6 @@ pub const IS_OWN_LIBRARY: bool =
 /// What C++ code needs when it is linked by `gcc`, which build systems often name as the host compiler.
 pub const CXX_LIBRARIES: &[&str] = if cfg!(target_os = "macos") { &["-lc++"] } else { &["-lstdc++", "-lm"] };
 
-/// How assembly text exports a symbol, weakly where one word can say so.
-pub const WEAK_DIRECTIVE: &str = if cfg!(target_os = "macos") { ".globl" } else { ".weak" };
-
-/// GNU's demangler leaves long names alone unless it is told otherwise.
-pub const DEMANGLER_FLAGS: &[&str] = if cfg!(target_os = "macos") { &[] } else { &["--no-recurse-limit"] };
-
 /// On Linux, the program's own names win over the C library's, as they would in an executable, and the linker
 /// lists what is undefined without failing, since the runtime's functions are among them.
 pub const LOADABLE_FLAGS: &[&str] = if cfg!(target_os = "macos") {
@@ -80,15 +74,37 @@ pub fn read_clock(id: libc::clockid_t) -> Option<i64> {
     (unsafe { libc::clock_gettime(id, &mut now) } == 0).then(|| now.tv_sec * 1_000_000_000 + now.tv_nsec)
 }
 
+/// What assembly text and the linker call a C name.
+pub fn label(name: &str) -> String {
+    if cfg!(target_os = "macos") { format!("_{name}") } else { name.into() }
+}
+
+/// Assembly text that gives this place a name, which other objects may define too.
+pub fn define_weakly(name: &str) -> String {
+    let label = label(name);
+    if cfg!(target_os = "macos") {
+        format!(".globl {label}\n.weak_definition {label}\n{label}:\n")
+    } else {
+        format!(".weak {label}\n{label}:\n")
+    }
+}
+
 /// Assembly text for a function that only jumps to `target`. It takes the place of a library's function in its
 /// own executable and nowhere else. Empty where we do not know how to write it.
 pub fn stand_in(name: &str, target: &str) -> String {
+    let (target, is_mach_o) = (label(target), cfg!(target_os = "macos"));
     let jump = match std::env::consts::ARCH {
-        _ if !IS_OWN_LIBRARY => return String::new(),
+        "x86_64" if is_mach_o => format!("jmp {target}"),
         "x86_64" => format!("jmp {target}@PLT"),
-        _ => format!("b {target}"),
+        "aarch64" => format!("b {target}"),
+        _ => return String::new(),
     };
-    format!("\n.text\n.p2align 2\n.weak {name}\n.hidden {name}\n.type {name}, %function\n{name}:\n{jump}\n")
+    let attributes = if is_mach_o {
+        format!(".private_extern {}", label(name))
+    } else {
+        format!(".hidden {name}\n.type {name}, %function")
+    };
+    format!("\n.text\n.p2align 2\n{}{attributes}\n{jump}\n", define_weakly(name))
 }
 
 /// Sets the `argv[0]` of a program.
@@ -164,6 +180,9 @@ pub fn is_in_executable(address: u64) -> bool {
     base_of(address) == base_of(entry_point)
 }
 
+/// What the `main` of a loaded program returned.
+static MAIN_STATUS: OnceLock<c_int> = OnceLock::new();
+
 /// A shared object that stays loaded for good: static destructors and other threads may outlive any call.
 pub struct Library(&'static dl::Library);
 
@@ -194,7 +213,8 @@ impl Library {
         let args = args.into_iter().map(|arg| CString::new(arg.into_encoded_bytes()).unwrap_or_default());
         let argv = args.map(CString::into_raw).chain([std::ptr::null_mut()]).collect::<Vec<_>>().leak();
         // SAFETY: the caller trusts the code, and C lets `main` be called with all three arguments.
-        unsafe { Ok(self.function::<Main>("main")?(count, argv.as_mut_ptr(), environ)) }
+        let status = unsafe { self.function::<Main>("main")?(count, argv.as_mut_ptr(), environ) };
+        Ok(*MAIN_STATUS.get_or_init(|| status))
     }
 }
 
@@ -205,7 +225,7 @@ pub fn exports(name: &str) -> bool {
 }
 
 /// Runs `hook` on `exit`, after the handlers and static destructors that are registered later. It may replace
-/// the exit status. Where the system does not tell us the status, the hook is given 0.
+/// the exit status. Where the system does not tell us the status, the hook is given what `main` returned, or 0.
 pub fn on_exit(hook: fn(i32) -> i32) {
     static HOOK: OnceLock<fn(i32) -> i32> = OnceLock::new();
     extern "C" fn run_hook(status: c_int, _: *mut c_void) {
@@ -229,7 +249,7 @@ pub fn on_exit(hook: fn(i32) -> i32) {
     // SAFETY: the handler is a plain function that lives as long as the process.
     unsafe {
         extern "C" fn without_status() {
-            run_hook(0, std::ptr::null_mut());
+            run_hook(MAIN_STATUS.get().copied().unwrap_or(0), std::ptr::null_mut());
         }
         libc::atexit(without_status);
     }

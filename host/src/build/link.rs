@@ -57,7 +57,9 @@ impl Builder {
         // The host's linker would leave out the members of an archive that only device code needs.
         let archives = objects.iter().filter(|file| file.extension().is_some_and(|end| end == "a")).cloned();
         command.args(
-            self.separate_bundles(archives)?.iter().map(|bundle| format!("-Wl,-u,{}", bundle.symbol())),
+            self.separate_bundles(archives)?
+                .iter()
+                .map(|bundle| format!("-Wl,-u,{}", os::label(&bundle.symbol()))),
         );
         command.args(objects).arg("-o").arg(path).args(self.compiler.libraries());
         let is_ours =

@@ -69,10 +69,8 @@ impl<'a> Records<'a> {
         let mut names = Vec::new();
         // A command line has only so much room.
         for instances in self.instances.chunks(50) {
-            let stubs = instances.iter().map(|instance| &instance.stub);
-            let output = Command::new("c++filt").args(os::DEMANGLER_FLAGS).args(stubs).output();
-            let output = output.map_err(|why| io::Error::other(format!("cannot run `c++filt`: {why}")))?;
-            names.extend(String::from_utf8_lossy(&output.stdout).lines().map(String::from));
+            let stubs: Vec<_> = instances.iter().map(|instance| instance.stub.as_str()).collect();
+            names.extend(demangle(&stubs)?.lines().map(String::from));
         }
         if names.len() == self.instances.len() {
             Ok(names)
@@ -100,7 +98,7 @@ impl<'a> Records<'a> {
         });
         let rows: Vec<_> = self.numbered.iter().copied().chain(instances).collect();
         let (table, count) = (record::TABLE, rows.len());
-        let clocks = STAND_INS.iter().filter(|(name, _)| !self.labels.contains(name));
+        let clocks = STAND_INS.iter().filter(|(name, _)| !self.labels.contains(&*os::label(name)));
         let mut text: String = clocks.map(|(name, ours)| os::stand_in(name, ours)).collect();
         text += &format!(
             "\n.data\n.p2align 3\n{table}:\n.quad {table}_bundle, {table}_rows, {count}\n{table}_rows:\n"
@@ -108,9 +106,24 @@ impl<'a> Records<'a> {
         for (kind, index, label) in rows {
             writeln!(text, ".quad {}, {index}, {label}", kind as u64).expect("a String takes any text");
         }
-        text += &format!("{} {symbol}\n{symbol}:\n", os::WEAK_DIRECTIVE);
+        // A byte of its own, since Mach-O's linker moves and drops what lies between labels.
+        text += &(os::define_weakly(symbol) + ".byte 0\n");
         text + &format!("{table}_bundle:\n.incbin {}\n", quote(&bundle.to_string_lossy()))
     }
+}
+
+/// A line for each label.
+fn demangle(labels: &[&str]) -> io::Result<String> {
+    // Demanglers disagree on whether to expect Mach-O's extra `_`, so they get none, and `-n` says so.
+    let symbols: Vec<_> = labels.iter().map(|label| format!("_{}", label.trim_start_matches('_'))).collect();
+    let run = |flags: &[&str]| {
+        let output = Command::new("c++filt").args(flags).args(&symbols).output();
+        output.map_err(|why| io::Error::other(format!("cannot run `c++filt`: {why}")))
+    };
+    // GNU's leaves long names alone without this option, which LLVM's refuses.
+    let output = run(&["-n", "--no-recurse-limit"])?;
+    let output = if output.status.success() { output } else { run(&["-n"])? };
+    Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
 /// The symbol of the function around an instance's record.

@@ -13,13 +13,14 @@ use std::time::{Duration, Instant};
 use crate::{os, process};
 
 /// The functions that programs call, and ours that take their place.
-pub const STAND_INS: [(&str, &str); 7] = [
+pub const STAND_INS: [(&str, &str); 8] = [
     ("clock_gettime", "__minicuda_clock_gettime"),
     ("gettimeofday", "__minicuda_gettimeofday"),
     ("clock", "__minicuda_clock"),
     ("time", "__minicuda_time"),
     ("omp_get_wtime", "__minicuda_seconds"),
     ("_ZNSt6chrono3_V212steady_clock3nowEv", "__minicuda_steady_now"),
+    ("_ZNSt3__16chrono12steady_clock3nowEv", "__minicuda_steady_now"),
     ("_ZNSt6chrono3_V212system_clock3nowEv", "__minicuda_system_now"),
 ];
 /// Less than this between two runtime calls is put down to our own stubs, so that events give steady times.

@@ -90,9 +90,10 @@ impl Builder {
             .map(|path| Stamp::after_build(path, started));
         let has_warnings = !compiled.warnings.diagnostics.is_empty();
         let entry = Entry { path: scratch.into(), inputs: inputs.collect(), has_warnings };
-        // Without the cache, the next run only builds again.
-        let _ = cache.map(|cache| cache.store(&entry));
-        Ok(entry)
+        // Without the cache, the next run only builds again. With it, its copy is the one to link: on macOS line
+        // tables stay in the objects, which must outlast the build.
+        let kept = cache.and_then(|cache| cache.store(&entry).ok());
+        Ok(Entry { path: kept.unwrap_or(entry.path), ..entry })
     }
 
     /// The places where a new file would be found before a header from an `-I` folder.

@@ -1,7 +1,8 @@
 //! Lays out a folder that build systems take for a CUDA toolkit.
 //!
 //! Every library in it is a linker script that names the `minicuda` executable. So a program has one runtime
-//! however many of them it links, and finds it without `LD_LIBRARY_PATH`.
+//! however many of them it links, and finds it without `LD_LIBRARY_PATH`. Where the executable is no library,
+//! there are none, and only `nvcc` can link.
 
 use std::path::Path;
 use std::{fs, io};
@@ -9,7 +10,7 @@ use std::{fs, io};
 use minicuda_compiler::diagnostic::Diagnostic;
 use minicuda_compiler::source::Span;
 
-use crate::build::{CUDA_LIBRARIES, install_headers, runtime_library};
+use crate::build::{CUDA_LIBRARIES, install_headers};
 use crate::os;
 
 /// Where the headers really are. It also marks a folder as ours to overwrite.
@@ -31,18 +32,20 @@ pub fn install(folder: &Path) -> Result<(), Box<Diagnostic>> {
         let message = format!("`{}` already holds something else", folder.display());
         return Err(error(message).with_help("name a new or empty folder").into());
     }
-    lay_out(folder, &runtime_library()?)
-        .map_err(|why| error(format!("cannot write to `{}`: {why}", folder.display())).into())
+    lay_out(folder).map_err(|why| error(format!("cannot write to `{}`: {why}", folder.display())).into())
 }
 
-fn lay_out(folder: &Path, minicuda: &Path) -> io::Result<()> {
+fn lay_out(folder: &Path) -> io::Result<()> {
+    let minicuda = &std::env::current_exe()?;
     // CMake wants to see the last of these.
     for part in ["bin", "include", "lib64", "nvvm/libdevice"] {
         fs::create_dir_all(folder.join(part))?;
     }
     let folder = folder.canonicalize()?;
     write_headers(&folder)?;
-    write_libraries(&folder.join("lib64"), minicuda)?;
+    if os::IS_OWN_LIBRARY {
+        write_libraries(&folder.join("lib64"), minicuda)?;
+    }
     let (root, nvcc) = (shell_word(&folder), folder.join("bin/nvcc"));
     fs::write(&nvcc, format!("#!/bin/sh\nexec {} cc --toolkit={root} \"$@\"\n", shell_word(minicuda)))?;
     os::make_executable(&nvcc)?;
@@ -91,6 +94,6 @@ fn environment(root: &str) -> String {
     text
 }
 
-fn shell_word(path: &Path) -> String {
+pub(crate) fn shell_word(path: &Path) -> String {
     shlex::try_quote(&path.to_string_lossy()).expect("a path has no NUL").into()
 }

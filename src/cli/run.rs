@@ -85,7 +85,7 @@ impl Run {
             return self.run_launches(&settings, profile);
         }
         let program = match &self.files[..] {
-            [file] if is_executable(file) => self.accept_executable(format)?,
+            [file] if is_executable(file) || build::is_launcher(file) => self.accept_executable(format)?,
             _ => match self.build(&settings, &profile)? {
                 Some(program) => program,
                 None => return self.run_launches(&settings, profile),
@@ -125,7 +125,7 @@ impl Run {
             );
             format.fail(&warning.with_help("only code from `minicuda cc` runs on the virtual GPU"));
         }
-        Ok(Binary::executable(file))
+        Binary::open(file).map_err(|messages| report_failure(format, &messages))
     }
 
     /// `None` if there is one file, and it has no `main`.

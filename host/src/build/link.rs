@@ -8,7 +8,7 @@ use minicuda_compiler::interface::Interface;
 use minicuda_compiler::source::{Sources, Span};
 
 use super::source::check;
-use super::{Builder, Language, Messages, Result};
+use super::{Builder, Language, Messages, Result, launcher};
 use crate::bundle::{Bundle, UNOPTIMISED, link_bundles};
 use crate::os;
 use crate::places::Places;
@@ -52,6 +52,11 @@ impl Output {
 impl Builder {
     /// `toolkit` is the folder of libraries to find the runtime through, which is how CMake learns of it.
     pub fn link(&self, objects: &[PathBuf], kind: Output, path: &Path, toolkit: Option<&Path>) -> Result<()> {
+        if kind == Output::Executable && !os::IS_OWN_LIBRARY {
+            self.link(objects, Output::Loadable, path, None)?;
+            return Ok(launcher::wrap(path)?);
+        }
+        let runtime = (kind != Output::Loadable).then(runtime_library).transpose()?;
         let mut command = self.compiler.linker();
         command.args(toolkit.map(|folder| format!("-L{}", folder.display())));
         // The host's linker would leave out the members of an archive that only device code needs.
@@ -65,10 +70,10 @@ impl Builder {
         let is_ours =
             |flag: &&String| flag.strip_prefix("-l").is_some_and(|name| CUDA_LIBRARIES.contains(&name));
         command.args(self.options.link_flags.iter().filter(|flag| !is_ours(flag)));
-        match (kind, toolkit) {
-            (Output::Loadable, _) => command.args(os::LOADABLE_FLAGS),
+        match (runtime, toolkit) {
+            (None, _) => command.args(os::LOADABLE_FLAGS),
             (_, Some(_)) => command.arg("-lcudart_static"),
-            (_, None) => command.arg(runtime_library().map_err(|error| *error)?),
+            (Some(runtime), None) => command.arg(runtime),
         };
         command.args((kind == Output::SharedLibrary).then_some("-shared")).args(os::CXX_LIBRARIES);
         let output = self.compiler.run(&mut command)?;
@@ -127,11 +132,11 @@ pub(super) fn device_messages(bundles: &[Bundle], cuda_arch: u32) -> Messages {
 }
 
 /// This executable. It has no other name as a library, so programs find it by this path, with no search.
-pub(crate) fn runtime_library() -> std::result::Result<PathBuf, Box<Diagnostic>> {
-    let error = |message: String| Diagnostic::error("unsupported", Span::NOWHERE, message);
+fn runtime_library() -> Result<PathBuf> {
     if !os::IS_OWN_LIBRARY {
-        let message = "programs that run by themselves can be linked only on Linux with glibc".into();
-        return Err(error(message).with_help("give the source files or objects to `minicuda run`").into());
+        let message = "shared libraries can be linked only on Linux with glibc";
+        let help = "link the objects, or an archive from `-lib`, into the program itself";
+        return Err(Diagnostic::error("unsupported", Span::NOWHERE, message).with_help(help).into());
     }
-    std::env::current_exe().map_err(|why| error(format!("cannot find the minicuda executable: {why}")).into())
+    Ok(std::env::current_exe()?)
 }

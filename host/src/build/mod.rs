@@ -6,6 +6,7 @@
 mod cache;
 mod compiler;
 mod explain;
+mod launcher;
 mod link;
 mod messages;
 mod program;
@@ -22,8 +23,9 @@ use tempfile::TempDir;
 
 pub use self::cache::cache_folder;
 use self::compiler::Compiler;
+pub use self::launcher::is_launcher;
+pub(crate) use self::link::CUDA_LIBRARIES;
 pub use self::link::Output;
-pub(crate) use self::link::{CUDA_LIBRARIES, runtime_library};
 pub use self::program::{Built, cached_program};
 pub use self::source::Compiled;
 pub(crate) use self::workspace::install_headers;
@@ -86,6 +88,11 @@ pub struct Binary {
 impl Binary {
     pub fn executable(path: impl Into<PathBuf>) -> Self {
         Binary { path: path.into(), is_executable: true, temporary: None }
+    }
+
+    /// A program that was built earlier.
+    pub fn open(path: &str) -> Result<Self> {
+        Ok(if is_launcher(path) { launcher::unwrap(path)? } else { Self::executable(path) })
     }
 }
 

@@ -195,13 +195,11 @@ fn now() -> u64 {
 }
 
 /// Runs a part of the compiler with enough stack for the deepest nesting that it accepts.
-pub fn with_big_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+///
+/// It stays on this thread: a library's constructors may need device code, and no new thread runs until `dlopen` returns.
+pub fn with_big_stack<T>(work: impl FnOnce() -> T) -> T {
     const STACK_SIZE: usize = 256 << 20;
-    std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, &work) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            // Ordinary programs do not need it.
-            Err(_) => work(),
-        }
-    })
+    // `grow` panics if memory is limited, and ordinary programs do not need it.
+    let has_room = std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(STACK_SIZE + (1 << 20)).is_ok();
+    if has_room { stacker::grow(STACK_SIZE, work) } else { work() }
 }

@@ -114,6 +114,17 @@ fn python_loads_a_shared_library() {
 }
 
 #[test]
+fn a_library_can_use_the_device_while_it_is_being_loaded() {
+    if is_installed("python3") {
+        let source = "__managed__ int value = 42;\nextern \"C\" int get() { return value; }";
+        let call = "import ctypes, signal; signal.alarm(60); print(ctypes.CDLL(\"./value.so\").get())";
+        Folder::with(&[("value.cu", source)])
+            .with_toolkit(&format!("nvcc -shared value.cu -o value.so && python3 -c '{call}'"))
+            .assert_prints("42\n");
+    }
+}
+
+#[test]
 fn mistakes_are_reported_when_nvcc_would() {
     let project = project();
     let cc = |args: &str| {

@@ -70,6 +70,8 @@ impl Builder {
         let is_ours =
             |flag: &&String| flag.strip_prefix("-l").is_some_and(|name| CUDA_LIBRARIES.contains(&name));
         command.args(self.options.link_flags.iter().filter(|flag| !is_ours(flag)));
+        // A compiler may bring an older C library than the one that the runtime will find, as conda's do.
+        command.args(runtime.is_some().then_some("-Wl,--allow-shlib-undefined"));
         match (runtime, toolkit) {
             (None, _) => command.args(os::LOADABLE_FLAGS),
             (_, Some(_)) => command.arg("-lcudart_static"),

@@ -1,9 +1,11 @@
 //! From a path or a text to a [`Module`]. The compiler proper does no I/O, so this is where files are read.
 
+use std::fs::File;
 use std::io;
 use std::path::Path;
 
 use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::files::{read_bounded, read_file};
 use minicuda_compiler::lex::decode;
 use minicuda_compiler::source::{FileId, SourceFile, Sources, Span};
 use minicuda_compiler::{Compilation, Options, compile_without_passes, ir, passes};
@@ -82,7 +84,7 @@ impl Compiler {
 
     /// Like [`Compiler::compile_file`], as if the file `name` held `text`.
     pub fn compile_source(&self, name: &str, text: &str) -> Result<Module> {
-        self.compile_with_headers(name, text, &|path| std::fs::read(path))
+        self.compile_with_headers(name, text, &|path| read_file(path))
     }
 
     pub(crate) fn compile_with_headers(&self, name: &str, text: &str, headers: &Headers) -> Result<Module> {
@@ -125,7 +127,8 @@ pub(crate) fn read_source(path: &str) -> Result<String> {
         Error::new(vec![Diagnostic::error(code, start, message).with_help(help)], sources)
     };
     let give_source = "give the path of a CUDA source file, usually ending in `.cu`";
-    let bytes = std::fs::read(path)
+    let bytes = File::open(path)
+        .and_then(read_bounded)
         .map_err(|why| error("unreadable-file", format!("cannot read `{path}`: {why}"), give_source))?;
     let text = decode(&bytes);
     if text.trim().is_empty() {

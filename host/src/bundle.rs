@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::SystemTime;
 
+use minicuda_compiler::files::read_file;
 use minicuda_compiler::interface::Interface;
 use minicuda_compiler::lex::decode;
 use minicuda_compiler::link::{self, Linked, Unit};
@@ -17,6 +18,8 @@ use minicuda_compiler::preprocess::{self, Loader};
 use minicuda_compiler::source::Sources;
 use minicuda_compiler::{Options, compile_unit, passes};
 use serde::{Deserialize, Serialize};
+
+use crate::with_big_stack;
 
 const MARKER: &str = "minicuda bundle 1\n";
 /// The name of the main file when there are `-include` options. It includes those, and then the real one.
@@ -94,7 +97,7 @@ impl Bundle {
         let (unit, reads) = with_big_stack(|| {
             let reads = RefCell::new(BTreeMap::new());
             let unit = bundle.compile_with(cuda_arch, &|path: &str| {
-                let bytes = std::fs::read(path);
+                let bytes = read_file(path);
                 reads.borrow_mut().insert(path.to_owned(), bytes.as_deref().ok().map(decode));
                 bytes
             });
@@ -192,14 +195,4 @@ fn symbols_of(interface: &Interface) -> Vec<String> {
 
 fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs())
-}
-
-/// Runs a part of the compiler with enough stack for the deepest nesting that it accepts.
-///
-/// It stays on this thread: a library's constructors may need device code, and no new thread runs until `dlopen` returns.
-pub fn with_big_stack<T>(work: impl FnOnce() -> T) -> T {
-    const STACK_SIZE: usize = 256 << 20;
-    // `grow` panics if memory is limited, and ordinary programs do not need it.
-    let has_room = std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(STACK_SIZE + (1 << 20)).is_ok();
-    if has_room { stacker::grow(STACK_SIZE, work) } else { work() }
 }

@@ -43,11 +43,13 @@ mod rewrite;
 #[allow(unsafe_code)]
 mod runtime;
 pub mod settings;
+mod threads;
 pub mod toolkit;
 pub mod walk;
 pub mod watchdog;
 
-pub use bundle::{DeviceOptions, with_big_stack};
+pub use bundle::DeviceOptions;
 pub use conclusion::Observed;
 pub use os::{end_quietly_on_closed_pipe, outlive_closed_pipes};
-pub use output::{cannot_write, check_replaceable, replace_file};
+pub use output::{cannot_write, check_replaceable, replace_file, replace_file_by};
+pub use threads::{in_parallel, with_big_stack};

@@ -16,6 +16,19 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
     }
 }
 
+/// For a file that another program writes: `make` is told where, and only its finished work gets the real name.
+pub fn replace_file_by<T, E: From<io::Error>>(
+    path: &Path,
+    make: impl FnOnce(&Path) -> Result<T, E>,
+) -> Result<T, E> {
+    // If nothing can be written there, that program says why.
+    let Ok(Some(file)) = temporary_for(path) else { return make(path) };
+    let temporary = file.into_temp_path();
+    let made = make(&temporary)?;
+    temporary.persist(path).map_err(io::Error::from)?;
+    Ok(made)
+}
+
 /// So that a long run does not end with nowhere to write.
 pub fn check_replaceable(path: &Path) -> io::Result<()> {
     temporary_for(path).map(drop)

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path};
 
+use minicuda_compiler::files::read_file;
 use minicuda_compiler::lex::{decode, lex};
 use minicuda_compiler::source::{FileId, SourceFile, Sources, Span};
 
@@ -38,7 +39,7 @@ impl Places {
         let known =
             self.sources.iter().find(|(_, file)| !file.builtin && Path::new(&file.name) == Path::new(name));
         known.map(|(id, _)| id).unwrap_or_else(|| {
-            let text = std::fs::read(name).ok().map(|bytes| decode(&bytes).into());
+            let text = read_file(name).ok().map(|bytes| decode(&bytes).into());
             self.sources.push(SourceFile { name: name.into(), text, builtin: false })
         })
     }

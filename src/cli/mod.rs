@@ -149,10 +149,10 @@ fn usage(message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("usage", Span::NOWHERE, message)
 }
 
-fn print(text: &str, format: Format) -> Result<(), Reported> {
+fn print(text: &(impl AsRef<[u8]> + ?Sized), format: Format) -> Result<(), Reported> {
     let error = |why| Diagnostic::error("output", Span::NOWHERE, format!("cannot write the output: {why}"));
     let mut out = std::io::stdout();
-    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|why| format.fail(&error(why)))
+    out.write_all(text.as_ref()).and_then(|()| out.flush()).map_err(|why| format.fail(&error(why)))
 }
 
 fn is_coloured() -> bool {

@@ -5,6 +5,7 @@ use std::io::Read;
 
 use clap::Args;
 use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::files::read_file;
 use minicuda_compiler::source::Span;
 use minicuda_host::build::{self, Binary, Builder, Built, Language, Output, is_linker_input};
 use minicuda_host::check::Checks;
@@ -155,7 +156,7 @@ impl Run {
             [file] if is_ir(file) => Ok(false),
             [file] if !is_host_only(file) => {
                 let options = self.input.compiler(profile).options;
-                let read = |path: &str| std::fs::read(path);
+                let read = |path: &str| read_file(path);
                 Ok(read_source(file).is_ok()
                     && with_big_stack(|| {
                         minicuda_compiler::compile_unit(file, &options, &read).interface.has_main

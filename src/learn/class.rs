@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use minicuda_host::build::in_parallel;
+use minicuda_host::in_parallel;
 use walkdir::{DirEntry, WalkDir};
 
 use super::course::Exercise;

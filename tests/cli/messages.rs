@@ -73,3 +73,12 @@ fn unknown_devices_are_refused() {
         .minicuda(&["run", "main.cu", "--device", "mine.toml"])
         .assert_fails_saying(&["`mine.toml`", "format"]);
 }
+
+#[test]
+fn endless_files_are_refused() {
+    let folder = Folder::with(&[("a.cu", "#include \"/dev/zero\"\nint main() {}")]);
+    for command in [&["run"][..], &["ir"], &["ir", "--emit", "tokens"], &["cc"]] {
+        folder.minicuda(&[command, &["a.cu"]].concat()).assert_fails_saying(&["not an ordinary file"]);
+    }
+    folder.minicuda(&["run", "/dev/zero"]).assert_fails_saying(&["at most 16 MiB"]);
+}

@@ -137,3 +137,17 @@ fn mistakes_are_reported_when_nvcc_would() {
     cc("-fopenmp twice.cu").assert_fails_saying(&["`-Xcompiler -fopenmp`"]);
     project.minicuda(&["toolkit", "include"]).assert_fails_saying(&["already holds"]);
 }
+
+#[test]
+fn outputs_are_replaced_whole_or_not_at_all() {
+    let folder = Folder::with(&[
+        ("good.cu", "int main() {}"),
+        ("bad.cu", "int f(); int main() { f(); }"),
+        ("out/app", "old"),
+    ]);
+    folder.minicuda(&["cc", "bad.cu", "-o", "out/app"]).assert_fails_saying(&["never defined"]);
+    assert_eq!(std::fs::read(folder.path("out/app")).unwrap(), b"old");
+    folder.minicuda(&["cc", "good.cu", "-o", "out/app"]).assert_prints("");
+    Outcome::of(&mut Command::new(folder.path("out/app"))).assert_prints("");
+    assert_eq!(std::fs::read_dir(folder.path("out")).unwrap().count(), 1);
+}

@@ -64,17 +64,6 @@ impl Fault {
             (program.module(), program.static_shared_bytes(self.kernel) + self.config.shared_bytes);
         let (code, deed, help) = match self.kind {
             FaultKind::IllegalAddress { access, address } => match space_of(address) {
-                Space::Global
-                    if memory
-                        .allocation(address)
-                        .is_some_and(|it| address.wrapping_sub(it.address) < it.size) =>
-                {
-                    (
-                        "address-space",
-                        format!("{} global memory with an instruction for another space", access.verb()),
-                        "name the space that the pointer leads to, or none".into(),
-                    )
-                }
                 Space::Global => stray_pointer(access, address, memory),
                 space => outside_window(access, space, shared),
             },
@@ -88,7 +77,8 @@ impl Fault {
             FaultKind::WrongSpace { access, address } => (
                 "address-space",
                 format!("{} {} memory, which this operation cannot do", access.verb(), space_of(address)),
-                "atomics work on global and shared memory only, and a kernel's arguments are read-only"
+                "atomics work on global and shared memory only, a kernel's arguments are read-only, and an \
+                 instruction that names a space needs a pointer into it"
                     .into(),
             ),
             FaultKind::Assert(ref condition) => (

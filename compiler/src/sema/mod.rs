@@ -7,6 +7,7 @@
 //! All of it is methods of one [`Sema`], a folder or a file for each topic. A mistake is reported once and gives the error
 //! type, which every rule accepts in silence.
 
+mod ambiguity;
 mod budget;
 mod class;
 mod constant;

@@ -289,6 +289,7 @@ impl<'a> Sema<'a> {
         if bindings.is_empty() && self.scopes.table[scope].in_template {
             bindings = find(ANYWHERE);
         }
+        self.refuse_ambiguity(&bindings, segment);
         let mut found = self.entities(&bindings);
         if let Some(&Entity::Pack(elements)) = found.last() {
             found = smallvec![self.current_element(elements, segment)];

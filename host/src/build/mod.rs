@@ -147,30 +147,3 @@ impl Builder {
         &self.compiler.program
     }
 }
-
-/// Does `work` for each item on so many threads, or else one for each core, and keeps the results in order.
-pub fn in_parallel<T: Sync, R: Send + Sync>(
-    items: &[T],
-    threads: Option<usize>,
-    work: impl Fn(&T) -> R + Sync,
-) -> Vec<R> {
-    use std::sync::OnceLock;
-    use std::sync::atomic::{AtomicUsize, Ordering};
-
-    let (next, results) = (AtomicUsize::new(0), items.iter().map(|_| OnceLock::new()).collect::<Vec<_>>());
-    let worker = || {
-        while let index = next.fetch_add(1, Ordering::Relaxed)
-            && index < items.len()
-        {
-            results[index].get_or_init(|| work(&items[index]));
-        }
-    };
-    let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-    std::thread::scope(|scope| {
-        for _ in 1..threads.min(items.len()) {
-            scope.spawn(worker);
-        }
-        worker();
-    });
-    results.into_iter().filter_map(OnceLock::into_inner).collect()
-}

@@ -6,8 +6,9 @@ use std::{env, fs};
 
 use super::cache::{self, Cache, Entry, Stamp};
 use super::link::device_messages;
-use super::{Binary, Builder, Language, Messages, Options, Output, Result, in_parallel, is_linker_input};
+use super::{Binary, Builder, Language, Messages, Options, Output, Result, is_linker_input};
 use crate::bundle::Bundle;
+use crate::in_parallel;
 
 pub struct Built {
     pub binary: Binary,

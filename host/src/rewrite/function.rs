@@ -33,7 +33,7 @@ pub(super) fn remove_device_code(
             unit.replace(colon, ";");
         }
     } else if is_free
-        && !unit.is_in_system_file(name)
+        && !unit.is_system(name)
         && unit.is_library_function(unit.text(name))
         && unit.text(function.body) != "="
     {

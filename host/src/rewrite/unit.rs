@@ -111,10 +111,6 @@ impl<'text> Unit<'text> {
         self.files.iter().any(|file| file.is_system && file.name == name)
     }
 
-    pub fn is_in_system_file(&self, at: usize) -> bool {
-        self.files[self.tokens[at].file].is_system
-    }
-
     pub fn is_library_function(&self, name: &str) -> bool {
         self.library_functions.contains(name)
     }

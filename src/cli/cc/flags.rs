@@ -78,7 +78,8 @@ enum Action {
 
 use Action::{Each, Hint, HintWithValue, Refused, Set, Stop, Value};
 
-const NO_GPU_CODE: &str = "minicuda makes no code for real GPUs; `minicuda ir` prints its own";
+const NO_GPU_CODE: &str =
+    "programs run on the virtual GPU only; `minicuda ir FILE --emit ptx` prints a file's PTX";
 
 /// Each row starts with the option's names.
 #[rustfmt::skip]

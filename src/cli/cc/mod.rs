@@ -3,24 +3,22 @@
 mod dependencies;
 mod flags;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
 use clap::Args;
 use minicuda_compiler::diagnostic::Diagnostic;
-use minicuda_compiler::source::Span;
-use minicuda_host::build::{Binary, Builder, Compiled, Language, Output, in_parallel, is_linker_input};
+use minicuda_host::build::{Binary, Builder, Compiled, Language, Output, is_linker_input};
 use minicuda_host::report::{Format, Reported};
 use minicuda_host::settings::Settings;
-use minicuda_host::{process, toolkit};
+use minicuda_host::{cannot_write, in_parallel, process, replace_file, replace_file_by, toolkit};
 use minicuda_vgpu::Profile;
 
 pub use self::flags::add_host_flags;
 use self::flags::{Goal, Request};
 use super::options::{report_failure, resolve};
-use super::{check_readable, usage};
+use super::{check_readable, print, usage};
 
 const HELP: &str = "\
 Usage: minicuda cc [OPTIONS] FILE...
@@ -120,7 +118,9 @@ impl Job {
             return self.preprocess(&sources);
         }
         let results = in_parallel(&sources, None, |source| {
-            self.builder.compile(source.path, source.language, &source.object)
+            replace_file_by(&source.object, |object| {
+                self.builder.compile(source.path, source.language, object)
+            })
         });
         let outcomes = sources.iter().zip(results).map(|(source, result)| {
             self.finish_object(source, result.map_err(|errors| report_failure(self.format, &errors))?)
@@ -220,11 +220,11 @@ impl Job {
         });
         let kind = if self.request.shared { Output::SharedLibrary } else { Output::Executable };
         let libraries = self.request.toolkit.as_ref().map(|toolkit| toolkit.join("lib64"));
-        let result = match self.request.goal {
-            Goal::DeviceLink => self.builder.link_device_code(objects, &output),
-            Goal::Archive => archive(objects, &output).map_err(Into::into),
-            _ => self.builder.link(objects, kind, &output, libraries.as_deref()),
-        };
+        let result = replace_file_by(&output, |output| match self.request.goal {
+            Goal::DeviceLink => self.builder.link_device_code(objects, output),
+            Goal::Archive => archive(objects, output).map_err(Into::into),
+            _ => self.builder.link(objects, kind, output, libraries.as_deref()),
+        });
         result.map(|()| Some(output)).map_err(|errors| report_failure(self.format, &errors))
     }
 }
@@ -240,8 +240,6 @@ fn archive(objects: &[PathBuf], output: &Path) -> io::Result<()> {
 
 /// Writes to a file, or else to standard output.
 fn write_output(file: Option<&Path>, bytes: &[u8], format: Format) -> Result<(), Reported> {
-    let written = file.map_or_else(|| io::stdout().write_all(bytes), |file| fs::write(file, bytes));
-    written.map_err(|why| {
-        format.fail(&Diagnostic::error("output", Span::NOWHERE, format!("cannot write the output: {why}")))
-    })
+    let Some(file) = file else { return print(bytes, format) };
+    replace_file(file, |out| out.write_all(bytes)).map_err(|why| format.fail(&cannot_write(file, &why)))
 }

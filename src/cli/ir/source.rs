@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use minicuda_compiler::diagnostic::Diagnostic;
+use minicuda_compiler::files::read_file;
 use minicuda_compiler::preprocess::Loader;
 use minicuda_compiler::source::{Sources, Span};
 use minicuda_compiler::{Dump, Options, passes, unknown_kernel};
@@ -33,8 +34,7 @@ impl Source<'_> {
         }
         read_source(self.file)?;
         let options = self.input.compiler(self.profile).options;
-        let dump =
-            with_big_stack(|| stage(self.file, &options, &|path: &str| std::fs::read(path), self.kernel));
+        let dump = with_big_stack(|| stage(self.file, &options, &|path: &str| read_file(path), self.kernel));
         if dump.diagnostics.iter().any(Diagnostic::is_error) {
             return Err(Error::new(dump.diagnostics, dump.sources));
         }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use clap::Args;
-use minicuda_host::build::in_parallel;
+use minicuda_host::in_parallel;
 use minicuda_host::report::{Format, Reported};
 
 use super::{Answer, is_coloured, mark};

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use minicuda_host::build::in_parallel;
+use minicuda_host::in_parallel;
 use minicuda_host::{cannot_write, check_replaceable, replace_file};
 
 use super::{Answer, is_coloured, mark};

@@ -3,7 +3,7 @@
 use minicuda_compiler::analysis::Flow;
 use minicuda_compiler::entity::Table;
 use minicuda_compiler::ir::{
-    AtomicOp, BinaryOp, BlockId, FuncId, Function, Inst, Module, Op, Operand, Service, Terminator, Type,
+    AtomicOp, BinaryOp, BlockId, FuncId, Function, Inst, Module, Op, Operand, Phi, Service, Terminator, Type,
     Value,
 };
 use minicuda_compiler::source::Span;
@@ -106,27 +106,33 @@ fn updaters(module: &Module, functions: &[FuncId]) -> FxHashSet<FuncId> {
 struct Study<'a> {
     module: &'a Module,
     func: &'a Function,
-    updaters: &'a FxHashSet<FuncId>,
     flow: Flow,
     waits: Waits,
     /// The values that are used for more than comparisons.
     data: FxHashSet<Value>,
     /// The blocks from which an update lies ahead.
     before_update: FxHashSet<BlockId>,
+    /// The index of each block's last update.
+    last_update: Table<BlockId, Option<usize>>,
+    has_notable_phi: Table<BlockId, bool>,
 }
 
 impl<'a> Study<'a> {
-    fn new(module: &'a Module, func: &'a Function, updaters: &'a FxHashSet<FuncId>) -> Self {
+    fn new(module: &'a Module, func: &'a Function, updaters: &FxHashSet<FuncId>) -> Self {
         let flow = Flow::new(func);
-        let (waits, data, before_update) = (Waits::of(func, &flow), data_values(func), FxHashSet::default());
-        let mut study = Self { module, func, updaters, flow, waits, data, before_update };
-        let updating = func.blocks.iter().filter(|(_, block)| study.has_update(&block.insts));
-        let mut work: Vec<BlockId> = updating.map(|(id, _)| id).collect();
+        let (waits, data) = (Waits::of(func, &flow), data_values(func));
+        let last_in = |insts: &[Inst]| insts.iter().rposition(|inst| is_update(inst, updaters));
+        let last_update: Table<BlockId, _> =
+            func.blocks.values().map(|block| last_in(&block.insts)).collect();
+        let mut work: Vec<BlockId> = func.blocks.keys().filter(|&id| last_update[id].is_some()).collect();
+        let mut before_update = FxHashSet::default();
         while let Some(block) = work.pop() {
-            let predecessors = study.flow.cfg.predecessors(block).iter();
-            work.extend(predecessors.filter(|&&before| study.before_update.insert(before)));
+            work.extend(flow.cfg.predecessors(block).iter().filter(|&&before| before_update.insert(before)));
         }
-        study
+        let passes_notable = |phi: &Phi| phi.incoming.iter().any(|&(_, operand)| is_tracked(func, operand));
+        let has_notable_phi =
+            func.blocks.values().map(|block| block.phis.iter().any(passes_notable)).collect();
+        Self { module, func, flow, waits, data, before_update, last_update, has_notable_phi }
     }
 
     fn note(&self, id: BlockId, index: usize) -> Note {
@@ -145,7 +151,7 @@ impl<'a> Study<'a> {
                 }
             }
             Some(Inst { op: Op::Load(_), .. })
-                if self.before_update.contains(&id) || self.has_update(&block.insts[index..]) =>
+                if self.before_update.contains(&id) || self.last_update[id] >= Some(index) =>
             {
                 Class::OpeningRead
             }
@@ -161,14 +167,8 @@ impl<'a> Study<'a> {
     }
 
     fn is_notable_exit(&self, terminator: &Terminator) -> bool {
-        let mut phis = terminator.successors().iter().flat_map(|&next| &self.func.blocks[next].phis);
-        let matters = |operand| is_undef(operand) || self.func.type_of(operand) == Type::Ptr;
-        terminator.operand().is_some_and(matters)
-            || phis.any(|phi| phi.incoming.iter().any(|&(_, operand)| matters(operand)))
-    }
-
-    fn has_update(&self, insts: &[Inst]) -> bool {
-        insts.iter().any(|inst| is_update(inst, self.updaters))
+        terminator.operand().is_some_and(|operand| is_tracked(self.func, operand))
+            || terminator.successors().iter().any(|&next| self.has_notable_phi[next])
     }
 
     fn roots(&self) -> Table<Value, Root> {
@@ -207,6 +207,11 @@ fn data_values(func: &Function) -> FxHashSet<Value> {
         );
     }
     found
+}
+
+/// Is there an anchor or a taint to pass along with it?
+fn is_tracked(func: &Function, operand: Operand) -> bool {
+    is_undef(operand) || func.type_of(operand) == Type::Ptr
 }
 
 fn is_undef(operand: Operand) -> bool {

@@ -15,6 +15,7 @@
 //! Invariant: the results are the interpreter's, bit for bit, wherever those do not depend on scheduling.
 
 mod code;
+mod copies;
 mod cranelift;
 mod decline;
 mod idle;

@@ -55,7 +55,10 @@ impl Launch<'_> {
             Space::Param => window(self.params.len() as u64).map(Place::Param),
             _ => self.arena.resolve(address, len).map(Place::Global),
         };
-        let place = place.ok_or(FaultKind::IllegalAddress { access, address })?;
+        let place = place.ok_or_else(|| match self.arena.resolve(address, len) {
+            Some(_) => FaultKind::WrongSpace { access, address },
+            None => FaultKind::IllegalAddress { access, address },
+        })?;
         let named =
             space == Space::Generic || space == actual || (space, actual) == (Space::Const, Space::Global);
         let possible = match actual {

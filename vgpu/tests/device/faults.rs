@@ -28,6 +28,7 @@ fn each_fault_is_put_in_words() {
         ("%p = add.ptr &array, -4; %v = ld.local.s32 [%p]", "reads outside its local variables"),
         ("%v = atom.add.s32 [&array], 1", "atomically updates local memory"),
         ("%v = ld.global.s32 [$s]", "reads shared memory"),
+        ("%v = ld.shared.s32 [%out]", "reads global memory, which this operation cannot do"),
         ("copy.align1 [%out], [&array], 17", "reads outside its local variables"),
         ("fill.align1 [%out], 0, -1", "writes outside device memory"),
         ("%n = printf [0x10]", "reads through a null pointer"),

@@ -321,7 +321,9 @@ impl<'a> Sema<'a> {
         if let Some(field) = self.field(object, name.name, span) {
             return self.register_of(object, field).unwrap_or(field);
         }
-        match self.members(self.classes[class].scope, name.name, ANYWHERE).pop() {
+        let bindings = self.scopes.find_in(self.classes[class].scope, name.name, ANYWHERE);
+        self.refuse_ambiguity(&bindings, name);
+        match self.entities(&bindings).pop() {
             Some(Entity::Field(base)) if base != class => {
                 let object = self.upcast(object, Type::new(Kind::Class(base)));
                 self.member(object, name, span)

@@ -50,6 +50,11 @@ impl Builder {
     }
 }
 
+/// How a value is kept in the workspace: see [`Builder::as_number`].
+pub fn saved_as(ty: Type) -> Scalar {
+    if ty == Type::Pred { Scalar::U32 } else { element_of(ty).scalar() }
+}
+
 /// The lane IR's memory has neither predicates nor pointers.
 pub fn stored_as(scalar: Scalar) -> Scalar {
     match scalar {

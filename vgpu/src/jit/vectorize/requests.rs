@@ -7,7 +7,7 @@ use std::mem::offset_of;
 use minicuda_compiler::ir::{BinaryOp, Inst, Op, Operand, Scalar, Type};
 
 use super::affine::{Lanes, Packs};
-use super::formats::{element_of, stored_as};
+use super::formats::{element_of, saved_as, stored_as};
 use super::strip::{Mask, Results, Strip};
 use crate::jit::lanes::{Builder, Facts, Label, LaneOp, Reg, Ty};
 use crate::jit::services::Request;
@@ -88,7 +88,7 @@ impl Strip<'_, '_> {
     /// A result as a vector per pack, or as each pack's first lane.
     fn read_result(&mut self, inst: &Inst, index: usize, as_vectors: bool) -> Packs {
         let ty = element_of(self.region.func.values[inst.results[index]].ty);
-        let scalar = if ty == Type::Pred { Scalar::U32 } else { ty.scalar() };
+        let scalar = saved_as(ty);
         let register = if as_vectors { Ty::Vector(scalar.register()) } else { Ty::Scalar(scalar.register()) };
         let row = mailbox_row(1 + inst.args.len() + index);
         let bytes = self.lanes * scalar.size() as usize;

@@ -1,10 +1,10 @@
 //! The values that cross a barrier: stored as one region ends, and restored as the next begins.
 
-use minicuda_compiler::ir::{Inst, Op, Scalar, Type};
+use minicuda_compiler::ir::{Inst, Op};
 use smallvec::smallvec;
 
 use super::affine::Lanes;
-use super::formats::element_of;
+use super::formats::saved_as;
 use super::strip::{Mask, Results, Strip};
 use crate::jit::lanes::{LaneOp, Memory, Reg, Ty};
 use crate::jit::regions::{Home, SaveId};
@@ -52,7 +52,7 @@ impl Strip<'_, '_> {
 
     fn save_place(&mut self, save: SaveId, pack: usize) -> (Memory, [Reg; 2]) {
         let (workspace, ty) = (self.setting.workspace, self.setting.plan.saves[save].ty);
-        let scalar = if ty == Type::Pred { Scalar::U32 } else { element_of(ty).scalar() };
+        let scalar = saved_as(ty);
         let offset = workspace.per_lane + pack as i32 * workspace.pack_bytes + workspace.saves[save];
         (Memory { scalar, offset }, [self.build.workspace(), self.strip_memory()])
     }

@@ -11,7 +11,7 @@ use smallvec::smallvec;
 
 use super::affine::Lanes;
 use super::control::Walk;
-use super::formats::element_of;
+use super::formats::{element_of, saved_as};
 use super::merge::{Arrival, Waiting};
 use super::strip::{Mask, Strip};
 use crate::jit::lanes::{LaneOp, Reg, Ty};
@@ -145,6 +145,6 @@ impl<'a> Strip<'_, 'a> {
 
 impl Row {
     fn format(self) -> Scalar {
-        if self.ty == Type::Pred { Scalar::U32 } else { self.ty.scalar() }
+        saved_as(self.ty)
     }
 }

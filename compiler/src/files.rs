@@ -14,6 +14,8 @@ pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 pub fn read_file(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
     match path.as_ref().metadata()? {
         found if found.is_file() || found.is_dir() => read_bounded(File::open(path)?),
+        // Build scripts compile it to probe a compiler.
+        _ if path.as_ref() == Path::new("/dev/null") => Ok(Vec::new()),
         _ => Err(io::Error::new(ErrorKind::Unsupported, "it is not an ordinary file")),
     }
 }

@@ -1,22 +1,16 @@
 //! Host code through clang++, with its own wording for errors, and through libc++, as on macOS.
 
-use std::io::Write;
 use std::process::{Command, Stdio};
 
-use crate::Outcome;
 use crate::common::minicuda;
+use crate::{Outcome, skip_unless};
 
 /// Says so if the compiler, or its standard library, is missing.
 fn is_installed(compiler: &str) -> bool {
     let mut words = compiler.split(' ');
     let mut command = Command::new(words.next().unwrap());
     command.args(words).args(["-E", "-x", "c++", "-include", "cstddef", "-"]).stdin(Stdio::null());
-    let found = command.output().is_ok_and(|output| output.status.success());
-    if !found {
-        // `eprintln!` would be hidden, since the test passes.
-        writeln!(std::io::stderr(), "skipping a test that needs `{compiler}`").unwrap();
-    }
-    found
+    skip_unless(command.output().is_ok_and(|output| output.status.success()), compiler)
 }
 
 fn run(compiler: &str, case: &str) -> Outcome {

@@ -22,6 +22,7 @@ mod trace;
 mod transcripts;
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -40,6 +41,18 @@ int main() {
     printf("%d %d\n", *out, VALUE);
 }
 "#;
+
+/// Gives `found` back. If it is false, says so where `eprintln!` would be hidden, since the test passes.
+fn skip_unless(found: bool, program: &str) -> bool {
+    if !found {
+        std::io::stderr().write_all(format!("skipping a test that needs `{program}`\n").as_bytes()).unwrap();
+    }
+    found
+}
+
+fn is_installed(program: &str) -> bool {
+    skip_unless(Command::new(program).arg("--version").output().is_ok(), program)
+}
 
 /// A temporary folder to work in.
 struct Folder(TempDir);

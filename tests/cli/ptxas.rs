@@ -1,6 +1,5 @@
 //! NVIDIA's assembler must accept what `--emit ptx` prints. It is found through `PTXAS`, or on `PATH`.
 
-use std::io::Write;
 use std::process::Command;
 
 use walkdir::WalkDir;
@@ -11,9 +10,8 @@ use crate::{Folder, Outcome};
 #[test]
 fn ptxas_accepts_every_kernel() {
     let ptxas = std::env::var("PTXAS").unwrap_or("ptxas".into());
-    if std::env::var_os("PTXAS").is_none() && Command::new(&ptxas).arg("--version").output().is_err() {
-        // `eprintln!` would be hidden, since the test passes.
-        return writeln!(std::io::stderr(), "skipping the PTX of whole programs: there is no ptxas").unwrap();
+    if std::env::var_os("PTXAS").is_none() && !crate::is_installed(&ptxas) {
+        return;
     }
     let folders = ["kernels", "benches", "examples", "tests/cases/core", "tests/cases/cpp"];
     let files = folders.iter().flat_map(WalkDir::new).map(|entry| entry.unwrap().into_path());

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::{Folder, Outcome};
+use crate::{Folder, Outcome, is_installed};
 
 const KERNELS: &str = r#"#include "project.h"
 __device__ int twice(int x);
@@ -64,14 +64,6 @@ impl Folder {
         let script = format!(". cuda/env.sh && {script}");
         Outcome::of(Command::new("sh").args(["-c", &script]).current_dir(self.path("")))
     }
-}
-
-fn is_installed(program: &str) -> bool {
-    let found = Command::new(program).arg("--version").output().is_ok();
-    if !found {
-        eprintln!("skipping a test that needs `{program}`");
-    }
-    found
 }
 
 #[test]

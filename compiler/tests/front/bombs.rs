@@ -58,6 +58,7 @@ fn endless_files() {
         "cannot read `endless.h`: a program may have at most 16 MiB of source"
     );
     assert!(read_file("/dev/zero").is_err());
+    assert_eq!(read_file("/dev/null").unwrap(), b"");
 }
 
 #[test]

@@ -10,7 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 CPU_SECONDS = 60
-COMMANDS = {"interp": ["run", "--engine", "interp"], "jit": ["run"], "check": ["check"]}
+COMMANDS = {
+    "interp": ["run", "--engine", "interp"],
+    "jit": ["run"],
+    "check": ["check"],
+    "profile": ["profile"],
+}
 KERNEL = """// launch: k<<<1, 64>>>(iota({elements}), zeros({elements}))
 __global__ void k(const unsigned *in, unsigned *out) {{
 unsigned t = threadIdx.x, x = in[t];
@@ -54,9 +59,21 @@ def switch(cases: int) -> Iterator[str]:
     yield "}"
 
 
+def barriers(lines: int) -> Iterator[str]:
+    yield "__shared__ unsigned s[64];"
+    for i in range(lines // 4):
+        yield f"s[t] = x;\n__syncthreads();\nx += s[t ^ {i % 64}] >> 1;\n__syncthreads();"
+
+
+def shuffles(lines: int) -> Iterator[str]:
+    for i in range(lines):
+        yield f"x += __shfl_xor_sync(~0u, x, {i % 31 + 1}) >> 1;"
+
+
 Shape = Callable[[int], Iterator[str]]
 SHAPES: dict[str, Shape] = {
-    shape.__name__: shape for shape in (arithmetic, variables, ifs, memory, loops, switch)
+    shape.__name__: shape
+    for shape in (arithmetic, variables, ifs, memory, loops, switch, barriers, shuffles)
 }
 
 

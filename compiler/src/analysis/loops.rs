@@ -7,9 +7,13 @@
 use std::ops::Range;
 
 use super::{Cfg, Dominators};
+use crate::diagnostic::Diagnostic;
 use crate::entity;
 use crate::entity::Table;
-use crate::ir::BlockId;
+use crate::ir::{BlockId, Function, Module};
+
+/// Each loop lists the blocks of those inside it, so depth multiplies the cost of every analysis.
+const MAX_DEPTH: u32 = 1024;
 
 entity!(pub struct LoopId = "loop");
 
@@ -33,6 +37,11 @@ pub struct Loops {
 
 impl Loops {
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
+        Self::down_to(u32::MAX, cfg, dominators)
+    }
+
+    /// Leaves out the loops that lie deeper than `depth`.
+    fn down_to(depth: u32, cfg: &Cfg, dominators: &Dominators) -> Self {
         let innermost = Table::filled(cfg.block_count(), None);
         let mut this = Self { loops: Table::new(), innermost, extents: Table::new(), irreducible_edge: None };
         // Outer headers come first, so an inner loop takes its blocks over from its parent.
@@ -43,7 +52,7 @@ impl Loops {
             if let Some(&from) = others.first() {
                 this.irreducible_edge.get_or_insert((from, header));
             }
-            if !latches.is_empty() {
+            if !latches.is_empty() && this.depth(header) < depth {
                 this.add_loop(cfg, header, latches);
             }
         }
@@ -108,6 +117,23 @@ impl Loops {
     pub fn irreducible_edge(&self) -> Option<(BlockId, BlockId)> {
         self.irreducible_edge
     }
+}
+
+/// An error for each function whose jumps nest loops too deeply, which brackets alone cannot.
+pub fn check_loop_depth(module: &Module) -> Vec<Diagnostic> {
+    let check = |func: &Function| {
+        let cfg = Cfg::new(func);
+        let loops = Loops::down_to(MAX_DEPTH + 1, &cfg, &Dominators::new(&cfg));
+        let message = format!("`{}` has loops nested more than {MAX_DEPTH} deep", func.source_name());
+        let is_too_deep = loops.iter().any(|(_, each)| each.depth > MAX_DEPTH);
+        is_too_deep.then(|| Diagnostic::error("too-deep", module.user_span(func.loc), message))
+    };
+    module
+        .functions
+        .values()
+        .filter(|func| func.blocks.len() > MAX_DEPTH as usize)
+        .filter_map(check)
+        .collect()
 }
 
 /// Numbers the tree of loops in preorder, so that asking what is inside what needs no walk.

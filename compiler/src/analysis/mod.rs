@@ -15,7 +15,7 @@ pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use linear_order::{LinearOrder, Position, Step};
 pub use liveness::Liveness;
-pub use loops::{Loop, LoopId, Loops};
+pub use loops::{Loop, LoopId, Loops, check_loop_depth};
 pub use reconvergence::annotate_reconvergence;
 pub use uniformity::{Cause, Scope, Uniformity, Verdict};
 

@@ -49,6 +49,7 @@ pub fn lower(program: &Program, sources: Sources, is_separate: bool) -> Lowered 
     unit.add_roots();
     while unit.lower_next() {}
     unit.check_constant_memory();
+    unit.diagnostics.extend(crate::analysis::check_loop_depth(&unit.module));
     unit.make_names_unique();
     let interface = interface::describe(&unit);
     let object = Object { module: unit.module, ..unit.linkages };

@@ -12,6 +12,8 @@ use crate::source::Span;
 
 /// The unit is about what one node of the typed tree costs.
 const MAX_WORK: u64 = 2_000_000;
+/// Looking through this many functions of one name costs nothing, so that libraries can overload freely.
+const FREE_OVERLOADS: usize = 128;
 
 #[derive(Default)]
 pub struct Budget {
@@ -39,11 +41,16 @@ impl Sema<'_> {
         ran_out.get().is_none()
     }
 
+    /// Counts a look at each of `count` overloads, `per_unit` of which make a unit of work.
+    pub(super) fn spend_on_overloads(&self, count: usize, per_unit: usize, span: Span) -> bool {
+        self.spend((count.saturating_sub(FREE_OVERLOADS) / per_unit) as u64, span)
+    }
+
     /// Puts one error in place of all that followed from running out.
     pub(super) fn report_overspending(&mut self) {
         let Some(&earlier) = self.budget.ran_out.get() else { return };
         let message = "the device code grows too large to compile here";
-        let help = "look for templates, default arguments or constants that each repeat the one before";
+        let help = "look for templates, default arguments or constants that each repeat the one before, or a vast set of overloads";
         self.diagnostics.truncate(earlier);
         self.diagnostics
             .push(Diagnostic::error("too-large", self.budget.place.get(), message).with_help(help));

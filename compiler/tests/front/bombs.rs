@@ -116,3 +116,21 @@ fn many_and_long_misspellings() {
     check_refused("unknown-name", "", &ladder(20_000, "int vTHIS = wTHIS;"));
     check_refused("unknown-name", "", &format!("int {0}a; {0}b = 1;", "x".repeat(200_000)));
 }
+
+#[test]
+fn a_vast_set_of_overloads() {
+    let overloads = |count| ladder(count, "struct STHIS {}; __device__ int f(STHIS) { return THIS; }");
+    check_refused("too-large", &overloads(10_000), "");
+    check_refused("too-large", &overloads(2000), &ladder(2000, "n += f(STHIS{});"));
+}
+
+#[test]
+fn loops_nested_by_jumps() {
+    check_refused("too-deep", "", &format!("l0:;{}", ladder(2000, "lTHIS: if (n == THIS) goto lLAST;")));
+    let rungs = (2..2000).map(|at| format!("bb{at}:\nbra %p, bb{}, bb{}\n", at - 1, at + 1));
+    let text = format!(
+        ".version 1\n.kernel k(pred %p) {{\nbb0:\nbra bb1\nbb1:\nbra bb2\n{}bb2000:\nret\n}}",
+        rungs.collect::<String>()
+    );
+    assert_eq!(ir::parse("deep.simt", &text).diagnostics[0].code, "too-deep");
+}

@@ -17,6 +17,7 @@ use self::body::Body;
 use self::line::{Line, Result, Token, error, hex_byte};
 use self::origins::Origins;
 use super::*;
+use crate::analysis::check_loop_depth;
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
 use crate::files::MAX_SOURCE_BYTES;
@@ -51,6 +52,9 @@ pub fn parse(name: &str, text: &str) -> Parsed {
     let Parser { mut module, mut diagnostics, origins, .. } = parser;
     if diagnostics.is_empty() {
         diagnostics = verify(&module);
+    }
+    if diagnostics.is_empty() {
+        diagnostics = check_loop_depth(&module);
     }
     if diagnostics.is_empty() {
         diagnostics = origins.apply(&mut module);

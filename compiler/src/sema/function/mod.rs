@@ -86,6 +86,13 @@ impl<'a> Sema<'a> {
             visibility: self.function_visibility(specifiers, declarator.name, &info),
             ..function
         };
+        if !self.spend_on_overloads(
+            self.declared.get(&(home, name)).map_or(0, |all| all.len()),
+            16,
+            function.span,
+        ) {
+            return None;
+        }
         if let Some(earlier) = self.earlier_declaration(home, name, &function, &info) {
             return self.redeclare(earlier, function, info).then_some(earlier);
         }

@@ -65,6 +65,9 @@ impl<'c, 'a> Call<'c, 'a> {
 
 impl<'a> Sema<'a> {
     pub fn resolve(&mut self, overloads: &[Entity<'a>], call: Call<'_, 'a>) -> Result<FunctionId, Failure> {
+        if !self.spend_on_overloads(overloads.len(), 1, call.span) {
+            return Err(Failure::NoneFits(None));
+        }
         let mut viable: Vec<Candidate> = Vec::new();
         let mut ruled_out = None;
         for &entity in overloads {

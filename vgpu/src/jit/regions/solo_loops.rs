@@ -9,7 +9,8 @@
 //! stretch of memory that it looked up, and there is too little arithmetic for vectors to make up for the gathers.
 
 use minicuda_compiler::analysis::{LoopId, Position};
-use minicuda_compiler::ir::{Inst, Op, Operand, Space, Value};
+use minicuda_compiler::entity::Table;
+use minicuda_compiler::ir::{BlockId, Inst, Op, Operand, Space, Value};
 use rustc_hash::FxHashSet;
 
 use super::Region;
@@ -40,10 +41,12 @@ pub fn find(region: &Region) -> Vec<SoloLoop> {
     if divergent.peek().is_none() {
         return Vec::new();
     }
-    let looked_up = looked_up_values(region);
+    let (looked_up, definitions, homes) =
+        (looked_up_values(region), region.func.definitions(), region.func.defining_blocks());
     divergent
-        .filter(|&(id, _)| region.insts_in(id).all(may_run_solo) && is_worthwhile(region, id, &looked_up))
-        .map(|(id, exit)| SoloLoop { id, inputs: inputs(region, id), exit })
+        .filter(|&(id, _)| region.insts_in(id).all(may_run_solo))
+        .filter(|&(id, _)| is_worthwhile(region, id, &looked_up, &stepping_values(region, id, &definitions)))
+        .map(|(id, exit)| SoloLoop { id, inputs: inputs(region, id, &homes), exit })
         .collect()
 }
 
@@ -83,8 +86,12 @@ fn looked_up_values(region: &Region) -> FxHashSet<Operand> {
     found
 }
 
-fn is_worthwhile(region: &Region, id: LoopId, looked_up: &FxHashSet<Operand>) -> bool {
-    let stepping = stepping_values(region, id);
+fn is_worthwhile(
+    region: &Region,
+    id: LoopId,
+    looked_up: &FxHashSet<Operand>,
+    stepping: &FxHashSet<Operand>,
+) -> bool {
     let accesses = region.insts_in(id).filter(|inst| !inst.op.is_pure()).map(|inst| inst.args[0]);
     let gathered: Vec<Operand> = accesses.filter(|address| looked_up.contains(address)).collect();
     gathered.iter().any(|address| stepping.contains(address))
@@ -93,14 +100,18 @@ fn is_worthwhile(region: &Region, id: LoopId, looked_up: &FxHashSet<Operand>) ->
 
 /// The loop's counters that move by one element, and what is computed from them. A larger stride is how the lanes
 /// of a warp share one row, and then they read side by side.
-fn stepping_values(region: &Region, id: LoopId) -> FxHashSet<Operand> {
-    let (each, definitions) = (&region.flow.loops[id], region.func.definitions());
+fn stepping_values(
+    region: &Region,
+    id: LoopId,
+    definitions: &Table<Value, Option<&Inst>>,
+) -> FxHashSet<Operand> {
+    let each = &region.flow.loops[id];
     let is_small = |amount: Operand| {
         let most = if region.func.type_of(amount).scalar().size() == 8 { 8 } else { 1 };
         amount.as_const().is_some_and(|amount| amount.signed().unsigned_abs() <= most)
     };
     let counters = region.func.blocks[each.header].phis.iter().filter(|phi| {
-        strides(phi, each.latches[0], &definitions)
+        strides(phi, each.latches[0], definitions)
             .is_some_and(|steps| steps.iter().all(|&(_, by)| is_small(by)))
     });
     let mut stepping: FxHashSet<Operand> = counters.map(|phi| phi.result.into()).collect();
@@ -112,9 +123,8 @@ fn stepping_values(region: &Region, id: LoopId) -> FxHashSet<Operand> {
     stepping
 }
 
-fn inputs(region: &Region, id: LoopId) -> Vec<Value> {
+fn inputs(region: &Region, id: LoopId, homes: &Table<Value, BlockId>) -> Vec<Value> {
     let (func, loops) = (&region.func, &region.flow.loops);
-    let homes = func.defining_blocks();
     let at_ends = loops[id].blocks.iter().flat_map(|&block| func.operands_at_end(block));
     let used = region.insts_in(id).flat_map(Inst::operands).chain(at_ends).filter_map(Operand::as_value);
     let mut inputs: Vec<Value> = used.filter(|&value| !loops.contains(id, homes[value])).collect();

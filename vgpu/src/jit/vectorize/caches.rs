@@ -1,7 +1,7 @@
 //! What the CPU's caches make of an access whose pattern is known.
 
 use minicuda_compiler::ir::{Inst, Op, Operand, Space};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::address::{Pattern, Places};
 use super::strip::Strip;
@@ -40,12 +40,22 @@ impl Strip<'_, '_> {
     pub fn should_stream(&mut self, address: Operand, places: &Places, size: i64) -> bool {
         let Places::Patterned(patterns) = places else { return false };
         let root = self.root_of(address);
-        let reads_it = |inst: &Inst| matches!(inst.op, Op::Load(_)) && self.root_of(inst.args[0]) == root;
         size >= 4
             && self.fills_lines(patterns, size)
-            && !self.region.func.insts().any(reads_it)
-            && !self.setting.plan.regions.iter().any(|region| region.func.insts().any(signals))
+            && self.streamable.get_or_init(|| self.find_streamable()).contains(&root)
             && self.rely_on_alignment(root, &patterns[0], LARGER_THAN_CACHES, LINE)
+    }
+
+    /// The pointers that the region stores through and never loads through; none if the kernel signals.
+    fn find_streamable(&self) -> FxHashSet<Operand> {
+        if self.setting.plan.regions.iter().any(|region| region.func.insts().any(signals)) {
+            return FxHashSet::default();
+        }
+        let roots = |is_wanted: fn(&Op) -> bool| -> FxHashSet<Operand> {
+            let accesses = self.region.func.insts().filter(|inst| is_wanted(&inst.op));
+            accesses.map(|inst| self.root_of(inst.args[0])).collect()
+        };
+        &roots(|op| matches!(op, Op::Store(_))) - &roots(|op| matches!(op, Op::Load(_)))
     }
 
     fn fills_lines(&self, patterns: &[Pattern], size: i64) -> bool {

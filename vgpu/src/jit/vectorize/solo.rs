@@ -78,6 +78,7 @@ impl<'a> Strip<'_, 'a> {
             definitions,
             used: self.used.clone(),
             restored: Default::default(),
+            streamable: self.streamable.clone(),
             ..*self
         }
     }

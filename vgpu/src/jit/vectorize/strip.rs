@@ -1,5 +1,6 @@
 //! One region's code for one strip of threads: the state of the translation, and each kind of instruction.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use minicuda_compiler::analysis::Uniformity;
@@ -33,6 +34,8 @@ pub struct Strip<'k, 'a> {
     pub values: Table<Value, Option<Lanes>>,
     pub definitions: Table<Value, Option<&'a Inst>>,
     pub used: Rc<FxHashSet<Operand>>,
+    /// The pointers whose stores may bypass the caches, once a store has asked.
+    pub streamable: OnceCell<FxHashSet<Operand>>,
     /// The uniform saves, as they were when the region began.
     pub restored: FxHashMap<SaveId, Reg>,
 }
@@ -70,6 +73,7 @@ impl<'k, 'a> Strip<'k, 'a> {
             values: Table::filled(func.values.len(), None),
             definitions: func.definitions(),
             used: Rc::new(func.insts().flat_map(Inst::operands).chain(at_ends).collect()),
+            streamable: OnceCell::new(),
             restored,
         };
         for (&param, &reg) in &kernel.inputs.params {

@@ -59,6 +59,18 @@ pub fn compile_unit(path: &str, options: &Options, loader: &dyn Loader) -> Unit 
     compile_once(path, &with_whole_library(options), loader)
 }
 
+/// Does the file at `path` define `main`? That is known even if it has errors, and without compiling it.
+pub fn has_main(path: &str, options: &Options, loader: &dyn Loader) -> bool {
+    let input = preprocess::preprocess(path, &options.preprocess, loader);
+    if !input.tokens.windows(2).any(|pair| pair[0].is("main") && pair[1].is("(")) {
+        return false;
+    }
+    // If the file cannot even be cut into declarations, a `main(` anywhere is the best guess.
+    input.diagnostics.iter().any(Diagnostic::is_error)
+        || token::prepare(&input.tokens, &mut Vec::new())
+            .map_or(true, |tokens| sema::has_main(&Bump::new(), &tokens, &input.sources))
+}
+
 /// More of the library would not mend these errors, and they are slow to arrive at.
 fn is_past_limits(unit: &Unit) -> bool {
     let mut errors = unit.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
@@ -73,24 +85,18 @@ pub(crate) fn with_whole_library(options: &Options) -> Options {
 fn compile_once(path: &str, options: &Options, loader: &dyn Loader) -> Unit {
     let input = ptx::expand(preprocess_with_epilogue(path, &options.epilogue, &options.preprocess, loader));
     let files = input.files_read().map(str::to_owned).collect();
-    let has_main = input.tokens.windows(2).any(|pair| pair[0].is("main") && pair[1].is("("));
     let (lowered, mut diagnostics) = check(&input, options, |checked| {
         let is_correct = !checked.diagnostics.iter().any(Diagnostic::is_error);
-        (
-            checked.has_main,
-            is_correct.then(|| lower::lower(&checked.program, input.sources.clone(), options.separate)),
-        )
+        is_correct.then(|| lower::lower(&checked.program, input.sources.clone(), options.separate))
     });
-    // If the file cannot even be cut into declarations, a `main(` anywhere is the best guess.
-    let (has_main, lowered) = lowered.unwrap_or((has_main, None));
     let mut interface = Interface::default();
     let mut object = None;
-    if let Some(lowered) = lowered {
+    if let Some(lowered) = lowered.flatten() {
         diagnostics.extend(lowered.diagnostics);
         interface = lowered.interface;
         object = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(lowered.object);
     }
-    let interface = Interface { has_main, files, ..interface };
+    let interface = Interface { files, ..interface };
     Unit { sources: input.sources, diagnostics: tidy(diagnostics), object, interface }
 }
 

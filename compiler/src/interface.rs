@@ -8,8 +8,6 @@ use crate::source::Span;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Interface {
-    /// Is `main` defined? Known even when the device code has errors.
-    pub has_main: bool,
     /// The user's files that were read, the main file first.
     pub files: Vec<String>,
     /// In source order.

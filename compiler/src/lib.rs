@@ -25,5 +25,5 @@ pub mod source;
 mod syntax;
 pub mod views;
 
-pub use compile::{Compilation, Options, compile, compile_unit, compile_without_passes};
+pub use compile::{Compilation, Options, compile, compile_unit, compile_without_passes, has_main};
 pub use dump::{Dump, dump_ast, dump_tokens, unknown_kernel};

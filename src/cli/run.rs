@@ -158,9 +158,7 @@ impl Run {
                 let options = self.input.compiler(profile).options;
                 let read = |path: &str| read_file(path);
                 Ok(read_source(file).is_ok()
-                    && with_big_stack(|| {
-                        minicuda_compiler::compile_unit(file, &options, &read).interface.has_main
-                    }))
+                    && with_big_stack(|| minicuda_compiler::has_main(file, &options, &read)))
             }
             files => super::check_readable(files.iter(), format).map(|()| true),
         }

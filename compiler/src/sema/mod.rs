@@ -56,7 +56,6 @@ const MAX_DEPTH: usize = 512;
 
 pub struct Checked<'a> {
     pub program: Program<'a>,
-    pub has_main: bool,
     /// The user's declarations that were parsed, by position.
     pub parsed: Vec<Parsed<'a>>,
     pub diagnostics: Vec<Diagnostic>,
@@ -81,8 +80,14 @@ pub fn check<'a>(
     }
     sema.evaluate_hints();
     sema.report_overspending();
-    let has_main = sema.has_main();
-    Checked { program: sema.program, has_main, parsed: sema.parsed, diagnostics: sema.diagnostics }
+    Checked { program: sema.program, parsed: sema.parsed, diagnostics: sema.diagnostics }
+}
+
+/// Is `main` defined? This checks nothing.
+pub fn has_main<'a>(arena: &'a Bump, tokens: Tokens<'a>, sources: &'a Sources) -> bool {
+    let mut sema = Sema::new(arena, sources);
+    sema.index_namespace(tokens, Scopes::GLOBAL);
+    sema.has_main()
 }
 
 struct Sema<'a> {

@@ -119,7 +119,7 @@ fn interface() {
         int main() {}";
     let compilation = compile_unoptimized(source);
     let (module, interface) = (compilation.module.unwrap(), compilation.interface);
-    let mut lines = vec![format!("main: {}, files: {:?}", interface.has_main, interface.files)];
+    let mut lines = vec![format!("files: {:?}", interface.files)];
     for kernel in &interface.kernels {
         let func = &module.functions[kernel.func];
         lines.push(format!("{} is {}", kernel.name, func.name));
@@ -134,7 +134,7 @@ fn interface() {
         interface.structs.iter().map(|it| format!("{}: {} {} {:?}", it.name, it.size, it.align, it.fields)),
     );
     expect![[r#"
-        main: true, files: ["test.cu"]
+        files: ["test.cu"]
         geo::store is geo::store(float4 *)
           p: float4 *, Buffer { element: F32, count: 4 }
         geo::store is geo::store(const Item *const *, Item, int (*)[3])
@@ -145,4 +145,20 @@ fn interface() {
         geo::cursor = [4, 0, 0, 0, 0, 0, 0, 0] [Relocation { offset: 0, target: global0 }]
         Item: 16 8 [("tag", 0), ("weight", 8)]"#]]
     .assert_eq(&lines.join("\n"));
+}
+
+#[test]
+fn main_is_found_whatever_else_is_wrong() {
+    for (source, expected) in [
+        ("__global__ void k() { wrong; } int main() {}", true),
+        ("#include <missing.h>\nint main() {}", true),
+        ("int main();", false),
+        ("namespace inner { int main() {} }", false),
+        ("#if 0\nint main() {}\n#endif", false),
+    ] {
+        let loader = |path: &str| {
+            if path == "a.cu" { Ok(source.into()) } else { Err(std::io::ErrorKind::NotFound.into()) }
+        };
+        assert_eq!(minicuda_compiler::has_main("a.cu", &Default::default(), &loader), expected, "{source}");
+    }
 }

@@ -88,7 +88,7 @@ impl<'a> Sema<'a> {
         };
         if !self.spend_on_overloads(
             self.declared.get(&(home, name)).map_or(0, |all| all.len()),
-            16,
+            8,
             function.span,
         ) {
             return None;
@@ -375,9 +375,8 @@ impl<'a> Sema<'a> {
             // Two templates may give instances that look alike, and the user's function hides one of ours.
             let are_rivals = info.instance.is_some()
                 && (info.source.is_some() == self.functions[id].source.is_some() || old.result != new.result);
-            let is_same = (old.name, old.template_args, old.object)
-                == (new.name, new.template_args, new.object)
-                && same_params(old, new)
+            let is_same = same_params(old, new)
+                && (old.name, old.template_args, old.object) == (new.name, new.template_args, new.object)
                 && self.functions[id].for_rvalues == info.for_rvalues
                 && old.is_variadic == new.is_variadic
                 && self.is_builtin(old.span) == self.is_builtin(new.span);

@@ -6,10 +6,11 @@ use crate::diagnostic::Diagnostic;
 use crate::interface::Interface;
 use crate::ir::Module;
 use crate::link::{Linked, Unit, join};
+use crate::lower::lower;
 use crate::preprocess::{self, Loader, Preprocessed, preprocess_with_epilogue};
 use crate::source::Sources;
 use crate::syntax::{demangled, token};
-use crate::{lower, passes, ptx, sema};
+use crate::{passes, ptx, sema};
 
 /// Later errors are mostly echoes of the first ones.
 const MAX_DIAGNOSTICS: usize = 30;
@@ -87,7 +88,7 @@ fn compile_once(path: &str, options: &Options, loader: &dyn Loader) -> Unit {
     let files = input.files_read().map(str::to_owned).collect();
     let (lowered, mut diagnostics) = check(&input, options, |checked| {
         let is_correct = !checked.diagnostics.iter().any(Diagnostic::is_error);
-        is_correct.then(|| lower::lower(&checked.program, input.sources.clone(), options.separate))
+        is_correct.then(|| lower(&checked.program, input.sources.clone(), options.separate))
     });
     let mut interface = Interface::default();
     let mut object = None;
@@ -112,7 +113,10 @@ pub(crate) fn check<R>(
     }
     let tokens = match token::prepare(&input.tokens, &mut diagnostics) {
         Ok(tokens) => tokens,
-        Err(error) => return (None, [diagnostics, vec![*error]].concat()),
+        Err(error) => {
+            diagnostics.push(*error);
+            return (None, diagnostics);
+        }
     };
     let arena = Bump::new();
     let instances: Vec<_> = options.instances.iter().map(|text| demangled::lex(text)).collect();
@@ -132,9 +136,9 @@ fn is_echo(earlier: &Diagnostic, later: &Diagnostic) -> bool {
 pub(crate) fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.line));
     diagnostics.dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
-    let mut kept = [0, 0];
+    let (mut errors, mut others) = (0, 0);
     diagnostics.retain(|diagnostic| {
-        let count = &mut kept[usize::from(diagnostic.is_error())];
+        let count = if diagnostic.is_error() { &mut errors } else { &mut others };
         *count += 1;
         *count <= MAX_DIAGNOSTICS
     });

@@ -80,6 +80,7 @@ fn definitions(input: &Preprocessed, name: &str, diagnostics: &mut Vec<Diagnosti
     found
 }
 
+/// The error for asking for a kernel that is not among those `known`.
 pub fn unknown_kernel<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> Diagnostic {
     let names: Vec<_> = known.map(|name| format!("`{name}`")).collect();
     let help = (!names.is_empty()).then(|| format!("the file has {}", names.join(", ")));

@@ -134,3 +134,24 @@ impl<K: Entity, V> Extend<V> for Table<K, V> {
         self.items.extend(items);
     }
 }
+
+/// What `roots` reach in a graph of `count` nodes, each after its `successors` as far as cycles allow. The last
+/// root is visited first.
+pub(crate) fn postorder<K: Entity, I: Iterator<Item = K>>(
+    count: usize,
+    roots: impl IntoIterator<Item = K>,
+    successors: impl Fn(K) -> I,
+) -> Vec<K> {
+    let mut order = Vec::new();
+    let mut seen = Table::filled(count, false);
+    let mut work: Vec<_> = roots.into_iter().map(|id| (id, false)).collect();
+    while let Some((id, is_finished)) = work.pop() {
+        if is_finished {
+            order.push(id);
+        } else if !std::mem::replace(&mut seen[id], true) {
+            work.push((id, true));
+            work.extend(successors(id).map(|next| (next, false)));
+        }
+    }
+    order
+}

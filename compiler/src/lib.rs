@@ -1,7 +1,10 @@
 //! The compiler: CUDA source text in, verified SIMT IR out.
 //!
-//! It does no I/O of its own and knows nothing of execution. A wrong program gives [`diagnostic::Diagnostic`]s; a
-//! panic is our own bug.
+//! A file goes through [`lex`], [`preprocess`], `ptx` (which reads inline assembly), `syntax`, `sema`, `lower`,
+//! [`link`] and [`passes`]. The result is an [`ir::Module`], which [`nvptx`] can write out as PTX.
+//!
+//! It reads files only through its caller's loader, and knows nothing of execution. A wrong program gives
+//! [`diagnostic::Diagnostic`]s; a panic is our own bug.
 
 #![forbid(unsafe_code)]
 

@@ -28,6 +28,10 @@ impl Default for Span {
 impl Span {
     pub const NOWHERE: Span = Span { file: FileId(0), line: 0, column: 0, len: 0 };
 
+    pub(crate) fn is_nowhere(self) -> bool {
+        self.line == 0
+    }
+
     /// From the start of `self` to the end of `last`, or just `self` if they are not on one line.
     pub fn to(self, last: Span) -> Span {
         let follows = (self.file, self.line) == (last.file, last.line) && self.column <= last.column;
@@ -48,6 +52,12 @@ pub struct SourceFile {
 impl SourceFile {
     pub fn line(&self, line: u32) -> Option<&str> {
         self.text.as_deref()?.lines().nth(line.checked_sub(1)? as usize)
+    }
+
+    /// The lines to quote above the instructions of a listing. Hand-written IR has none: it is its own source.
+    pub(crate) fn quotable_lines(&self) -> Vec<&str> {
+        let text = self.text.as_deref().filter(|_| !self.name.ends_with(".simt"));
+        text.unwrap_or_default().lines().collect()
     }
 }
 

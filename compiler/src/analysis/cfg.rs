@@ -24,7 +24,7 @@ impl Cfg {
     }
 
     /// Any graph will do: post-dominators are the dominators of the reversed one.
-    pub fn from_edges(entry: BlockId, successors: Edges) -> Self {
+    pub(super) fn from_edges(entry: BlockId, successors: Edges) -> Self {
         let mut reverse_postorder = postorder(entry, &successors);
         reverse_postorder.reverse();
         let mut predecessors = Edges::filled(successors.len(), SmallVec::new());
@@ -62,6 +62,11 @@ impl Cfg {
     /// The block's place in reverse postorder. Unreachable blocks rank last.
     pub fn rank(&self, block: BlockId) -> u32 {
         self.rank[block].unwrap_or(u32::MAX)
+    }
+
+    /// Does an edge come back to this block from later on?
+    pub(crate) fn is_loop_header(&self, block: BlockId) -> bool {
+        self.predecessors(block).last().is_some_and(|&last| self.rank(last) >= self.rank(block))
     }
 }
 

@@ -4,6 +4,8 @@
 //! immediate dominator, and those links form a tree. We find it as Cooper, Harvey and Kennedy do: a block's
 //! immediate dominator is the common ancestor of its predecessors, recomputed until nothing changes.
 
+use std::ops::Range;
+
 use super::Cfg;
 use crate::entity::Table;
 use crate::ir::BlockId;
@@ -13,7 +15,7 @@ pub struct Dominators {
     children: Table<BlockId, Vec<BlockId>>,
     preorder: Vec<BlockId>,
     /// The part of `preorder` that each block dominates; empty if it is unreachable.
-    subtree: Table<BlockId, std::ops::Range<usize>>,
+    subtree: Table<BlockId, Range<usize>>,
 }
 
 impl Dominators {

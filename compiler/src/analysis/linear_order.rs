@@ -83,7 +83,7 @@ fn followers(flow: &Flow) -> (Table<BlockId, Vec<BlockId>>, Table<LoopId, Vec<Bl
     let mut after_loop = Table::filled(flow.loops.count(), Vec::new());
     for &block in flow.cfg.reverse_postorder() {
         let Some(parent) = flow.dominators.immediate(block) else { continue };
-        match flow.loops.around(parent).take_while(|&id| !flow.loops.contains(id, block)).last() {
+        match flow.loops.left_between(parent, block).last() {
             Some(left) => after_loop[left].push(block),
             None => after_block[parent].push(block),
         }

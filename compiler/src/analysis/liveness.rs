@@ -48,7 +48,9 @@ fn blocks_that_read(func: &Function, cfg: &Cfg) -> Table<Value, Vec<BlockId>> {
         let here = block.insts.iter().flat_map(|inst| inst.operands()).chain(block.terminator.operand());
         let by_phis = block.phis.iter().flat_map(|phi| phi.incoming.iter().copied());
         for (reader, operand) in here.map(|operand| (id, operand)).chain(by_phis) {
-            if let (Operand::Value(value), true) = (operand, cfg.is_reachable(reader)) {
+            if let Operand::Value(value) = operand
+                && cfg.is_reachable(reader)
+            {
                 readers[value].push(reader);
             }
         }

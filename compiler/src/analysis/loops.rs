@@ -4,7 +4,7 @@
 //! *latch*, and the loop is every block that reaches a latch without passing the header. A `goto` into the
 //! middle of a loop makes a cycle with two entries. That is no natural loop, and the graph is *irreducible*.
 
-use std::ops::Range;
+use std::ops::{Index, Range};
 
 use super::{Cfg, Dominators};
 use crate::diagnostic::Diagnostic;
@@ -93,6 +93,11 @@ impl Loops {
         std::iter::successors(self.innermost.get(block).copied().flatten(), |&id| self.loops[id].parent)
     }
 
+    /// The loops that contain `from` but not `to`, innermost first.
+    pub(crate) fn left_between(&self, from: BlockId, to: BlockId) -> impl Iterator<Item = LoopId> {
+        self.around(from).take_while(move |&id| !self.contains(id, to))
+    }
+
     pub fn headed_by(&self, block: BlockId) -> Option<LoopId> {
         self.innermost[block].filter(|&id| self.loops[id].header == block)
     }
@@ -119,6 +124,14 @@ impl Loops {
     }
 }
 
+impl Index<LoopId> for Loops {
+    type Output = Loop;
+
+    fn index(&self, id: LoopId) -> &Loop {
+        &self.loops[id]
+    }
+}
+
 /// An error for each function whose jumps nest loops too deeply, which brackets alone cannot.
 pub fn check_loop_depth(module: &Module) -> Vec<Diagnostic> {
     let check = |func: &Function| {
@@ -128,12 +141,8 @@ pub fn check_loop_depth(module: &Module) -> Vec<Diagnostic> {
         let is_too_deep = loops.iter().any(|(_, each)| each.depth > MAX_DEPTH);
         is_too_deep.then(|| Diagnostic::error("too-deep", module.user_span(func.loc), message))
     };
-    module
-        .functions
-        .values()
-        .filter(|func| func.blocks.len() > MAX_DEPTH as usize)
-        .filter_map(check)
-        .collect()
+    let large = module.functions.values().filter(|func| func.blocks.len() > MAX_DEPTH as usize);
+    large.filter_map(check).collect()
 }
 
 /// Numbers the tree of loops in preorder, so that asking what is inside what needs no walk.
@@ -151,12 +160,4 @@ fn extents(loops: &Table<LoopId, Loop>) -> Table<LoopId, Range<u32>> {
         extents.push(start..start + 1);
     }
     extents
-}
-
-impl std::ops::Index<LoopId> for Loops {
-    type Output = Loop;
-
-    fn index(&self, id: LoopId) -> &Loop {
-        &self.loops[id]
-    }
 }

@@ -1,4 +1,4 @@
-//! Facts about a function, computed without changing it.
+//! Facts about a function. Only [`annotate_reconvergence`] writes its facts into the function.
 //!
 //! Each analysis is a snapshot: after a change to the control-flow graph, compute it again. Blocks that the
 //! entry cannot reach are left out of all of them.
@@ -15,7 +15,8 @@ pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use linear_order::{LinearOrder, Position, Step};
 pub use liveness::Liveness;
-pub use loops::{Loop, LoopId, Loops, check_loop_depth};
+pub(crate) use loops::check_loop_depth;
+pub use loops::{Loop, LoopId, Loops};
 pub use reconvergence::annotate_reconvergence;
 pub use uniformity::{Cause, Scope, Uniformity, Verdict};
 

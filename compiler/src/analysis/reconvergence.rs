@@ -5,6 +5,8 @@
 //! the warp would stay split all the way there. Lanes that leave need not be waited for, so we first drop the
 //! edges into side endings, keeping at each branch the way to the ending with the most work before it.
 
+use std::cmp::Reverse;
+
 use smallvec::SmallVec;
 
 use super::{Cfg, Dominators, Flow, LinearOrder, Scope, Uniformity};
@@ -85,6 +87,6 @@ fn endings_by_importance(func: &Function, cfg: &Cfg) -> Vec<BlockId> {
     }
     let is_last = |id: BlockId| cfg.successors(id).iter().all(|&next| only_returns[next]);
     let mut endings: Vec<BlockId> = order.iter().copied().filter(|&id| !only_returns[id]).collect();
-    endings.sort_by_key(|&id| std::cmp::Reverse((is_last(id), work[id])));
+    endings.sort_by_key(|&id| Reverse((is_last(id), work[id])));
     endings
 }

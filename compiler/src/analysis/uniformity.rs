@@ -92,9 +92,9 @@ impl Uniformity {
             meeting: Table::filled(order.steps.len(), false),
             early_exits: Table::filled(flow.loops.count(), BTreeSet::new()),
         };
-        func.params
-            .iter()
-            .for_each(|param| facts.varying[param.value] = (!func.is_kernel).then_some(Cause::Parameter));
+        if !func.is_kernel {
+            func.params.iter().for_each(|param| facts.varying[param.value] = Some(Cause::Parameter));
+        }
         let defined_in = func.defining_blocks();
         let mut solver = Solver { func, flow, order, defined_in, facts, changed: true };
         while std::mem::take(&mut solver.changed) {
@@ -205,8 +205,7 @@ impl Solver<'_> {
         if self.facts.varying[value].is_some() {
             return Some(Cause::Operand(value));
         }
-        let loops = &self.flow.loops;
-        let mut left = loops.around(self.defined_in[value]).take_while(|&id| !loops.contains(id, user));
+        let mut left = self.flow.loops.left_between(self.defined_in[value], user);
         // Lanes that leave for a place beyond the user, as by `return`, never bring their value to it.
         let reaches_user = |exit: &Position| *exit <= self.order.position(user);
         left.any(|id| self.facts.early_exits[id].first().is_some_and(reaches_user))

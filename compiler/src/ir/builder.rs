@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Access, BinaryOp, BlockId, Function, Inst, Loc, Op, Operand, Scalar, Terminator, Value};
+use super::{
+    Access, BinaryOp, BlockId, FuncId, Function, Inst, Loc, Op, Operand, Scalar, Terminator, Type, Value,
+};
 
 /// A position at the end of a block, and the source location that new instructions get.
 pub struct Builder<'f> {
@@ -22,6 +24,18 @@ impl<'f> Builder<'f> {
         let results: SmallVec<_> = signature.results.iter().map(|&ty| self.func.add_value(ty)).collect();
         self.func.blocks[self.block].insts.push(Inst::new(op, args, &results, self.loc));
         results
+    }
+
+    /// Appends a call of a function whose result has this type.
+    pub(crate) fn call(&mut self, callee: FuncId, args: &[Operand], result: Option<Type>) -> Option<Operand> {
+        let result = result.map(|ty| self.func.add_value(ty));
+        self.func.blocks[self.block].insts.push(Inst::new(
+            Op::Call(callee),
+            args,
+            result.as_slice(),
+            self.loc,
+        ));
+        result.map(Operand::from)
     }
 
     /// Appends an instruction that has one result.

@@ -1,4 +1,4 @@
-//! Surgery on a function's graph that keeps its phis in step.
+//! Changes to a function that keep it well formed: replacing values, and surgery on its graph and phis.
 
 use rustc_hash::FxHashMap;
 
@@ -9,10 +9,13 @@ use crate::entity::{Entity, Table};
 impl Function {
     /// Replaces every use of each key by its operand, following chains such as `a -> b -> 7`.
     pub fn substitute(&mut self, replacements: &FxHashMap<Value, Operand>) {
-        for operand in self.operands_mut() {
-            while let Some(&replacement) = operand.as_value().and_then(|value| replacements.get(&value)) {
-                *operand = replacement;
-            }
+        self.operands_mut().for_each(|operand| *operand = operand.resolve(replacements));
+    }
+
+    /// Hands the name of `old`'s variable on to the value that replaces it, unless that has a name already.
+    pub(crate) fn hand_name_on(&mut self, old: Value, new: Operand) {
+        if let Some(new) = new.as_value().filter(|&new| self.values[new].name.is_none()) {
+            self.values[new].name = self.values[old].name.clone();
         }
     }
 
@@ -69,8 +72,7 @@ impl Function {
         self.blocks[funnel].terminator = Terminator::Jump(target);
         for &source in sources {
             self.blocks[funnel].terminator_loc = self.blocks[source].terminator_loc;
-            let edges = self.blocks[source].terminator.successors_mut().iter_mut();
-            edges.filter(|to| **to == target).for_each(|to| *to = funnel);
+            self.blocks[source].terminator.retarget(target, funnel);
         }
         let mut phis = std::mem::take(&mut self.blocks[target].phis);
         for phi in &mut phis {
@@ -96,5 +98,15 @@ impl Function {
             [only] if cfg.successors(only).len() == 1 => only,
             ref entries => self.funnel_edges(entries, of.header),
         }
+    }
+}
+
+impl Operand {
+    /// What [`Function::substitute`] would make of it.
+    pub(crate) fn resolve(mut self, replacements: &FxHashMap<Value, Operand>) -> Operand {
+        while let Some(&replacement) = self.as_value().and_then(|value| replacements.get(&value)) {
+            self = replacement;
+        }
+        self
     }
 }

@@ -178,8 +178,7 @@ impl Function {
 
     /// Adds an empty block that returns.
     pub fn add_block(&mut self) -> BlockId {
-        let terminator = Terminator::Return(None);
-        self.blocks.push(Block { phis: Vec::new(), insts: Vec::new(), terminator, terminator_loc: self.loc })
+        self.blocks.push(Block::empty(self.loc))
     }
 
     pub fn add_value(&mut self, ty: Type) -> Value {
@@ -196,6 +195,10 @@ impl Function {
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    pub(crate) fn insts_mut(&mut self) -> impl Iterator<Item = &mut Inst> {
+        self.blocks.values_mut().flat_map(|block| &mut block.insts)
     }
 
     /// The instruction that defines each value; `None` for parameters, phis and unused numbers.
@@ -270,6 +273,16 @@ impl ParamKind {
 }
 
 impl Block {
+    /// A block that only returns.
+    pub(crate) fn empty(loc: Loc) -> Self {
+        Self {
+            phis: Vec::new(),
+            insts: Vec::new(),
+            terminator: Terminator::Return(None),
+            terminator_loc: loc,
+        }
+    }
+
     /// The locations of its phis, its instructions and its terminator.
     pub fn locs_mut(&mut self) -> impl Iterator<Item = &mut Loc> {
         let of_phis = self.phis.iter_mut().map(|phi| &mut phi.loc);
@@ -338,6 +351,11 @@ impl Terminator {
         }
     }
 
+    /// Goes to `new` wherever it went to `old`. The phis there are the caller's to mend.
+    pub(crate) fn retarget(&mut self, old: BlockId, new: BlockId) {
+        self.successors_mut().iter_mut().filter(|to| **to == old).for_each(|to| *to = new);
+    }
+
     pub fn operand(&self) -> Option<Operand> {
         match *self {
             Terminator::Jump(_) => None,
@@ -374,6 +392,10 @@ impl Operand {
 
     pub fn as_value(self) -> Option<Value> {
         if let Operand::Value(value) = self { Some(value) } else { None }
+    }
+
+    pub(crate) fn as_global(self) -> Option<GlobalId> {
+        if let Operand::Global(id) = self { Some(id) } else { None }
     }
 
     pub fn as_const(self) -> Option<Const> {

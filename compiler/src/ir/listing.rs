@@ -17,6 +17,7 @@ use super::json::{Arg, one_per_line};
 
 /// The column at which locations start, out of the way of the instructions.
 const LOCATION_COLUMN: usize = 72;
+/// The same for the notes that a view shows in their place.
 const NOTE_COLUMN: usize = 44;
 
 #[derive(Serialize, Deserialize)]
@@ -118,10 +119,7 @@ impl Listing {
     pub fn bare(mut self) -> Self {
         self.files.clear();
         self.globals.iter_mut().for_each(|global| global.loc = None);
-        for routine in &mut self.functions {
-            routine.drop_locations();
-            routine.lines_mut().for_each(|line| line.source = None);
-        }
+        self.functions.iter_mut().for_each(Routine::make_bare);
         self
     }
 }
@@ -135,6 +133,12 @@ impl Routine {
         self.loc = None;
         self.slots.iter_mut().for_each(|slot| slot.loc = None);
         self.lines_mut().for_each(|line| line.loc = None);
+    }
+
+    /// Drops the quoted source lines as well.
+    pub(crate) fn make_bare(&mut self) {
+        self.drop_locations();
+        self.lines_mut().for_each(|line| line.source = None);
     }
 
     pub fn header(&self) -> String {

@@ -2,7 +2,7 @@
 
 use smol_str::SmolStr;
 
-use super::{Function, Op, Signature, Space};
+use super::{Function, Op, Operand, Signature, Space};
 use crate::analysis::Loop;
 use crate::entity;
 use crate::entity::Table;
@@ -95,6 +95,27 @@ impl Module {
         Signature { args, results: callee.result.into_iter().collect() }
     }
 
+    /// Changes the callee of every call, but not the table of functions.
+    pub(crate) fn renumber_calls(&mut self, new: impl Fn(FuncId) -> FuncId) {
+        for inst in self.functions.values_mut().flat_map(Function::insts_mut) {
+            if let Op::Call(callee) = &mut inst.op {
+                *callee = new(*callee);
+            }
+        }
+    }
+
+    /// Changes every operand and relocation that names a global, but not the table of globals.
+    pub(crate) fn renumber_globals(&mut self, new: impl Fn(GlobalId) -> GlobalId) {
+        for operand in self.functions.values_mut().flat_map(Function::operands_mut) {
+            if let Operand::Global(id) = operand {
+                *id = new(*id);
+            }
+        }
+        for relocation in self.globals.values_mut().flat_map(|global| &mut global.relocations) {
+            relocation.target = new(relocation.target);
+        }
+    }
+
     pub fn add_location(&mut self, span: Span) -> Loc {
         self.locations.push(Location::new(span, None))
     }
@@ -114,7 +135,7 @@ impl Module {
     /// Is the place itself in one of our headers, wherever it was inlined?
     pub fn is_builtin(&self, loc: Loc) -> bool {
         let span = self.locations[loc].span;
-        span.line > 0 && self.sources.get(span.file).is_some_and(|file| file.builtin)
+        !span.is_nowhere() && self.sources.get(span.file).is_some_and(|file| file.builtin)
     }
 
     /// For code inlined from our headers, the call by which the user's code entered them, and the name it called.

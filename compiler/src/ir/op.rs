@@ -404,6 +404,11 @@ impl Access {
         self.scalar.size() * u32::from(self.count)
     }
 
+    /// Where each element lies, if the first is at `start`.
+    pub(crate) fn element_offsets(self, start: u32) -> impl Iterator<Item = u32> {
+        (0..u32::from(self.count)).map(move |index| start.saturating_add(index * self.scalar.size()))
+    }
+
     fn registers(self) -> SmallVec<[Type; 4]> {
         smallvec![self.scalar.register(); usize::from(self.count)]
     }

@@ -36,16 +36,14 @@ impl<'m> Places<'m> {
     /// The user's line, unless it was the last to be quoted.
     pub fn quote(&mut self, loc: Loc) -> Option<String> {
         let span = self.module.user_span(loc);
-        if span.line == 0 || self.last_quoted.replace((span.file, span.line)) == Some((span.file, span.line))
-        {
+        let place = (span.file, span.line);
+        if span.is_nowhere() || self.last_quoted.replace(place) == Some(place) {
             return None;
         }
         let file = &self.module.sources[span.file];
-        // Hand-written IR is its own source, and quoting it would show every instruction twice.
-        let text = file.text.as_deref().filter(|_| !file.name.ends_with(".simt")).unwrap_or_default();
-        let lines = self.lines.entry(span.file).or_insert_with(|| text.lines().map(str::trim_end).collect());
-        let line = *lines.get(span.line as usize - 1).filter(|line| !line.is_empty())?;
-        Some(format!("{} | {line}", self.place(span)))
+        let lines = self.lines.entry(span.file).or_insert_with(|| file.quotable_lines());
+        let line = lines.get(span.line as usize - 1).copied()?.trim_end();
+        (!line.is_empty()).then(|| format!("{} | {line}", self.place(span)))
     }
 
     fn chain(&mut self, loc: Loc) -> String {
@@ -64,7 +62,7 @@ impl<'m> Places<'m> {
     }
 
     fn span(&mut self, span: Span) -> String {
-        if span.line == 0 {
+        if span.is_nowhere() {
             "0".to_owned()
         } else {
             format!("{}:{}+{}", self.place(span), span.column, span.len)

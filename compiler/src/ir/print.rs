@@ -67,7 +67,7 @@ fn list_global(global: &Global, places: &mut Places) -> Variable {
         GlobalKind::Managed => Some("managed".into()),
         GlobalKind::Dynamic => Some("dynamic".into()),
     };
-    let globals = &places.module.globals;
+    let spell = |it: &Relocation| (it.offset, global_name(&places.module.globals[it.target]));
     Variable {
         name: global_name(global),
         space: global.space.to_string(),
@@ -75,11 +75,7 @@ fn list_global(global: &Global, places: &mut Places) -> Variable {
         size: global.size,
         align: global.align,
         init: global.init.clone(),
-        relocations: global
-            .relocations
-            .iter()
-            .map(|it| (it.offset, global_name(&globals[it.target])))
-            .collect(),
+        relocations: global.relocations.iter().map(spell).collect(),
         loc: Some(places.field(global.loc)),
     }
 }

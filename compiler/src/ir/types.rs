@@ -63,6 +63,11 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// The unsigned format of 1, 2, 4 or 8 bytes.
+    pub(crate) fn unsigned(size: u32) -> Self {
+        [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64][size.ilog2() as usize]
+    }
+
     #[inline]
     pub fn register(self) -> Type {
         use Scalar::*;

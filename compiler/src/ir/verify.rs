@@ -13,6 +13,8 @@
 //! - Each value is defined once, and the definition dominates every use. A phi uses its operand at the end of
 //!   the block that it comes from.
 
+use std::fmt::Display;
+
 use rustc_hash::FxHashSet;
 
 use super::*;
@@ -78,7 +80,7 @@ impl Problems {
 fn check_locations(module: &Module, problems: &mut Problems) {
     let mut ends = Table::filled(module.locations.len(), false);
     for (loc, location) in module.locations.iter() {
-        let has_file = location.span.line == 0 || module.sources.get(location.span.file).is_some();
+        let has_file = location.span.is_nowhere() || module.sources.get(location.span.file).is_some();
         problems.require(has_file, loc, || "a location names a file that does not exist");
         // Following more links than there are locations means going round in a circle.
         let chain = std::iter::successors(Some(loc), |&loc| module.locations.get(loc)?.inlined_at);
@@ -184,17 +186,15 @@ impl Checker<'_> {
 
     fn types(&mut self) {
         let func = self.func;
-        self.problems.require(
-            !func.is_kernel || func.result.is_none(),
-            func.loc,
-            || "a kernel cannot return a value",
-        );
+        let message = || "a kernel cannot return a value";
+        self.problems.require(!func.is_kernel || func.result.is_none(), func.loc, message);
         for param in &func.params {
             self.expect(param.value.into(), param.kind.register(), func.loc, "a parameter");
             let (holds, rule) = match param.kind {
                 ParamKind::Aggregate { .. } => (func.is_kernel, "only a kernel can take a struct by value"),
-                ParamKind::Buffer { count, .. } => {
-                    ((1..=1 << 24).contains(&count), "a buffer's count is out of range")
+                ParamKind::Buffer { element, count } => {
+                    let size = count.checked_mul(element.size());
+                    (size.is_some_and(|size| size > 0), "a buffer's count is out of range")
                 }
                 ParamKind::Scalar(_) => continue,
             };
@@ -210,11 +210,8 @@ impl Checker<'_> {
             match (&block.terminator, func.result) {
                 (Terminator::Branch { cond, targets, .. }, _) => {
                     self.expect(*cond, Type::Pred, loc, "a branch");
-                    self.problems.require(
-                        targets[0] != targets[1],
-                        loc,
-                        || "a branch needs two different targets",
-                    );
+                    let message = || "a branch needs two different targets";
+                    self.problems.require(targets[0] != targets[1], loc, message);
                 }
                 (Terminator::Return(Some(value)), Some(ty)) => self.expect(*value, ty, loc, "`ret`"),
                 (Terminator::Return(value), ty) => {
@@ -256,7 +253,7 @@ impl Checker<'_> {
         self.problems.require(op != Op::Printf || inst.args.iter().all(is_promoted), loc, message);
     }
 
-    fn expect(&mut self, operand: Operand, ty: Type, loc: Loc, user: impl std::fmt::Display) {
+    fn expect(&mut self, operand: Operand, ty: Type, loc: Loc, user: impl Display) {
         let func = self.func;
         let found = func.type_of(operand);
         let message = || format!("{user} needs type {ty}, but {} has type {found}", describe(func, operand));
@@ -268,22 +265,16 @@ impl Checker<'_> {
         let cfg = Cfg::new(func);
         for (id, block) in func.blocks.iter() {
             let loc = block.terminator_loc;
-            self.problems.require(
-                cfg.is_reachable(id),
-                loc,
-                || "nothing leads to the block that ends here: delete it",
-            );
+            let message = || "nothing leads to the block that ends here: delete it";
+            self.problems.require(cfg.is_reachable(id), loc, message);
             let reenters = cfg.successors(id).contains(&Function::ENTRY);
             self.problems.require(!reenters, loc, || "nothing may jump to a function's first block");
             for phi in &block.phis {
                 let mut sources: Vec<_> = phi.incoming.iter().map(|&(from, _)| from).collect();
                 sources.sort_by_key(|&from| cfg.rank(from));
                 let message = || "a phi needs exactly one entry for each block that jumps to its own";
-                self.problems.require(
-                    !sources.is_empty() && sources == cfg.predecessors(id),
-                    phi.loc,
-                    message,
-                );
+                let is_complete = !sources.is_empty() && sources == cfg.predecessors(id);
+                self.problems.require(is_complete, phi.loc, message);
             }
         }
         if self.problems.0.is_empty() {
@@ -317,9 +308,9 @@ impl Checker<'_> {
         };
         for (id, block) in func.blocks.iter() {
             for phi in &block.phis {
-                phi.incoming
-                    .iter()
-                    .for_each(|&(from, operand)| check_use(operand, from, usize::MAX, phi.loc));
+                for &(from, operand) in &phi.incoming {
+                    check_use(operand, from, usize::MAX, phi.loc);
+                }
             }
             for (position, inst) in (1..).zip(&block.insts) {
                 inst.operands().for_each(|operand| check_use(operand, id, position, inst.loc));

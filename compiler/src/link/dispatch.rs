@@ -13,10 +13,9 @@
 //! would at any branch. A pointer to anything else fails the launch, and can never run as code.
 
 use super::{Object, Target};
-use crate::ir::{
-    Builder, Comparison, FuncId, Function, Inst, Op, Operand, Scalar, Service, Terminator, Value,
-};
+use crate::ir::{Builder, Comparison, FuncId, Function, Op, Operand, Scalar, Service, Terminator};
 
+/// Gives each dispatcher its body: a test and a call for each function of its family and its types.
 pub fn write_dispatchers(object: &mut Object) {
     for (id, family) in &object.dispatchers {
         let wanted = object.module.signature(Op::Call(*id));
@@ -32,9 +31,9 @@ pub fn write_dispatchers(object: &mut Object) {
         targets.dedup();
 
         let mut build = start_body(&mut object.module.functions[*id]);
-        targets
-            .into_iter()
-            .for_each(|(descriptor, func)| call_if(&mut build, Operand::Global(descriptor), func));
+        for (descriptor, func) in targets {
+            call_if(&mut build, Operand::Global(descriptor), func);
+        }
         let pointer = build.func.params[0].value.into();
         build.emit(Op::Service(Service::BadCall), &[pointer]);
         build.terminate(Terminator::Return(build.func.result.map(Operand::Undef)));
@@ -55,14 +54,8 @@ fn call_if(build: &mut Builder, address: Operand, callee: FuncId) {
     build.terminate(Terminator::branch(is_it, call, otherwise));
 
     build.block = call;
-    let result: Option<Value> = build.func.result.map(|ty| build.func.add_value(ty));
-    build.func.blocks[call].insts.push(Inst::new(
-        Op::Call(callee),
-        &params[1..],
-        result.as_slice(),
-        build.loc,
-    ));
-    build.terminate(Terminator::Return(result.map(Operand::from)));
+    let result = build.call(callee, &params[1..], build.func.result);
+    build.terminate(Terminator::Return(result));
     build.block = otherwise;
 }
 

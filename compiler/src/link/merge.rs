@@ -4,7 +4,7 @@ use super::{Linkage, Object, Unit};
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
 use crate::interface::Interface;
-use crate::ir::{Block, FuncId, Function, GlobalId, Loc, Op, Operand};
+use crate::ir::{Block, FuncId, Function, GlobalId, Loc};
 use crate::source::{FileId, SourceFile, Sources, Span};
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Merged {
         let files: Table<FileId, FileId> =
             sources.into_values().map(|file| add_file(&mut all.sources, file)).collect();
         let move_span = |span: &mut Span| {
-            if span.line > 0 {
+            if !span.is_nowhere() {
                 span.file = files[span.file];
             }
         };
@@ -85,21 +85,8 @@ impl Object {
         function: impl Fn(FuncId) -> FuncId,
         global: impl Fn(GlobalId) -> GlobalId,
     ) {
-        for block in self.module.functions.values_mut().flat_map(|func| func.blocks.values_mut()) {
-            for inst in &mut block.insts {
-                if let Op::Call(callee) = &mut inst.op {
-                    *callee = function(*callee);
-                }
-            }
-            for operand in block.operands_mut() {
-                if let Operand::Global(id) = operand {
-                    *id = global(*id);
-                }
-            }
-        }
-        for relocation in self.module.globals.values_mut().flat_map(|global| &mut global.relocations) {
-            relocation.target = global(relocation.target);
-        }
+        self.module.renumber_calls(&function);
+        self.module.renumber_globals(&global);
         for target in &mut self.targets {
             (target.func, target.descriptor) = (function(target.func), global(target.descriptor));
         }

@@ -65,15 +65,12 @@ fn definitions<K: Entity>(
 pub fn keep_what_is_used(object: &mut Object, interfaces: &mut [Interface], errors: &mut Vec<Diagnostic>) {
     let Used { functions, globals } = Used::find(object, interfaces);
     let module = &object.module;
-    let used_functions = object.functions.iter().filter(|&(id, _)| functions[id]);
-    let used_globals = object.globals.iter().filter(|&(id, _)| globals[id]);
-    errors.extend(
-        used_functions
-            .filter_map(|(id, linkage)| undefined(linkage, module.user_span(module.functions[id].loc))),
-    );
-    errors.extend(
-        used_globals.filter_map(|(id, linkage)| undefined(linkage, module.user_span(module.globals[id].loc))),
-    );
+    for (id, func) in module.functions.iter().filter(|&(id, _)| functions[id]) {
+        errors.extend(undefined(&object.functions[id], module.user_span(func.loc)));
+    }
+    for (id, global) in module.globals.iter().filter(|&(id, _)| globals[id]) {
+        errors.extend(undefined(&object.globals[id], module.user_span(global.loc)));
+    }
 
     object.targets.retain(|target| globals[target.descriptor]);
     object.dispatchers.clear();
@@ -107,7 +104,7 @@ enum Item {
 }
 
 impl Used {
-    fn find(object: &Object, interfaces: &mut [Interface]) -> Self {
+    fn find(object: &Object, interfaces: &[Interface]) -> Self {
         let Module { functions, globals, .. } = &object.module;
         let described: FxHashMap<_, _> =
             object.targets.iter().map(|target| (target.descriptor, target.func)).collect();
@@ -117,7 +114,8 @@ impl Used {
         };
         let mut work = Vec::new();
         for interface in interfaces {
-            work.extend(interface.kernels_mut().map(|kernel| Item::Function(kernel.func)));
+            let kernels = interface.kernels.iter().chain(&interface.instances);
+            work.extend(kernels.map(|kernel| Item::Function(kernel.func)));
             work.extend(interface.variables.iter().map(|variable| Item::Global(variable.global)));
         }
         while let Some(item) = work.pop() {
@@ -137,9 +135,6 @@ impl Used {
 }
 
 fn mentioned_by(func: &Function) -> impl Iterator<Item = Item> {
-    let globals = func.operands().filter_map(|operand| match operand {
-        Operand::Global(id) => Some(Item::Global(id)),
-        _ => None,
-    });
+    let globals = func.operands().filter_map(Operand::as_global).map(Item::Global);
     globals.chain(func.callees().map(Item::Function))
 }

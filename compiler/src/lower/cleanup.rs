@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
-use super::expression::Place;
+use super::memory::Place;
 use crate::ir::{self, BinaryOp, BlockId, Op, Operand, Scalar, Terminator};
 use crate::sema::tree::{Expr, ExprKind};
 use crate::sema::types::Type;
@@ -120,8 +120,7 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     /// A new flag that is false on entry to the function, and true from here.
     fn raise_flag(&mut self, span: Span) -> Place {
-        let slot = self.add_slot("exists", Type::BOOL, 1, span);
-        let flag = self.aligned(slot, Type::BOOL);
+        let flag = self.add_local("exists", Type::BOOL, 1, span);
         let here = std::mem::replace(&mut self.block, ir::Function::ENTRY);
         self.set_flag(flag, false, span);
         self.block = here;
@@ -130,7 +129,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     fn set_flag(&mut self, flag: Place, value: bool, span: Span) {
-        self.store(flag, Type::BOOL, Operand::constant(ir::Type::Pred, value.into()), span);
+        self.store(flag, Type::BOOL, Operand::pred(value), span);
     }
 
     /// If a variable's first `value` is a reference to a temporary, or to a part of one, keeps that alive.
@@ -203,13 +202,12 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     /// An array's elements end last to first.
     pub(super) fn destroy(&mut self, object: Place, ty: Type<'a>, span: Span) {
-        let (Some(destructor), element) = (self.program.destructor(ty), ty.innermost_element()) else {
-            return;
-        };
+        let Some(destructor) = self.program.destructor(ty) else { return };
         if ty.element().is_none() {
             self.emit_call(destructor, &[object.address], span);
             return;
         }
+        let element = ty.innermost_element();
         let last = Operand::i64(self.program.size_of(ty) as i64 - self.program.size_of(element) as i64);
         self.each_element(ty, element, span, |this, offset| {
             let offset = this.compute(Op::Binary(BinaryOp::Sub, Scalar::S64), &[last, offset], span);

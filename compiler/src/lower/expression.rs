@@ -7,21 +7,12 @@
 use smallvec::SmallVec;
 
 use super::Lowering;
-use crate::diagnostic::Diagnostic;
-use crate::ir::{
-    self, Access, BinaryOp, Comparison, Inst, Op, Operand, Phi, Scalar, Slot, Space, Terminator, Value,
-};
-use crate::sema::tree::{Expr, ExprKind, FunctionId, Role};
-use crate::sema::types::Type;
+use super::memory::Place;
+use crate::ir::{self, BinaryOp, Op, Operand, Phi, Scalar, Space, Value};
+use crate::sema::tree::{Expr, ExprKind, FunctionId, Node, Role};
 use crate::source::Span;
+use crate::syntax::parser::unsupported;
 use crate::syntax::with_stack;
-
-/// An address, and what it is known to be a multiple of. Inside a packed struct that is less than usual.
-#[derive(Clone, Copy)]
-pub struct Place {
-    pub address: Operand,
-    pub align: u32,
-}
 
 impl<'a> Lowering<'_, '_, 'a> {
     pub(super) fn place(&mut self, expr: Expr<'a>) -> Place {
@@ -70,7 +61,9 @@ impl<'a> Lowering<'_, '_, 'a> {
             }
             (ExprKind::AddressOf(place), _) => self.place(place).address,
             (ExprKind::Op(op, args), Some(_)) => self.operate(op, args, span)[0].into(),
-            (ExprKind::Call(function, args), Some(_)) => self.call(function, None, args, span)[0].into(),
+            (ExprKind::Call(function, args), Some(_)) => {
+                self.call(function, None, args, span).expect("a scalar call has a result")
+            }
             (ExprKind::Conditional(test, a, b), _) => {
                 self.choose(test, [a, b], |this, arm| Some(this.value(arm))).expect("both arms give a value")
             }
@@ -104,11 +97,8 @@ impl<'a> Lowering<'_, '_, 'a> {
             }
             ExprKind::Aggregate { is_zeroed, parts } => {
                 if is_zeroed && size != Operand::i64(0) {
-                    self.emit(
-                        Op::Fill { to: Space::Generic, align: target.align },
-                        &[target.address, Operand::i32(0), size],
-                        span,
-                    );
+                    let fill = Op::Fill { to: Space::Generic, align: target.align };
+                    self.emit(fill, &[target.address, Operand::i32(0), size], span);
                 }
                 for &(offset, part) in parts {
                     let place = self.offset(target, offset, part.span);
@@ -165,9 +155,8 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     /// Gives the place assigned to and, for a scalar, the expression's value. The right side goes first.
     fn assign(&mut self, expr: Expr<'a>) -> (Place, Operand) {
-        let span = expr.span;
         match expr.kind {
-            ExprKind::Assign(target, &crate::sema::tree::Node { kind: ExprKind::Load(source), .. })
+            ExprKind::Assign(target, &Node { kind: ExprKind::Load(source), .. })
                 if target.ty.is_aggregate() =>
             {
                 let (source, place) = (self.place(source), self.place(target));
@@ -187,7 +176,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                 self.store(place, target.ty, new, target.span);
                 (place, if gives_old { old } else { new })
             }
-            _ => unreachable!("not an assignment at {span:?}"),
+            _ => unreachable!("not an assignment at {:?}", expr.span),
         }
     }
 
@@ -212,41 +201,6 @@ impl<'a> Lowering<'_, '_, 'a> {
         Some(result.into())
     }
 
-    /// A loop that gives `visit` the offset of each `element` in an `array`.
-    pub(super) fn each_element(
-        &mut self,
-        array: Type<'a>,
-        element: Type<'a>,
-        span: Span,
-        visit: impl FnOnce(&mut Self, Operand),
-    ) {
-        let (size, stride) =
-            (Operand::i64(self.program.size_of(array) as i64), self.program.size_of(element));
-        let counter = self.add_slot("offset", Type::LONG, 8, span);
-        let counter = self.aligned(counter, Type::LONG);
-        self.store(counter, Type::LONG, Operand::i64(0), span);
-        let [test, body, after] = self.add_blocks();
-        self.fall_into(test, span);
-        let offset = self.load(counter, Type::LONG, span);
-        let has_more = self.compute(Op::Compare(Comparison::Lt, Scalar::S64), &[offset, size], span);
-        self.terminate(Terminator::branch(has_more, body, after), span);
-        self.block = body;
-        visit(self, offset);
-        let next = self.compute(
-            Op::Binary(BinaryOp::Add, Scalar::S64),
-            &[offset, Operand::i64(stride as i64)],
-            span,
-        );
-        self.store(counter, Type::LONG, next, span);
-        self.terminate(Terminator::Jump(test), span);
-        self.block = after;
-    }
-
-    pub(super) fn element_at(&mut self, array: Place, offset: Operand, ty: Type<'a>, span: Span) -> Place {
-        let address = self.compute(Op::PtrAdd, &[array.address, offset], span);
-        Place { address, align: array.align.min(self.program.align_of(ty)) }
-    }
-
     fn operate(&mut self, op: Op, args: &[Expr<'a>], span: Span) -> SmallVec<[Value; 2]> {
         let args: SmallVec<[Operand; 4]> = args.iter().map(|arg| self.value(arg)).collect();
         self.emit(op, &args, span)
@@ -259,7 +213,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         target: Option<Operand>,
         args: &[Expr<'a>],
         span: Span,
-    ) -> SmallVec<[Value; 2]> {
+    ) -> Option<Operand> {
         let callee = self.program.functions[id];
         let mut operands: Vec<Operand> = target.into_iter().collect();
         let names = callee.params.iter().rev().map(|param| param.name).chain(["this"]).take(args.len());
@@ -271,133 +225,28 @@ impl<'a> Lowering<'_, '_, 'a> {
                 self.value(arg)
             });
         }
+        // A dispatcher takes the callee's address first, even before the result's.
         if callee.role == Role::Dispatcher && target.is_some() {
             operands.swap(0, 1);
         }
         self.emit_call(id, &operands, span)
     }
 
-    pub(super) fn emit_call(
-        &mut self,
-        id: FunctionId,
-        operands: &[Operand],
-        span: Span,
-    ) -> SmallVec<[Value; 2]> {
-        let results: SmallVec<_> = self.program.functions[id]
-            .result
-            .scalar()
-            .map(|scalar| self.func.add_value(scalar.register()))
-            .into_iter()
-            .collect();
-        let inst = Inst::new(Op::Call(self.unit.function(id, span)), operands, &results, self.unit.loc(span));
-        self.func.blocks[self.block].insts.push(inst);
-        results
+    pub(super) fn emit_call(&mut self, id: FunctionId, operands: &[Operand], span: Span) -> Option<Operand> {
+        let (callee, result) = (self.unit.function(id, span), self.program.functions[id].result.scalar());
+        self.builder(span).call(callee, operands, result.map(Scalar::register))
     }
 
     fn temporary(&mut self, name: &str, value: Expr<'a>) -> Place {
-        let slot = self.add_slot(name, value.ty, self.program.align_of(value.ty), value.span);
-        let place = self.aligned(slot, value.ty);
+        let place = self.add_local(name, value.ty, self.program.align_of(value.ty), value.span);
         self.build(value, place, value.span);
         self.schedule_temporary(place, value);
         place
     }
 
-    pub(super) fn add_slot(&mut self, name: &str, ty: Type<'a>, align: u32, span: Span) -> Operand {
-        let size = u32::try_from(self.program.size_of(ty)).unwrap_or_else(|_| {
-            self.unit.diagnostics.push(Diagnostic::error(
-                "too-large",
-                span,
-                "this object is too large for a thread's local memory",
-            ));
-            1
-        });
-        Operand::Slot(self.func.slots.push(Slot { name: name.into(), size, align, loc: self.unit.loc(span) }))
-    }
-
-    /// An address that has its type's usual alignment.
-    pub(super) fn aligned(&self, address: Operand, ty: Type<'a>) -> Place {
-        Place { address, align: self.program.align_of(ty) }
-    }
-
-    /// A pointer is trusted to be aligned, but an element of an array in a packed struct is known not to be.
-    fn alignment(&self, place: Expr<'a>) -> u32 {
-        let mut align = self.program.align_of(place.ty);
-        let mut part = place;
-        loop {
-            part = match part.kind {
-                ExprKind::Deref(inner) | ExprKind::Op(Op::PtrAdd, &[inner, _]) => inner,
-                ExprKind::AddressOf(array)
-                    if array.ty.element().is_some_and(|element| Some(element) == part.ty.pointee()) =>
-                {
-                    array
-                }
-                ExprKind::Field(object, offset) => {
-                    align = common_alignment(align.min(self.program.align_of(object.ty)), offset);
-                    object
-                }
-                _ => return align,
-            };
-        }
-    }
-
-    fn offset(&mut self, place: Place, offset: u64, span: Span) -> Place {
-        if offset == 0 {
-            return place;
-        }
-        let address = self.compute(Op::PtrAdd, &[place.address, Operand::i64(offset as i64)], span);
-        Place { address, align: common_alignment(place.align, offset) }
-    }
-
-    /// A misaligned scalar is copied to an aligned temporary and loaded from there.
-    pub(super) fn load(&mut self, mut place: Place, ty: Type<'a>, span: Span) -> Operand {
-        let access = access(ty);
-        if place.align < access.size() {
-            let bounce =
-                Place { address: self.add_slot("aligned", ty, access.size(), span), align: access.size() };
-            self.copy(bounce, place, Operand::i64(access.size().into()), span);
-            place = bounce;
-        }
-        self.compute(Op::Load(access), &[place.address], span)
-    }
-
-    pub(super) fn store(&mut self, place: Place, ty: Type<'a>, value: Operand, span: Span) {
-        let access = access(ty);
-        if place.align >= access.size() {
-            self.emit(Op::Store(access), &[place.address, value], span);
-            return;
-        }
-        let bounce =
-            Place { address: self.add_slot("aligned", ty, access.size(), span), align: access.size() };
-        self.store(bounce, ty, value, span);
-        self.copy(place, bounce, Operand::i64(access.size().into()), span);
-    }
-
-    fn copy(&mut self, to: Place, from: Place, size: Operand, span: Span) {
-        let op = Op::Copy { to: Space::Generic, from: Space::Generic, align: to.align.min(from.align) };
-        if size != Operand::i64(0) {
-            self.emit(op, &[to.address, from.address, size], span);
-        }
-    }
-
-    pub(super) fn emit(&mut self, op: Op, args: &[Operand], span: Span) -> SmallVec<[Value; 2]> {
-        ir::Builder::new(&mut self.func, self.block, self.unit.loc(span)).emit(op, args)
-    }
-
-    pub(super) fn compute(&mut self, op: Op, args: &[Operand], span: Span) -> Operand {
-        self.emit(op, args, span)[0].into()
-    }
-
     /// The type checker let through something that has no meaning. Refusing it is better than guessing.
     fn not_understood(&mut self, expr: Expr<'a>) -> Operand {
-        self.unit.diagnostics.push(crate::syntax::parser::unsupported(expr.span, "this expression"));
+        self.unit.diagnostics.push(unsupported(expr.span, "this expression"));
         Operand::Undef(ir::Type::Ptr)
     }
-}
-
-fn access(ty: Type) -> Access {
-    Access { volatile: ty.cv.is_volatile, ..Access::plain(Space::Generic, ty.scalar().unwrap_or(Scalar::U8)) }
-}
-
-fn common_alignment(align: u32, offset: u64) -> u32 {
-    1 << (u64::from(align) | offset).trailing_zeros()
 }

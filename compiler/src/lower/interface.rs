@@ -74,10 +74,8 @@ fn layout(class: &Class) -> Option<StructLayout> {
 pub fn kernel_param<'a>(program: &Program<'a>, ty: Type<'a>) -> ParamKind {
     let buffer = ty.pointee().and_then(|element| {
         let scalar = only_scalar(program, element).filter(|&scalar| scalar != Scalar::Ptr)?;
-        let count = u32::try_from(program.size_of(element) / u64::from(scalar.size()))
-            .ok()
-            .filter(|&count| count > 0)?;
-        Some(ParamKind::Buffer { element: scalar, count })
+        let count = u32::try_from(program.size_of(element)).ok()? / scalar.size();
+        (count > 0).then_some(ParamKind::Buffer { element: scalar, count })
     });
     let aggregate = ParamKind::Aggregate { size: program.size_of(ty) as u32, align: program.align_of(ty) };
     buffer.or(ty.scalar().map(ParamKind::Scalar)).unwrap_or(aggregate)

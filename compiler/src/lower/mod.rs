@@ -8,12 +8,17 @@
 
 mod cleanup;
 mod expression;
+mod function;
 mod interface;
+mod memory;
 mod statement;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use self::cleanup::{Cleanups, Exit};
+use self::function::lower_function;
+use crate::analysis::check_loop_depth;
 use crate::diagnostic::Diagnostic;
 use crate::entity::Entity;
 use crate::interface::Interface;
@@ -49,7 +54,7 @@ pub fn lower(program: &Program, sources: Sources, is_separate: bool) -> Lowered 
     unit.add_roots();
     while unit.lower_next() {}
     unit.check_constant_memory();
-    unit.diagnostics.extend(crate::analysis::check_loop_depth(&unit.module));
+    unit.diagnostics.extend(check_loop_depth(&unit.module));
     unit.make_names_unique();
     let interface = interface::describe(&unit);
     let object = Object { module: unit.module, ..unit.linkages };
@@ -84,11 +89,12 @@ struct Lowering<'u, 'p, 'a> {
     result: Option<Operand>,
     labels: FxHashMap<Label, BlockId>,
     /// The targets of `break` and of `continue`, innermost last.
-    breaks: Vec<cleanup::Exit>,
-    continues: Vec<cleanup::Exit>,
-    cleanups: cleanup::Cleanups<'a>,
+    breaks: Vec<Exit>,
+    continues: Vec<Exit>,
+    cleanups: Cleanups<'a>,
+    /// The variable that every `return` gives, which therefore lives at `result`.
     named_result: Option<VariableId>,
-    /// The values of `Old` and `Operand`.
+    /// In `x += y`, the old `x` and the `y`, for which `ExprKind::Old` and `ExprKind::Operand` stand.
     update: [Operand; 2],
 }
 
@@ -96,7 +102,7 @@ impl Unit<'_, '_> {
     /// A function may need variables, and a variable may hold the addresses of functions. False when all is done.
     fn lower_next(&mut self) -> bool {
         if let Some(&id) = self.functions.get_index(self.module.functions.len()) {
-            let function = statement::lower_function(self, id);
+            let function = lower_function(self, id);
             self.module.functions.push(function);
         } else if let Some(&id) = self.globals.get_index(self.module.globals.len()) {
             let global = self.lower_global(id);
@@ -135,7 +141,7 @@ impl Unit<'_, '_> {
     }
 
     fn is_users(&self, span: Span) -> bool {
-        span.line > 0 && !self.module.sources[span.file].builtin
+        !span.is_nowhere() && !self.module.sources[span.file].builtin
     }
 
     fn loc(&mut self, span: Span) -> Loc {
@@ -241,9 +247,8 @@ impl Unit<'_, '_> {
                     variable.name
                 );
                 let help = "declare it `__device__`, or pass a buffer from `cudaMalloc`";
-                return self
-                    .diagnostics
-                    .push(Diagnostic::error("too-large", variable.span, message).with_help(help));
+                self.diagnostics.push(Diagnostic::error("too-large", variable.span, message).with_help(help));
+                return;
             }
         }
     }

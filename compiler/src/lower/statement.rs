@@ -1,139 +1,14 @@
-//! Functions and statements to blocks and branches.
+//! Statements to blocks and branches.
 
-use rustc_hash::FxHashMap;
-
-use super::expression::Place;
-use super::interface::kernel_param;
-use super::{Lowering, Unit};
-use crate::analysis::Cfg;
-use crate::diagnostic::Diagnostic;
-use crate::ir::{
-    self, BlockId, Comparison, Location, Op, Operand, Param, ParamKind, Scalar, Space, Terminator, Unroll,
-};
-use crate::sema::tree::{
-    Body, Expr, ExprKind, Function, FunctionId, Label, Loop, Role, Stmt, Switch, UnrollHint, VariableId,
-};
-use crate::sema::types::Type;
+use super::Lowering;
+use super::memory::Place;
+use crate::ir::{BlockId, Comparison, Location, Op, Operand, Terminator, UnaryOp, Unroll};
+use crate::sema::tree::{Expr, ExprKind, Label, Loop, Stmt, Switch, UnrollHint, VariableId};
 use crate::source::Span;
 use crate::syntax::with_stack;
 
-pub fn lower_function(unit: &mut Unit, id: FunctionId) -> ir::Function {
-    let program = unit.program;
-    let source = &program.functions[id];
-    let name = format!("{}{}{}", source.prefix, source.name, source.template_args);
-    let func = ir::Function {
-        is_kernel: source.role == Role::Kernel,
-        max_threads: source.max_threads,
-        min_blocks: source.min_blocks.and_then(|hint| program.hints[hint]),
-        result: source.result.scalar().map(Scalar::register),
-        ..ir::Function::new(name, unit.loc(source.span))
-    };
-
-    let mut lowering = Lowering {
-        unit,
-        program,
-        func,
-        block: ir::Function::ENTRY,
-        addresses: FxHashMap::default(),
-        result: None,
-        labels: FxHashMap::default(),
-        breaks: Vec::new(),
-        continues: Vec::new(),
-        cleanups: Default::default(),
-        named_result: source.body.and_then(|body| body.named_result),
-        update: [Operand::i32(0); 2],
-    };
-    match source.body {
-        Some(body) => lowering.body(source, body),
-        None => lowering.prototype(source),
-    }
-    if lowering.func.is_kernel {
-        let params = lowering.func.params.iter_mut().zip(source.params);
-        for (param, declared) in params {
-            let pointee = declared.ty.pointee().filter(|pointee| pointee.is_aggregate());
-            param.align = pointee.map(|ty| lowering.program.align_of(ty)).filter(|&align| align >= 8);
-            param.is_restrict = declared.is_restrict;
-        }
-    }
-    lowering.func.remove_unreachable_blocks();
-    lowering.func
-}
-
 impl<'a> Lowering<'_, '_, 'a> {
-    /// A function that is defined elsewhere has only its parameters.
-    fn prototype(&mut self, source: &Function<'a>) {
-        let hidden = usize::from(source.result.is_aggregate()) + usize::from(source.object.is_some());
-        (0..hidden).for_each(|_| _ = self.add_param(ParamKind::Scalar(Scalar::Ptr), ""));
-        source.params.iter().for_each(|param| _ = self.add_param(self.param_kind(param.ty), param.name));
-        self.terminate(Terminator::Return(self.func.result.map(Operand::Undef)), source.span);
-    }
-
-    fn param_kind(&self, ty: Type<'a>) -> ParamKind {
-        match self.func.is_kernel {
-            true => kernel_param(self.program, ty),
-            false => ParamKind::Scalar(ty.scalar().unwrap_or(Scalar::Ptr)),
-        }
-    }
-
-    fn body(&mut self, source: &Function<'a>, body: &Body<'a>) {
-        if source.result.is_aggregate() {
-            self.result = Some(self.add_param(ParamKind::Scalar(Scalar::Ptr), "result"));
-        }
-        body.params.iter().for_each(|&param| self.receive(param));
-        self.statement(&Stmt::Block(body.statements));
-        let last = self.block;
-        self.terminate(Terminator::Return(self.func.result.map(Operand::Undef)), body.end);
-        self.finish_gotos();
-        if !source.result.is_void()
-            && self.unit.is_users(source.span)
-            && Cfg::new(&self.func).is_reachable(last)
-        {
-            let message = format!("`{}` can reach its end without returning a value", source.name);
-            self.unit.diagnostics.push(
-                Diagnostic::warning("missing-return", body.end, message).with_help("add a `return` here"),
-            );
-        }
-    }
-
-    fn add_param(&mut self, kind: ParamKind, name: &str) -> Operand {
-        let value = self.func.add_value(kind.register());
-        self.func.values[value].name = (!name.is_empty()).then(|| name.into());
-        self.func.params.push(Param { value, kind, is_restrict: false, align: None });
-        value.into()
-    }
-
-    /// Adds a parameter and gives it a home that the function may change.
-    fn receive(&mut self, id: VariableId) {
-        let variable = self.program.variables[id];
-        let (ty, span) = (variable.ty.unqualified(), variable.span);
-        let kind = self.param_kind(ty);
-        let incoming = self.add_param(kind, variable.name);
-        if ty.is_aggregate() && !self.func.is_kernel {
-            self.addresses.insert(id, incoming);
-            return;
-        }
-        let slot = self.declare(id);
-        match kind {
-            ParamKind::Aggregate { size, align } => {
-                let copy = Op::Copy { to: Space::Local, from: Space::Param, align };
-                self.emit(copy, &[slot, incoming, Operand::i64(size.into())], span);
-            }
-            _ => self.store(self.aligned(slot, ty), ty, incoming, span),
-        }
-    }
-
-    fn declare(&mut self, id: VariableId) -> Operand {
-        let variable = self.program.variables[id];
-        let name = if variable.name.is_empty() { "unnamed" } else { variable.name };
-        let slot = match self.result.filter(|_| self.named_result == Some(id)) {
-            Some(result) => result,
-            None => self.add_slot(name, variable.ty, variable.align, variable.span),
-        };
-        self.addresses.insert(id, slot);
-        slot
-    }
-
-    fn statement(&mut self, statement: &Stmt<'a>) {
+    pub(super) fn statement(&mut self, statement: &Stmt<'a>) {
         with_stack(|| match *statement {
             Stmt::Block(statements) => {
                 self.scope(|this| statements.iter().for_each(|inner| this.statement(inner)))
@@ -154,8 +29,8 @@ impl<'a> Lowering<'_, '_, 'a> {
                 self.schedule(place, object.ty, object.span);
             }
             Stmt::If(test, then, otherwise) => self.if_statement(test, then, otherwise),
-            Stmt::Loop(repeated) => self.repeat(repeated),
-            Stmt::Switch(switch) => self.switch(switch),
+            Stmt::Loop(repeated) => self.loop_statement(repeated),
+            Stmt::Switch(switch) => self.switch_statement(switch),
             Stmt::Label(label, span) => {
                 let block = self.label(label);
                 self.note_label(block);
@@ -211,26 +86,6 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.leave(Terminator::Return(value), span);
     }
 
-    pub(super) fn terminate(&mut self, terminator: Terminator, span: Span) {
-        ir::Builder::new(&mut self.func, self.block, self.unit.loc(span)).terminate(terminator);
-    }
-
-    /// Ends the current block with a jump to `next`, and goes on there.
-    pub(super) fn fall_into(&mut self, next: BlockId, span: Span) {
-        self.terminate(Terminator::Jump(next), span);
-        self.block = next;
-    }
-
-    /// Ends the current block. What follows is unreachable, unless it has a label.
-    pub(super) fn leave(&mut self, terminator: Terminator, span: Span) {
-        self.terminate(terminator, span);
-        self.block = self.func.add_block();
-    }
-
-    pub(super) fn add_blocks<const N: usize>(&mut self) -> [BlockId; N] {
-        std::array::from_fn(|_| self.func.add_block())
-    }
-
     fn label(&mut self, label: Label) -> BlockId {
         *self.labels.entry(label).or_insert_with(|| self.func.add_block())
     }
@@ -241,7 +96,7 @@ impl<'a> Lowering<'_, '_, 'a> {
             ExprKind::Constant(bits) => {
                 self.terminate(Terminator::Jump(if bits != 0 { yes } else { no }), test.span)
             }
-            ExprKind::Op(Op::Unary(ir::UnaryOp::Not, _), &[inner]) => self.branch(inner, no, yes),
+            ExprKind::Op(Op::Unary(UnaryOp::Not, _), &[inner]) => self.branch(inner, no, yes),
             ExprKind::Conditional(first, a, b) if is_constant(a) != is_constant(b) => {
                 let (rest, settled) = if is_constant(a) { (b, a) } else { (a, b) };
                 let shortcut = if matches!(settled.kind, ExprKind::Constant(0)) { no } else { yes };
@@ -272,7 +127,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
     }
 
-    fn repeat(&mut self, repeated: &Loop<'a>) {
+    fn loop_statement(&mut self, repeated: &Loop<'a>) {
         let [test, body, step, after] = self.add_blocks();
         let span = repeated.test.span;
         let header = if repeated.tests_first { test } else { body };
@@ -318,7 +173,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
     }
 
-    fn switch(&mut self, switch: &Switch<'a>) {
+    fn switch_statement(&mut self, switch: &Switch<'a>) {
         let value = self.full_expression(|this| this.value(switch.value));
         let [before_first_case, after] = self.add_blocks();
         let default = switch.default.map_or(after, |label| self.label(label));

@@ -4,7 +4,7 @@
 //! and we have already fused exactly those that we want.
 
 use super::registers::Class;
-use super::writer::{Writer, format};
+use super::writer::{Writer, data_type};
 use crate::ir::{BinaryOp, Comparison, Inst, Scalar, Type, UnaryOp};
 
 impl Writer<'_, '_> {
@@ -23,12 +23,6 @@ impl Writer<'_, '_> {
         };
         let args: Vec<_> = inst.args.iter().map(spell).collect();
         self.finish(mnemonic, &args.join(", "), inst);
-    }
-
-    /// Prints the instruction that writes `inst`'s result.
-    pub fn finish(&mut self, mnemonic: &str, operands: &str, inst: &Inst) {
-        let result = self.result(inst);
-        self.emit(format!("{mnemonic} {result}, {operands}"));
     }
 
     pub fn unary(&mut self, op: UnaryOp, s: Scalar, inst: &Inst) {
@@ -65,7 +59,7 @@ impl Writer<'_, '_> {
     pub fn compare(&mut self, how: Comparison, s: Scalar, inst: &Inst) {
         // PTX's `ne` is false of a NaN. C's is "not equal, or unordered".
         let unordered = if how == Comparison::Ne && s.is_float() { "u" } else { "" };
-        self.plain(&format!("setp.{how}{unordered}.{}", format(s)), inst);
+        self.plain(&format!("setp.{how}{unordered}.{}", data_type(s)), inst);
     }
 
     pub fn select(&mut self, ty: Type, inst: &Inst) {

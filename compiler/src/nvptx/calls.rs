@@ -5,7 +5,7 @@
 
 use super::memory::{Place, Source, displaced};
 use super::registers::Class;
-use super::writer::{Writer, format};
+use super::writer::{Writer, data_type};
 use crate::ir::{FuncId, Global, GlobalId, Inst, Operand, Service, Space};
 
 /// A library function's name and its prototype.
@@ -44,7 +44,7 @@ impl<'m> Writer<'_, 'm> {
     pub fn printf(&mut self, inst: &Inst) {
         let mut end = 0_u32;
         for &arg in &inst.args[1..] {
-            let ty = format(self.func.type_of(arg).scalar());
+            let ty = data_type(self.func.type_of(arg).scalar());
             let (offset, value) = (end.next_multiple_of(ty.size()), self.operand(arg));
             self.emit(format!("st.local.{ty} {}, {value}", displaced("$printf", offset as i32)));
             end = offset + ty.size();
@@ -63,12 +63,8 @@ impl<'m> Writer<'_, 'm> {
         let file = module.sources.get(span.file).map_or("", |file| &file.name);
         let (text, file, function) =
             (self.operand(inst.args[0]), self.string(file), self.string(&self.func.name));
-        self.call_library(
-            "",
-            ASSERT_FAIL,
-            &[],
-            &[text, file, span.line.to_string(), function, "1".to_owned()],
-        );
+        let args = [text, file, span.line.to_string(), function, "1".to_owned()];
+        self.call_library("", ASSERT_FAIL, &[], &args);
     }
 
     pub fn service(&mut self, service: Service, inst: &Inst) {
@@ -84,16 +80,12 @@ impl<'m> Writer<'_, 'm> {
             Service::WaitForChildren => {
                 let message = "PTX has no `cudaDeviceSynchronize` in device code, since CUDA 12 removed it";
                 let help = "launch the work that needs the children's results into `cudaStreamTailLaunch`";
-                self.unit.refuse(inst.loc, message.to_owned(), help);
+                self.unit.refuse(inst.loc, message, help);
             }
             Service::GridCounter => {
                 // NVIDIA's barrier counts in a private workspace of the driver's, which has no `u64` for us.
                 let message = "PTX output does not support cooperative launches, such as `grid.sync()` needs";
-                self.unit.refuse(
-                    inst.loc,
-                    message.to_owned(),
-                    "end the kernel here, and go on in a second one",
-                );
+                self.unit.refuse(inst.loc, message, "end the kernel here, and go on in a second one");
             }
         }
     }

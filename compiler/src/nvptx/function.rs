@@ -1,6 +1,6 @@
 //! One function: its header, its declarations, and a walk over its instructions.
 
-use super::writer::{Writer, format, param_names};
+use super::writer::{Writer, data_type, param_names};
 use super::{Unit, names};
 use crate::entity::Table;
 use crate::ir::*;
@@ -44,13 +44,13 @@ pub fn header(unit: &Unit, id: FuncId) -> String {
 
 /// Device functions pass whole registers, and no predicates.
 pub fn passed_as(ty: Type) -> Scalar {
-    if ty == Type::Pred { Scalar::U32 } else { format(ty.scalar()) }
+    if ty == Type::Pred { Scalar::U32 } else { data_type(ty.scalar()) }
 }
 
 /// A kernel's arguments are laid out by the host, each in its own size.
 fn param_format(func: &Function, kind: ParamKind) -> Scalar {
     match kind {
-        ParamKind::Scalar(scalar) if func.is_kernel => format(scalar),
+        ParamKind::Scalar(scalar) if func.is_kernel => data_type(scalar),
         _ => passed_as(kind.register()),
     }
 }

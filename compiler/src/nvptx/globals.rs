@@ -7,7 +7,7 @@
 //! ```
 
 use super::{Unit, names};
-use crate::entity::Table;
+use crate::entity::{Table, postorder};
 use crate::ir::{Global, GlobalId, GlobalKind, Relocation, Space};
 
 const ITEMS_PER_LINE: usize = 24;
@@ -17,7 +17,8 @@ pub fn declare(unit: &mut Unit) -> String {
     let globals = &unit.module.globals;
     let mut text = String::new();
     let mut is_declared = Table::filled(globals.len(), false);
-    for id in targets_first(globals) {
+    let targets = |id: GlobalId| globals[id].relocations.iter().map(|relocation| relocation.target);
+    for id in postorder(globals.len(), globals.keys().rev(), targets) {
         // Only a cycle, as in a circular list, leaves a target undeclared.
         for &Relocation { target, .. } in &globals[id].relocations {
             if !std::mem::replace(&mut is_declared[target], true) {
@@ -38,22 +39,6 @@ pub fn declare_texts(unit: &Unit) -> String {
         format!("{quoted}.global .b8 $text{index}[{}]{};\n", text.len() + 1, initialiser(&items))
     };
     unit.texts.iter().enumerate().map(declare).collect()
-}
-
-/// A postorder walk of the graph of relocations.
-fn targets_first(globals: &Table<GlobalId, Global>) -> Vec<GlobalId> {
-    let mut order = Vec::new();
-    let mut seen = Table::filled(globals.len(), false);
-    let mut stack: Vec<_> = globals.keys().rev().map(|id| (id, false)).collect();
-    while let Some((id, is_finished)) = stack.pop() {
-        if is_finished {
-            order.push(id);
-        } else if !std::mem::replace(&mut seen[id], true) {
-            stack.push((id, true));
-            stack.extend(globals[id].relocations.iter().map(|relocation| (relocation.target, false)));
-        }
-    }
-    order
 }
 
 fn definition(unit: &mut Unit, id: GlobalId) -> String {

@@ -3,7 +3,7 @@
 use super::arithmetic::untyped;
 use super::pointers::reachable;
 use super::registers::Class;
-use super::writer::{Writer, format};
+use super::writer::{Writer, data_type};
 use crate::ir::{Access, AtomicOp, Inst, Operand, Scalar, Space};
 
 /// A copy or a fill of more pieces than this is a loop.
@@ -169,7 +169,7 @@ fn suffixes(access: Access) -> String {
     let is_private = matches!(access.space, Space::Local | Space::Const | Space::Param);
     let volatile = if access.volatile && !is_private { ".volatile" } else { "" };
     let count = if access.count > 1 { format!(".v{}", access.count) } else { String::new() };
-    format!("{volatile}{}{count}.{}", suffix(access.space), format(access.scalar))
+    format!("{volatile}{}{count}.{}", suffix(access.space), data_type(access.scalar))
 }
 
 fn vector(elements: &[String]) -> String {

@@ -29,7 +29,7 @@ use indexmap::IndexSet;
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
 use crate::ir::{FuncId, Loc, Module};
-use crate::source::{FileId, Span};
+use crate::source::{FileId, SourceFile, Span};
 use names::Symbols;
 
 /// The architectures that PTX can name, as in `sm_80`.
@@ -85,17 +85,13 @@ struct Unit<'m> {
 
 impl<'m> Unit<'m> {
     fn new(module: &'m Module, sm: u32) -> Self {
-        // Hand-written IR is its own source, and so is not quoted.
-        let lines = module.sources.values().map(|file| {
-            let text = file.text.as_deref().filter(|_| !file.name.ends_with(".simt"));
-            text.unwrap_or_default().lines().collect()
-        });
+        let lines = module.sources.values().map(SourceFile::quotable_lines).collect();
         let (library, used_early, texts, error) = Default::default();
         let symbols = Symbols::new(module);
-        Self { module, sm, symbols, lines: lines.collect(), library, used_early, texts, error }
+        Self { module, sm, symbols, lines, library, used_early, texts, error }
     }
 
-    fn refuse(&mut self, loc: Loc, message: String, help: &str) {
+    fn refuse(&mut self, loc: Loc, message: &str, help: &str) {
         let span = self.module.user_span(loc);
         self.error.get_or_insert_with(|| Diagnostic::error("unsupported", span, message).with_help(help));
     }
@@ -105,7 +101,7 @@ impl<'m> Unit<'m> {
         if self.sm < sm {
             let message = format!("PTX for `sm_{}` does not have {what}", self.sm);
             let help = format!("choose a device of compute capability {}.{} or later", sm / 10, sm % 10);
-            self.refuse(loc, message, &help);
+            self.refuse(loc, &message, &help);
         }
     }
 }

@@ -11,6 +11,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use strum::IntoEnumIterator;
 
 use super::names::Scope;
 use crate::analysis::{Cfg, Liveness};
@@ -125,7 +126,7 @@ impl<'f> Registers<'f> {
 
 fn looks_numbered(name: &str) -> bool {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    stem != name && <Class as strum::IntoEnumIterator>::iter().any(|class| class.prefix() == stem)
+    stem != name && Class::iter().any(|class| class.prefix() == stem)
 }
 
 /// Lets an operand take its phi's register if it is born in the block that it comes from, after the last use

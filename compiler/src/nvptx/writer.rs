@@ -86,8 +86,8 @@ impl<'u, 'm> Writer<'u, 'm> {
     pub fn locate(&mut self, loc: Loc) {
         self.loc = loc;
         let span = self.unit.module.user_span(loc);
-        if span.line == 0 || self.last_quoted.replace((span.file, span.line)) == Some((span.file, span.line))
-        {
+        let place = (span.file, span.line);
+        if span.is_nowhere() || self.last_quoted.replace(place) == Some(place) {
             return;
         }
         if let Some(line) = self.unit.lines[span.file].get(span.line as usize - 1).filter(|it| !it.is_empty())
@@ -98,6 +98,12 @@ impl<'u, 'm> Writer<'u, 'm> {
 
     pub fn require(&mut self, sm: u32, what: &str) {
         self.unit.require(sm, what, self.loc);
+    }
+
+    /// Prints the instruction that writes `inst`'s result.
+    pub fn finish(&mut self, mnemonic: &str, operands: &str, inst: &Inst) {
+        let result = self.result(inst);
+        self.emit(format!("{mnemonic} {result}, {operands}"));
     }
 
     pub fn result(&mut self, inst: &Inst) -> String {
@@ -204,7 +210,7 @@ pub fn param_names(func: &Function) -> Vec<String> {
 }
 
 /// The PTX type that reads data of this format.
-pub fn format(scalar: Scalar) -> Scalar {
+pub fn data_type(scalar: Scalar) -> Scalar {
     match scalar {
         Scalar::Pred => Scalar::U8,
         Scalar::Ptr => Scalar::U64,

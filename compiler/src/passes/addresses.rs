@@ -47,6 +47,11 @@ impl Addresses {
         self.0.get(&address).copied()
     }
 
+    /// The slot that `address` points into, and the offset there.
+    pub fn in_slot(&self, address: Operand) -> Option<(SlotId, u32)> {
+        self.place(address).and_then(|place| Some((place.slot?, place.offset)))
+    }
+
     /// Where a load reads, if it is sure not to fault and nobody would miss it.
     pub fn harmless_load(&self, inst: &Inst) -> Option<Place> {
         let Op::Load(access) = inst.op else { return None };

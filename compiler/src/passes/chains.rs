@@ -12,7 +12,7 @@ pub type Locations = Table<Loc, Location>;
 
 /// Gives each call a location of its own, since those from one macro share a span, and names built-in callees.
 pub fn mark_calls(module: &mut Module, func: &mut Function) {
-    for inst in func.blocks.values_mut().flat_map(|block| &mut block.insts) {
+    for inst in func.insts_mut() {
         let Op::Call(id) = inst.op else { continue };
         let callee = &module.functions[id];
         // The linker calls a second unit's copy `sinf.1`.

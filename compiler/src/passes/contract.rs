@@ -27,8 +27,8 @@ pub fn contract_fma(func: &mut Function) -> Changed {
         }
     }
     let changed = !fused.is_empty();
-    for still_used in func.operands_mut() {
-        fused.remove(still_used);
+    for still_used in func.operands() {
+        fused.remove(&still_used);
     }
     // A variable stays, for those who look at its value.
     fused.retain(|product| product.as_value().is_some_and(|value| func.values[value].name.is_none()));
@@ -41,7 +41,8 @@ pub fn contract_fma(func: &mut Function) -> Changed {
 /// A product of two constants is a constant, rounded before anything is added to it.
 fn product(inst: &Inst) -> Option<(Operand, [Operand; 2])> {
     let (Op::Binary(BinaryOp::Mul, s), &[a, b]) = (inst.op, &inst.args[..]) else { return None };
-    (s.is_float() && a.as_const().and(b.as_const()).is_none()).then(|| (inst.results[0].into(), [a, b]))
+    (s.is_float() && (a.as_const().is_none() || b.as_const().is_none()))
+        .then(|| (inst.results[0].into(), [a, b]))
 }
 
 /// Turns `inst` into an `fma` if it can, and gives the product that it took in.

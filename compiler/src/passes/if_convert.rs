@@ -19,7 +19,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Changed;
-use super::simplify_cfg::{absorb, is_loop_header};
+use super::simplify_cfg::absorb;
 use crate::analysis::Cfg;
 use crate::entity::Table;
 use crate::ir::*;
@@ -43,7 +43,7 @@ pub fn if_convert(func: &mut Function) -> Changed {
     // Inner branches first, so that the arms of an outer one are single blocks by its turn.
     for &head in cfg.reverse_postorder().iter().rev() {
         // A loop's own test stays apart, for unrolling to count and for the engines to find uniform.
-        let may_join = may_join && !is_loop_header(&cfg, head);
+        let may_join = may_join && !cfg.is_loop_header(head);
         while converter.flatten(head).is_some() || (may_join && converter.join_branches(head).is_some()) {
             changed = true;
         }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::chains::{Copies, mark_calls};
 use super::renaming::Renaming;
-use crate::entity::Table;
+use crate::entity::{Table, postorder};
 use crate::ir::*;
 
 /// The optimiser lets a function grow to this many instructions.
@@ -97,18 +97,7 @@ pub fn inline_callees(
 
 /// The functions that `roots` reach, each after those that it calls, as far as recursion allows.
 pub fn callees_first(module: &Module, roots: impl IntoIterator<Item = FuncId>) -> Vec<FuncId> {
-    let mut order = Vec::new();
-    let mut seen = Table::filled(module.functions.len(), false);
-    let mut work: Vec<_> = roots.into_iter().map(|id| (id, false)).collect();
-    while let Some((id, is_finished)) = work.pop() {
-        if is_finished {
-            order.push(id);
-        } else if !std::mem::replace(&mut seen[id], true) {
-            work.push((id, true));
-            work.extend(module.functions[id].callees().map(|callee| (callee, false)));
-        }
-    }
-    order
+    postorder(module.functions.len(), roots, |id| module.functions[id].callees())
 }
 
 pub fn size(func: &Function) -> usize {

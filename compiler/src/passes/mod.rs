@@ -5,7 +5,7 @@
 //!
 //! Every pass keeps these promises:
 //!
-//! - Results stay the same bit for bit, and an access that could fault still happens.
+//! - Results stay the same bit for bit ([`Pass::Contract`] apart), and an access that could fault still happens.
 //! - The same lanes run each collective together.
 //! - An instruction keeps its location, and one that replaces it takes that location over.
 
@@ -29,15 +29,11 @@ mod split_copies;
 mod split_slots;
 mod unroll;
 
-pub use contract::contract_fma;
-pub use dead_code::eliminate_dead_code;
 pub use fold::{fold_constants, fold_keeping_divisions};
 pub use inline::{InlineError, callees_first, inline_calls};
-pub use number_values::number_values;
 pub use pipeline::{Pass, Pipeline, Watcher, repeat, run};
 pub use promote::promote_slots;
 pub use prune::{keep_kernels, remove_uncalled_functions};
-pub use simplify_cfg::simplify_cfg;
 pub use spaces::infer_spaces;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

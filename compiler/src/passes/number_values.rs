@@ -36,9 +36,7 @@ pub fn number_values(func: &mut Function) -> Changed {
         let mut effects = 0;
         merge_equal_phis(&mut func.blocks[block].phis, &mut replacements);
         func.blocks[block].insts.retain_mut(|inst| {
-            for arg in &mut inst.args {
-                *arg = arg.as_value().and_then(|value| replacements.get(&value).copied()).unwrap_or(*arg);
-            }
+            inst.args.iter_mut().for_each(|arg| *arg = arg.resolve(&replacements));
             let epoch = match inst.op {
                 op if op.is_pure() || addresses.is_parameter_load(inst) => None,
                 Op::Load(access) if !access.volatile && inst.guard.is_none() => Some((block, effects)),
@@ -64,11 +62,7 @@ pub fn number_values(func: &mut Function) -> Changed {
     if replacements.is_empty() {
         return false;
     }
-    for (&replaced, survivor) in &replacements {
-        if let Some(survivor) = survivor.as_value().filter(|&survivor| func.values[survivor].name.is_none()) {
-            func.values[survivor].name = func.values[replaced].name.clone();
-        }
-    }
+    replacements.iter().for_each(|(&replaced, &survivor)| func.hand_name_on(replaced, survivor));
     func.substitute(&replacements);
     true
 }

@@ -7,8 +7,23 @@ use std::cell::Cell;
 
 use strum::{Display, EnumIter, EnumMessage, EnumString};
 
-use super::*;
+use super::chains::Locations;
+use super::contract::contract_fma;
+use super::dead_code::eliminate_dead_code;
+use super::hoist::hoist_invariants;
+use super::if_convert::if_convert;
+use super::inline::{self, inline_callees};
+use super::number_values::number_values;
+use super::promote::promote;
+use super::read_in_place::read_parameters_in_place;
+use super::renaming::compact_values;
+use super::simplify_cfg::simplify_cfg;
+use super::split_copies::split_copies;
+use super::split_slots::split_slots;
+use super::unroll::unroll_loops;
+use super::{Changed, Options, callees_first, fold_constants, infer_spaces, promote_slots};
 use crate::analysis::annotate_reconvergence;
+use crate::entity::Table;
 use crate::ir::{self, FuncId, Function, Module};
 
 /// How many instructions and locations inlining and unrolling may add to a module. Their own limits are for each
@@ -81,12 +96,12 @@ impl Pass {
             Pass::SimplifyCfg => simplify_cfg(func),
             Pass::NumberValues => number_values(func),
             Pass::DeadCode => eliminate_dead_code(func),
-            Pass::ReadInPlace => read_in_place::read_parameters_in_place(func),
-            Pass::SplitCopies => split_copies::split_copies(func),
-            Pass::SplitSlots => split_slots::split_slots(func),
-            Pass::IfConvert => if_convert::if_convert(func),
-            Pass::Hoist => hoist::hoist_invariants(func),
-            Pass::Unroll => unroll::unroll_loops(func),
+            Pass::ReadInPlace => read_parameters_in_place(func),
+            Pass::SplitCopies => split_copies(func),
+            Pass::SplitSlots => split_slots(func),
+            Pass::IfConvert => if_convert(func),
+            Pass::Hoist => hoist_invariants(func),
+            Pass::Unroll => unroll_loops(func, None),
             Pass::Reconvergence => {
                 annotate_reconvergence(func);
                 true
@@ -128,7 +143,7 @@ pub struct Pipeline<'m, 'w> {
     watcher: Option<Watcher<'w>>,
     keeps_assignments: bool,
     /// The functions that are ready to be inlined.
-    finished: Vec<bool>,
+    finished: Table<FuncId, bool>,
     /// What is left of [`MAX_GROWTH`].
     allowance: Cell<usize>,
 }
@@ -143,7 +158,7 @@ impl<'m, 'w> Pipeline<'m, 'w> {
             module,
             watcher,
             keeps_assignments: false,
-            finished: Vec::new(),
+            finished: Table::new(),
             allowance: Cell::new(MAX_GROWTH),
         }
     }
@@ -170,7 +185,7 @@ impl<'m, 'w> Pipeline<'m, 'w> {
     pub fn finish(&mut self) {
         self.run(Pass::Spaces);
         self.run(Pass::Reconvergence);
-        self.module.functions.values_mut().for_each(renaming::compact_values);
+        self.module.functions.values_mut().for_each(compact_values);
     }
 
     /// Runs one pass, once, on every function.
@@ -180,10 +195,10 @@ impl<'m, 'w> Pipeline<'m, 'w> {
 
     /// Callees come first, so that what gets inlined is already small.
     fn for_each_function(&mut self, work: impl Fn(&mut Self, FuncId)) {
-        self.finished = vec![false; self.module.functions.len()];
+        self.finished = Table::filled(self.module.functions.len(), false);
         for id in callees_first(self.module, self.module.functions.keys()) {
             work(self, id);
-            self.finished[id.0 as usize] = true;
+            self.finished[id] = true;
         }
     }
 
@@ -192,12 +207,10 @@ impl<'m, 'w> Pipeline<'m, 'w> {
         let Module { functions, globals, locations, .. } = &mut *self.module;
         let changed = match pass {
             Pass::Inline => {
-                inline::inline_callees(self.module, id, &self.allowance, |callee| {
-                    self.finished[callee.0 as usize]
-                });
+                inline_callees(self.module, id, &self.allowance, |callee| self.finished[callee]);
                 true
             }
-            Pass::Promote => promote::promote(&mut functions[id], self.keeps_assignments),
+            Pass::Promote => promote(&mut functions[id], self.keeps_assignments),
             Pass::Unroll => unroll_within(&self.allowance, &mut functions[id], locations),
             Pass::Spaces => infer_spaces(&mut functions[id], globals),
             _ => pass.run_alone(&mut functions[id]),
@@ -205,20 +218,18 @@ impl<'m, 'w> Pipeline<'m, 'w> {
         if changed {
             let after = &self.module.functions[id];
             check(after, pass);
-            self.watcher
-                .as_mut()
-                .zip(before)
-                .into_iter()
-                .for_each(|(watch, old)| watch(pass, self.module, &old, after));
+            if let (Some(watch), Some(before)) = (&mut self.watcher, before) {
+                watch(pass, self.module, &before, after);
+            }
         }
         changed
     }
 }
 
-fn unroll_within(allowance: &Cell<usize>, func: &mut Function, locations: &mut chains::Locations) -> Changed {
+/// Unrolls unless the `allowance` is gone, and takes the growth from it.
+fn unroll_within(allowance: &Cell<usize>, func: &mut Function, locations: &mut Locations) -> Changed {
     let before = inline::size(func) + locations.len();
-    // With the locations, it can keep its copies of a call apart.
-    let changed = allowance.get() > 0 && unroll::unroll_loops_in(func, Some(locations));
+    let changed = allowance.get() > 0 && unroll_loops(func, Some(locations));
     let growth = (inline::size(func) + locations.len()).saturating_sub(before);
     allowance.update(|left| left.saturating_sub(growth));
     changed

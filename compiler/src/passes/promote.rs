@@ -12,6 +12,7 @@
 //! through a new slot, change the graph at will, and promote the slot.
 
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use super::Changed;
 use crate::analysis::{Cfg, Dominators};
@@ -23,6 +24,7 @@ pub fn promote_slots(func: &mut Function) -> Changed {
     promote(func, false)
 }
 
+/// See [`Options::keep_assignments`](super::Options::keep_assignments).
 pub(super) fn promote(func: &mut Function, keep_assignments: bool) -> Changed {
     if func.slots.is_empty() {
         return false;
@@ -78,12 +80,12 @@ fn whole_access(func: &Function, inst: &Inst) -> Option<(SlotId, Scalar)> {
         .then_some((slot, access.scalar))
 }
 
-fn find_variables(func: &mut Function) -> Variables {
+fn find_variables(func: &Function) -> Variables {
     let mut variables: Variables = Table::filled(func.slots.len(), Some(Variable::default()));
     // A slot qualifies if whole accesses account for every mention of it.
     let mut other_uses: Table<SlotId, u32> = Table::filled(func.slots.len(), 0);
-    for operand in func.operands_mut() {
-        if let Operand::Slot(slot) = *operand {
+    for operand in func.operands() {
+        if let Operand::Slot(slot) = operand {
             other_uses[slot] += 1;
         }
     }
@@ -158,7 +160,7 @@ fn dominance_frontiers(cfg: &Cfg, dominators: &Dominators) -> Table<BlockId, Vec
     frontiers
 }
 
-fn name_of(slot: &Slot) -> Option<smol_str::SmolStr> {
+fn name_of(slot: &Slot) -> Option<SmolStr> {
     Some(slot.name.clone()).filter(|name| !name.is_empty())
 }
 
@@ -207,8 +209,7 @@ impl Renamer<'_> {
         let promoted = whole_access(func, inst).filter(|&(slot, _)| self.variables[slot].is_some());
         let Some((slot, scalar)) = promoted else { return true };
         if let [_, stored] = inst.args[..] {
-            let stored =
-                stored.as_value().and_then(|value| self.loaded.get(&value).copied()).unwrap_or(stored);
+            let stored = stored.resolve(&self.loaded);
             if let Some(value) = stored.as_value().filter(|&value| func.values[value].name.is_none()) {
                 func.values[value].name = name_of(&func.slots[slot]);
             }

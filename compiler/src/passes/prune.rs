@@ -2,7 +2,7 @@
 
 use super::inline::callees_first;
 use crate::entity::{Entity, Table};
-use crate::ir::{FuncId, GlobalId, Module, Op, Operand};
+use crate::ir::{FuncId, GlobalId, Module, Operand};
 
 /// Drops the device functions that no kernel reaches, such as those that are inlined everywhere.
 pub fn remove_uncalled_functions(module: &mut Module) {
@@ -32,8 +32,7 @@ pub fn keep_kernels(module: &mut Module, mut kernels: Vec<FuncId>) {
 
 fn globals_of(module: &Module, functions: &[FuncId]) -> Vec<GlobalId> {
     let operands = functions.iter().flat_map(|&id| module.functions[id].operands());
-    let mut work: Vec<_> =
-        operands.filter_map(|it| if let Operand::Global(id) = it { Some(id) } else { None }).collect();
+    let mut work: Vec<_> = operands.filter_map(Operand::as_global).collect();
     let mut is_used = Table::filled(module.globals.len(), false);
     while let Some(id) = work.pop() {
         if !std::mem::replace(&mut is_used[id], true) {
@@ -45,24 +44,12 @@ fn globals_of(module: &Module, functions: &[FuncId]) -> Vec<GlobalId> {
 
 fn keep_functions(module: &mut Module, kept: Vec<FuncId>) {
     let renumbered = keep(&mut module.functions, kept);
-    let blocks = module.functions.values_mut().flat_map(|func| func.blocks.values_mut());
-    for inst in blocks.flat_map(|block| &mut block.insts) {
-        if let Op::Call(callee) = &mut inst.op {
-            *callee = renumbered(*callee);
-        }
-    }
+    module.renumber_calls(renumbered);
 }
 
 fn keep_globals(module: &mut Module, kept: Vec<GlobalId>) {
     let renumbered = keep(&mut module.globals, kept);
-    for operand in module.functions.values_mut().flat_map(|func| func.operands_mut()) {
-        if let Operand::Global(id) = operand {
-            *id = renumbered(*id);
-        }
-    }
-    for relocation in module.globals.values_mut().flat_map(|global| &mut global.relocations) {
-        relocation.target = renumbered(relocation.target);
-    }
+    module.renumber_globals(renumbered);
 }
 
 /// Gives the new id of each item that is kept.

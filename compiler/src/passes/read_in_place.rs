@@ -9,6 +9,7 @@ use super::Changed;
 use crate::analysis::Cfg;
 use crate::ir::{Function, Inst, Op, Operand, ParamKind, Space};
 
+/// Drops the copy of each struct parameter that is only read, and points its readers at the parameter.
 pub fn read_parameters_in_place(func: &mut Function) -> Changed {
     let entry = &func.blocks[Function::ENTRY].insts;
     let candidates = entry.iter().enumerate().filter(|(_, inst)| copies_whole_parameter(func, inst));
@@ -16,7 +17,7 @@ pub fn read_parameters_in_place(func: &mut Function) -> Changed {
         candidates.filter_map(|(index, copy)| Some((index, addresses_if_only_read(func, copy)?)));
     let Some((index, addresses)) = unchanged.next() else { return false };
     let copy = func.blocks[Function::ENTRY].insts.remove(index);
-    for inst in func.blocks.values_mut().flat_map(|block| &mut block.insts) {
+    for inst in func.insts_mut() {
         match &mut inst.op {
             Op::Load(access) if addresses.contains(&inst.args[0]) => access.space = Space::Generic,
             Op::Copy { from, .. } if addresses.contains(&inst.args[1]) => *from = Space::Generic,
@@ -53,7 +54,9 @@ fn addresses_if_only_read(func: &Function, copy: &Inst) -> Option<FxHashSet<Oper
                 _ => return None,
             }
         }
-        func.operands_at_end(id).all(|operand| !addresses.contains(&operand)).then_some(())?;
+        if func.operands_at_end(id).any(|operand| addresses.contains(&operand)) {
+            return None;
+        }
     }
     Some(addresses)
 }

@@ -1,7 +1,7 @@
 //! Tidying the control-flow graph: fewer blocks, fewer jumps.
 //!
 //! 1. A branch on a constant becomes a jump.
-//! 2. An edge that decides the next branch goes straight to that branch's target. `if (a && b)` is lowered to a
+//! 2. An edge that decides the next branch goes straight to that branch's target. `ok = a && b; if (ok)` has a
 //!    phi that is `false` when `a` is, and a branch on the phi; afterwards a false `a` skips both.
 //! 3. An edge to an empty block goes to wherever that block jumps.
 //! 4. A block joins its only predecessor, if it is that block's only successor.
@@ -28,11 +28,6 @@ pub fn simplify_cfg(func: &mut Function) -> Changed {
         }
     }
     changed
-}
-
-/// Does an edge come back to this block from later on?
-pub fn is_loop_header(cfg: &Cfg, block: BlockId) -> bool {
-    cfg.predecessors(block).last().is_some_and(|&last| cfg.rank(last) >= cfg.rank(block))
 }
 
 fn resolve_constant_branches(func: &mut Function) -> Changed {
@@ -68,16 +63,16 @@ fn thread_jumps(func: &mut Function) -> Changed {
     }
     let cfg = Cfg::new(func);
     let mut uses: Table<Value, u32> = Table::filled(func.values.len(), 0);
-    func.operands_mut().filter_map(|operand| operand.as_value()).for_each(|value| uses[value] += 1);
+    func.operands().filter_map(Operand::as_value).for_each(|value| uses[value] += 1);
 
     let mut changed = false;
-    for &block in cfg.reverse_postorder().iter().filter(|&&block| !is_loop_header(&cfg, block)) {
+    for &block in cfg.reverse_postorder().iter().filter(|&&block| !cfg.is_loop_header(block)) {
         let Some(targets) = only_decides(&func.blocks[block]) else { continue };
         if uses[func.blocks[block].phis[0].result] > 1 {
             continue;
         }
         for (from, cond) in func.blocks[block].phis[0].incoming.clone() {
-            let target = taken(cond, targets).filter(|&target| !is_loop_header(&cfg, target));
+            let target = taken(cond, targets).filter(|&target| !cfg.is_loop_header(target));
             changed |= target.is_some_and(|target| redirect(func, from, block, target));
         }
     }
@@ -96,7 +91,7 @@ fn bypass_empty_blocks(func: &mut Function) -> Changed {
     let mut changed = false;
     // Last first, so that a run of empty blocks is crossed in one step.
     for &block in cfg.reverse_postorder().iter().rev() {
-        if let Some(target) = leads_to(&func.blocks[block]).filter(|&target| !is_loop_header(&cfg, target)) {
+        if let Some(target) = leads_to(&func.blocks[block]).filter(|&target| !cfg.is_loop_header(target)) {
             cfg.predecessors(block).iter().for_each(|&from| changed |= redirect(func, from, block, target));
         }
     }
@@ -114,8 +109,7 @@ fn redirect(func: &mut Function, from: BlockId, via: BlockId, target: BlockId) -
         return agree;
     }
     func.blocks[target].phis.iter_mut().for_each(|phi| phi.incoming.push((from, phi.operand_from(via))));
-    let edges = func.blocks[from].terminator.successors_mut().iter_mut();
-    edges.filter(|to| **to == via).for_each(|to| *to = target);
+    func.blocks[from].terminator.retarget(via, target);
     true
 }
 
@@ -145,13 +139,7 @@ pub fn absorb(
     replacements: &mut FxHashMap<Value, Operand>,
 ) {
     let loc = func.blocks[next].terminator_loc;
-    let empty = Block {
-        phis: Vec::new(),
-        insts: Vec::new(),
-        terminator: Terminator::Return(None),
-        terminator_loc: loc,
-    };
-    let Block { phis, insts, terminator, .. } = std::mem::replace(&mut func.blocks[next], empty);
+    let Block { phis, insts, terminator, .. } = std::mem::replace(&mut func.blocks[next], Block::empty(loc));
     replacements.extend(phis.iter().map(|phi| (phi.result, phi.operand_from(block))));
     terminator.successors().iter().for_each(|&after| func.blocks[after].rename_predecessor(next, block));
     func.blocks[block].insts.extend(insts);

@@ -13,7 +13,7 @@ use crate::ir::*;
 pub fn infer_spaces(func: &mut Function, globals: &Table<GlobalId, Global>) -> Changed {
     let spaces = Spaces::new(func, globals);
     let mut changed = false;
-    for inst in func.blocks.values_mut().flat_map(|block| &mut block.insts) {
+    for inst in func.insts_mut() {
         for index in 0..inst.args.len().min(2) {
             let mut op = inst.op;
             let space = match (&mut op, index) {

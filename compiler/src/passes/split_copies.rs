@@ -56,19 +56,18 @@ pub fn length(inst: &Inst) -> Option<u32> {
 }
 
 fn layouts(func: &Function, addresses: &Addresses) -> Layouts {
-    let in_slot = |address| addresses.place(address).and_then(|place| Some((place.slot?, place.offset)));
     let mut layouts: Layouts = Table::filled(func.slots.len(), BTreeMap::new());
     let mut copies = Vec::new();
     for inst in func.insts() {
-        let Some((slot, offset)) = inst.args.first().copied().and_then(in_slot) else { continue };
+        let Some((slot, offset)) = inst.args.first().and_then(|&first| addresses.in_slot(first)) else {
+            continue;
+        };
         if let Op::Load(access) | Op::Store(access) = inst.op {
             // Loading a `pred` would not carry its byte across unchanged.
             let scalar = if access.scalar == Scalar::Pred { Scalar::U8 } else { access.scalar };
-            let offsets =
-                (0..access.count.into()).map(|index: u32| offset.saturating_add(index * scalar.size()));
-            layouts[slot].extend(offsets.map(|offset| (offset, scalar)));
-        } else if let Some((length, from)) =
-            length(inst).and_then(|length| Some((length, in_slot(inst.args[1])?)))
+            layouts[slot].extend(access.element_offsets(offset).map(|offset| (offset, scalar)));
+        } else if let Some(length) = length(inst)
+            && let Some(from) = addresses.in_slot(inst.args[1])
         {
             copies.extend([(from, (slot, offset), length), ((slot, offset), from, length)]);
         }
@@ -105,10 +104,10 @@ fn pieces(
         Op::Fill { align, .. } => (align, &inst.args[..1]),
         _ => return None,
     };
-    let places = || sides.iter().map(|&side| addresses.place(side));
+    let places = sides.iter().map(|&side| addresses.place(side));
     let align =
-        places().map(|place| place.map_or(promised, |place| place.align().max(promised))).min()?.min(16);
-    let slots = || places().flatten().filter_map(|place| Some((place.slot?, place.offset)));
+        places.map(|place| place.map_or(promised, |place| place.align().max(promised))).min()?.min(16);
+    let slots = || sides.iter().filter_map(|&side| addresses.in_slot(side));
     // A device function's pointers may turn out to be slots once it is inlined, and then the formats are known.
     let is_short = func.is_kernel && u64::from(length) <= MAX_ACCESSES * u64::from(align);
     if !is_short && !slots().any(|(slot, _)| splittable[slot]) {
@@ -131,18 +130,13 @@ fn pieces(
 fn widest_access(layout: Option<&BTreeMap<u32, Scalar>>, offset: u32, width: u32) -> (Scalar, u8) {
     let range = layout.into_iter().flat_map(|layout| layout.range(offset..offset.saturating_add(width)));
     let mut formats = range.map(|(_, &scalar)| scalar).filter(|scalar| scalar.size() <= width);
-    let scalar = formats.next().unwrap_or(unsigned(width.min(4)));
+    let scalar = formats.next().unwrap_or(Scalar::unsigned(width.min(4)));
     let count = width / scalar.size();
     if count <= 4 && formats.all(|other| other.size() == scalar.size()) {
         (scalar, count as u8)
     } else {
         widest_access(layout, offset, width / 2)
     }
-}
-
-/// The unsigned format of 1, 2, 4 or 8 bytes.
-pub fn unsigned(size: u32) -> Scalar {
-    [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64][size.ilog2() as usize]
 }
 
 /// All the loads come before the stores, since the two sides may overlap.
@@ -156,11 +150,8 @@ fn expand(builder: &mut Builder, inst: &Inst, pieces: &[Piece]) {
     let mut contents = |piece: &Piece| -> Vec<Operand> {
         if let Op::Copy { from, .. } = inst.op {
             let source = address(builder, inst.args[1], piece);
-            return builder
-                .emit(Op::Load(access(from, piece)), &[source])
-                .into_iter()
-                .map(Operand::from)
-                .collect();
+            let loaded = builder.emit(Op::Load(access(from, piece)), &[source]);
+            return loaded.into_iter().map(Operand::from).collect();
         }
         let byte = inst.args[1].as_const().map_or(0, |byte| byte.bits as u8);
         let element =

@@ -12,7 +12,7 @@ use smol_str::format_smolstr;
 
 use super::Changed;
 use super::addresses::Addresses;
-use super::split_copies::{length, unsigned};
+use super::split_copies::length;
 use crate::entity::Table;
 use crate::ir::*;
 
@@ -33,12 +33,12 @@ pub fn split_slots(func: &mut Function) -> Changed {
         Table::filled(func.slots.len(), BTreeSet::new());
     for inst in func.insts() {
         if let Some((slot, offset, access)) = slot_access(inst, &addresses) {
-            elements[slot].extend(element_offsets(offset, access).map(|offset| (offset, access.scalar)));
+            elements[slot].extend(access.element_offsets(offset).map(|offset| (offset, access.scalar)));
         } else if length(inst).is_some() {
-            inst.args
-                .iter()
-                .filter_map(|&arg| addresses.place(arg)?.slot)
-                .for_each(|slot| splittable[slot] = false);
+            // A copy or a fill must first become loads and stores.
+            for (slot, _) in inst.args.iter().filter_map(|&arg| addresses.in_slot(arg)) {
+                splittable[slot] = false;
+            }
         }
     }
     let mut cut =
@@ -71,13 +71,10 @@ pub fn splittable_slots(func: &Function, addresses: &Addresses) -> Table<SlotId,
         func.slots.values().map(|slot| slot.size <= MAX_SLOT_SIZE).collect();
     for block in func.blocks.values() {
         let incoming = block.phis.iter().flat_map(|phi| &phi.incoming).map(|&(_, operand)| operand);
-        for escaping in incoming.chain(block.terminator.operand()) {
-            addresses
-                .place(escaping)
-                .and_then(|place| place.slot)
-                .into_iter()
-                .for_each(|slot| splittable[slot] = false);
-        }
+        let escaping = incoming.chain(block.terminator.operand());
+        escaping
+            .filter_map(|operand| addresses.in_slot(operand))
+            .for_each(|(slot, _)| splittable[slot] = false);
         for inst in &block.insts {
             for (index, &arg) in inst.args.iter().enumerate() {
                 let Some((place, slot)) = addresses.place(arg).and_then(|place| Some((place, place.slot?)))
@@ -106,12 +103,7 @@ pub fn splittable_slots(func: &Function, addresses: &Addresses) -> Table<SlotId,
 
 fn slot_access(inst: &Inst, addresses: &Addresses) -> Option<(SlotId, u32, Access)> {
     let (Op::Load(access) | Op::Store(access)) = inst.op else { return None };
-    let place = addresses.place(inst.args[0])?;
-    Some((place.slot?, place.offset, access))
-}
-
-fn element_offsets(start: u32, access: Access) -> impl Iterator<Item = u32> {
-    (0..u32::from(access.count)).map(move |index| start.saturating_add(index * access.scalar.size()))
+    addresses.in_slot(inst.args[0]).map(|(slot, offset)| (slot, offset, access))
 }
 
 /// Elements are aligned powers of two, so two that overlap nest. Halving an element until it contains no smaller
@@ -130,7 +122,8 @@ fn cut_slot(func: &mut Function, slot: SlotId, elements: &BTreeSet<(u32, Scalar)
         }
         pieces.entry(offset).or_insert_with(|| {
             // The last format is a float or a pointer if any is, and is `pred` only if all are.
-            let scalar = inside().filter(|scalar| scalar.size() == size).max().unwrap_or(unsigned(size));
+            let scalar =
+                inside().filter(|scalar| scalar.size() == size).max().unwrap_or(Scalar::unsigned(size));
             let scalar = if scalar == Scalar::Pred && is_part_of_wider(elements, offset) {
                 Scalar::U8
             } else {
@@ -161,7 +154,7 @@ struct Memory<'a> {
 
 impl Memory<'_> {
     fn replace(&mut self, inst: &Inst, start: u32, access: Access, loaded: &mut FxHashMap<Value, Operand>) {
-        for (index, offset) in element_offsets(start, access).enumerate() {
+        for (index, offset) in access.element_offsets(start).enumerate() {
             match inst.results.get(index) {
                 Some(&result) => loaded.extend([(result, self.load(offset, access.scalar))]),
                 None => self.store(offset, access.scalar, inst.args[1 + index], inst.guard),
@@ -170,14 +163,14 @@ impl Memory<'_> {
     }
 
     fn load(&mut self, offset: u32, scalar: Scalar) -> Operand {
-        let integer = unsigned(scalar.size().max(4));
+        let integer = Scalar::unsigned(scalar.size().max(4));
         let mut bits = Operand::constant(integer.register(), 0);
         for (&at, &(slot, format)) in self.pieces.range(offset..offset + scalar.size()) {
             let piece = self.builder.load(Access::plain(Space::Local, format), Operand::Slot(slot));
             if format.size() == scalar.size() {
                 return self.reinterpret(piece, format, scalar);
             }
-            let narrow = unsigned(format.size());
+            let narrow = Scalar::unsigned(format.size());
             let piece = self.reinterpret(piece, format, narrow);
             let piece = self.builder.value(Op::Convert { to: integer, from: narrow }, &[piece]);
             let piece =
@@ -192,7 +185,8 @@ impl Memory<'_> {
             let mut piece = if format.size() == scalar.size() {
                 self.reinterpret(value, scalar, format)
             } else {
-                let (integer, narrow) = (unsigned(scalar.size().max(4)), unsigned(format.size()));
+                let (integer, narrow) =
+                    (Scalar::unsigned(scalar.size().max(4)), Scalar::unsigned(format.size()));
                 let bits = self.reinterpret(value, scalar, integer);
                 let bits =
                     self.builder.binary(BinaryOp::Shr, integer, bits, Operand::i32(8 * (at - offset) as i32));

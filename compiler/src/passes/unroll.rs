@@ -32,14 +32,12 @@ struct Plan {
 }
 
 /// Unrolls the innermost loops that qualify. Those around them get their turn in the next round.
-pub fn unroll_loops(func: &mut Function) -> Changed {
-    unroll_loops_in(func, None)
-}
-
+///
 /// Given the module's `locations`, it also makes each copy of an inlined call a call of its own.
-pub fn unroll_loops_in(func: &mut Function, mut locations: Option<&mut Locations>) -> Changed {
+pub fn unroll_loops(func: &mut Function, mut locations: Option<&mut Locations>) -> Changed {
     let flow = Flow::new(func);
-    let mut room = FUNCTION_LIMIT.saturating_sub(func.blocks.keys().map(|block| size(func, block)).sum());
+    let mut room =
+        FUNCTION_LIMIT.saturating_sub(func.blocks.keys().map(|block| block_size(func, block)).sum());
     let mut plans = Vec::new();
     let mut unrolled_by: Table<BlockId, Option<LoopId>> = Table::filled(func.blocks.len(), None);
     for (id, of) in flow.loops.iter().rev() {
@@ -60,7 +58,7 @@ pub fn unroll_loops_in(func: &mut Function, mut locations: Option<&mut Locations
     true
 }
 
-fn size(func: &Function, block: BlockId) -> usize {
+fn block_size(func: &Function, block: BlockId) -> usize {
     func.blocks[block].insts.len() + 1
 }
 
@@ -80,7 +78,7 @@ fn plan(func: &Function, flow: &Flow, id: LoopId, room: &mut usize) -> Option<Pl
         false if is_innermost => BUDGET,
         false => return None,
     };
-    let body: usize = of.blocks.iter().map(|&block| size(func, block)).sum();
+    let body: usize = of.blocks.iter().map(|&block| block_size(func, block)).sum();
     let mut exits = flow.loops.exits(id, &flow.cfg);
     exits.retain(|&(from, _)| flow.dominators.dominates(from, latch));
     let (trips, exit) = count_trips(func, of, preheader, &exits, budget.min(*room) / body)?;
@@ -160,7 +158,9 @@ fn pass_results_through_slots(func: &mut Function, unrolled_by: &Table<BlockId, 
         }
         let (mut terminator, loc) =
             (func.blocks[block].terminator.clone(), func.blocks[block].terminator_loc);
-        terminator.operand_mut().into_iter().for_each(|operand| reload(func, operand, block, loc));
+        if let Some(operand) = terminator.operand_mut() {
+            reload(func, operand, block, loc);
+        }
         func.blocks[block].terminator = terminator;
     }
     for (value, slot) in slots.iter().filter_map(|(value, slot)| Some((value, (*slot)?))) {
@@ -186,8 +186,8 @@ fn unroll(func: &mut Function, flow: &Flow, plan: &Plan, mut locations: Option<&
             separate_calls(func, of.blocks.iter().map(|&block| copy.block(block)), locations);
         }
 
-        let edges = func.blocks[previous.block(from)].terminator.successors_mut().iter_mut();
-        edges.filter(|to| **to == previous.block(of.header)).for_each(|to| *to = copy.block(of.header));
+        let way_in = &mut func.blocks[previous.block(from)].terminator;
+        way_in.retarget(previous.block(of.header), copy.block(of.header));
         for &(from, to) in &exits {
             for phi in &mut func.blocks[to].phis {
                 phi.incoming.push((copy.block(from), copy.operand(phi.operand_from(from))));

@@ -1,8 +1,8 @@
 //! The instructions that are one C++ expression of their operands, as a table, and comparisons.
 
 use super::Translated;
-use super::block::Registers;
 use super::parse::{Instruction, is_among};
+use super::registers::{Registers, bind};
 use super::types::{F32, F64, Kind, PREDICATE, S32, Type, U16, U32, U64};
 
 /// The instruction's types that a row is for.
@@ -202,20 +202,6 @@ pub fn compute(instruction: &Instruction, registers: &Registers) -> Translated<S
     ))
 }
 
-/// Declares `a`, `b` and so on, for the operands from `first`.
-pub fn bind(
-    instruction: &Instruction,
-    first: usize,
-    types: impl IntoIterator<Item = Type>,
-    registers: &Registers,
-) -> Translated<String> {
-    let flush = if instruction.has("ftz") { "__mc_ptx::flush" } else { "" };
-    let inputs = instruction.operands[first..].iter().zip(types).zip('a'..='z');
-    inputs
-        .map(|((operand, ty), name)| Ok(format!("{ty} {name} = {flush}({});", registers.read(operand, ty)?)))
-        .collect()
-}
-
 /// Applies `.ftz` and `.sat` to a result.
 pub fn finish_float(instruction: &Instruction, mut value: String) -> String {
     for (modifier, function) in [("ftz", "__mc_ptx::flush"), ("sat", "__mc_ptx::clamp")] {
@@ -258,7 +244,8 @@ fn compute_narrow(instruction: &Instruction, ty: Type, registers: &Registers) ->
 pub fn compare(instruction: &Instruction, registers: &Registers) -> Translated<String> {
     let unsupported = || instruction.unsupported();
     let ty = *instruction.types.last().filter(|ty| ty.narrow_format().is_none()).ok_or_else(unsupported)?;
-    let test = instruction.modifiers.first().and_then(|relation| test(relation)).ok_or_else(unsupported)?;
+    let test =
+        instruction.modifiers.first().and_then(|relation| comparison(relation)).ok_or_else(unsupported)?;
     let (combine, operands) = match instruction.choice("and or xor") {
         Some("and") => ("& c", 4),
         Some("or") => ("| c", 4),
@@ -285,7 +272,7 @@ pub fn compare(instruction: &Instruction, registers: &Registers) -> Translated<S
 }
 
 /// The relations that end in `u` also hold for a NaN.
-fn test(relation: &str) -> Option<&'static str> {
+fn comparison(relation: &str) -> Option<&'static str> {
     Some(match relation {
         "eq" => "a == b",
         "ne" => "(a < b) | (a > b)",

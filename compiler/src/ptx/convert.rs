@@ -1,9 +1,9 @@
 //! `mov`, which keeps bits, and `cvt`, which keeps numbers.
 
 use super::Translated;
-use super::arithmetic::{bind, finish_float, rounding};
-use super::block::Registers;
+use super::arithmetic::{finish_float, rounding};
 use super::parse::{Instruction, elements};
+use super::registers::{Registers, bind};
 use super::types::{F32, F64, Kind, Type};
 
 /// Either side may be a list of parts, lowest first: `mov.b64 {low, high}, a`.
@@ -78,10 +78,8 @@ fn converted(instruction: &Instruction, name: &str, to: Type, from: Type) -> Opt
             finish_float(instruction, format!("{function}({value})"))
         }
         Kind::Half | Kind::Bfloat => {
-            let (format, odd) = (
-                to.narrow_format()?,
-                finish_float(instruction, format!("__mc_narrow_float::to_odd({value})")),
-            );
+            let format = to.narrow_format()?;
+            let odd = finish_float(instruction, format!("__mc_narrow_float::to_odd({value})"));
             match ["rd", "rz", "ru"].iter().position(|directed| *directed == mode) {
                 Some(place) => format!("__mc_narrow_float::directed<{format}>({odd}, {place} - 1)"),
                 None => format!("{format}::nearest({odd})"),

@@ -1,9 +1,8 @@
 //! Loads, stores, atomics, copies and fences.
 
 use super::Translated;
-use super::arithmetic::bind;
-use super::block::Registers;
 use super::parse::{Instruction, elements, is_among};
+use super::registers::{Registers, bind};
 use super::types::{S64, U32, U64};
 
 const SPACES: &str = "global shared shared::cta local const";

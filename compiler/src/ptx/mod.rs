@@ -15,7 +15,8 @@
 //! | --- | --- |
 //! | [`statement`] | Finds an `asm` statement's text and operands in the tokens |
 //! | [`parse`] | Cuts the text into declarations, labels and instructions |
-//! | [`block`] | Keeps the registers, and builds the C++ block |
+//! | [`registers`], [`types`] | Spell operands and their types in C++ |
+//! | [`block`] | Builds the C++ block |
 //! | [`arithmetic`], [`convert`], [`memory`], [`warp`] | Say what each instruction does |
 
 mod arithmetic;
@@ -23,6 +24,7 @@ mod block;
 mod convert;
 mod memory;
 mod parse;
+mod registers;
 mod statement;
 mod types;
 mod warp;

@@ -42,10 +42,8 @@ impl<'a> Instruction<'a> {
     }
 
     pub fn unsupported(&self) -> String {
-        format!(
-            "the PTX instruction `{}`",
-            format!("{} {}", self.opcode, self.operands.join(", ")).trim_end()
-        )
+        let text = format!("{} {}", self.opcode, self.operands.join(", "));
+        format!("the PTX instruction `{}`", text.trim_end())
     }
 }
 

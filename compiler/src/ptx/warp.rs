@@ -1,10 +1,9 @@
 //! Shuffles, and the matrix instructions that a warp carries out together.
 
 use super::Translated;
-use super::arithmetic::bind;
-use super::block::Registers;
 use super::memory::address;
 use super::parse::{Instruction, elements};
+use super::registers::{Registers, bind};
 use super::types::{F32, Kind, PREDICATE, S32, Type, U32};
 
 /// `shfl.sync.down.b32 d|p, a, b, c, lanes`, and the old form that names no lanes.
@@ -28,17 +27,11 @@ pub fn load_matrix(instruction: &Instruction, registers: &Registers) -> Translat
         return Err(instruction.unsupported());
     };
     let loads = elements(targets).into_iter().enumerate().map(|(matrix, target)| {
-        registers.write(
-            target,
-            U32,
-            &format!("__mc_ptx::load_matrix(row, {matrix}, {})", instruction.has("trans")),
-        )
+        let value = format!("__mc_ptx::load_matrix(row, {matrix}, {})", instruction.has("trans"));
+        registers.write(target, U32, &value)
     });
-    Ok(format!(
-        "void *row = {}; {}",
-        address(instruction, row, registers)?,
-        loads.collect::<Translated<String>>()?
-    ))
+    let row = address(instruction, row, registers)?;
+    Ok(format!("void *row = {row}; {}", loads.collect::<Translated<String>>()?))
 }
 
 /// `mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 d, a, b, c`, for any depth and element type.

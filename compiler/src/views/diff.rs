@@ -25,16 +25,16 @@ pub fn diff_modules(pass: &str, before: &Module, after: &Module, names: &Table<F
         diffs += &diff(pass, &func.name, &earlier.map(old).unwrap_or_default(), &new);
     }
     let is_gone = |func: &&Function| after.functions.values().all(|later| later.name != func.name);
-    diffs
-        .extend(before.functions.values().filter(is_gone).map(|func| diff(pass, &func.name, &old(func), "")));
+    for func in before.functions.values().filter(is_gone) {
+        diffs += &diff(pass, &func.name, &old(func), "");
+    }
     diffs
 }
 
 /// Quoted source lines come and go with the instructions under them, which would look like changes.
 fn text(module: &Module, func: &Function, names: &mut Names) -> String {
     let mut routine = Routine::of(module, func, names);
-    routine.drop_locations();
-    routine.lines_mut().for_each(|line| line.source = None);
+    routine.make_bare();
     routine.to_string()
 }
 

@@ -123,8 +123,7 @@ fn escaping(func: &Function, flow: &Flow, uniformity: &Uniformity) -> FxHashSet<
     for (user, block) in func.blocks.iter() {
         let operands = block.insts.iter().flat_map(Inst::operands).chain(func.operands_at_end(user));
         found.extend(operands.filter_map(Operand::as_value).filter(|&value| {
-            let mut left = flow.loops.around(homes[value]).take_while(|&id| !flow.loops.contains(id, user));
-            left.any(|id| !uniformity.early_exits(id).is_empty())
+            flow.loops.left_between(homes[value], user).any(|id| !uniformity.early_exits(id).is_empty())
         }));
     }
     found

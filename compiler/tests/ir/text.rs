@@ -38,6 +38,13 @@ fn hand_written_ir_is_located_at_its_own_lines_through_inlining() {
     assert_eq!(ir::print(&crate::module(&ir::print(&module))), ir::print(&module));
 }
 
+#[test]
+fn an_element_of_a_buffer_may_have_any_size_below_4_gib() {
+    let kernel = |element| format!(".version 1\n.kernel k({element}* %p) {{\nbb0:\n  ret\n}}");
+    module(&kernel("s8[33554432]"));
+    assert_eq!(errors(&kernel("s32[1073741824]")), "2:1 a buffer's count is out of range\n");
+}
+
 fn errors(text: &str) -> String {
     let parsed = ir::parse("bad.simt", text);
     assert!(parsed.module.is_none(), "{text}");

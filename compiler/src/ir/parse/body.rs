@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::Parser;
 use super::line::{Lexeme, Line, Result, Token, error};
+use super::{MAX_DIAGNOSTICS, Parser};
 use crate::ir::{mnemonic, *};
 use crate::source::Span;
 
@@ -68,14 +68,14 @@ pub fn name_after_variables(func: &mut Function) -> Names {
     let mut names = Names::default();
     for value in func.values.keys() {
         let spelling = format!("%{}", func.values[value].name.take().unwrap_or_default());
-        func.values[value].name = Some(source_name(&spelling)).filter(|name| !name.is_empty());
+        func.values[value].name = Some(variable_name(&spelling)).filter(|name| !name.is_empty());
         names.set(func, value, &spelling);
     }
     names
 }
 
 /// `sum` for `%sum.2`, and nothing for `%7`.
-fn source_name(text: &str) -> SmolStr {
+fn variable_name(text: &str) -> SmolStr {
     let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
     match text[1..].rsplit_once('.') {
         Some((name, suffix)) if is_number(suffix) => name.into(),
@@ -106,7 +106,7 @@ impl<'t> Parser<'t> {
         }
         self.report(body.close_block());
         // A line that failed may have been the definition.
-        if self.diagnostics.len() == errors_before && errors_before < super::MAX_DIAGNOSTICS {
+        if self.diagnostics.len() == errors_before && errors_before < MAX_DIAGNOSTICS {
             for (name, (_, span)) in
                 body.registers.iter().filter(|(_, (value, _))| !body.defined.contains(value))
             {
@@ -140,7 +140,7 @@ impl<'t> Parser<'t> {
     fn slot(&mut self, body: &mut Body<'t>, line: &mut Line<'t>, loc: Loc) -> Result<()> {
         let Lexeme { text, span, .. } = line.take(Token::Slot, "a slot, such as `&buffer`")?;
         let slot = Slot {
-            name: source_name(text),
+            name: variable_name(text),
             size: line.attribute("size")?,
             align: line.attribute("align")?,
             loc,
@@ -178,10 +178,8 @@ impl<'t> Parser<'t> {
         let signature = self.module.signature(op);
         if registers.len() != signature.results.len() {
             let (given, named) = (signature.results.len(), registers.len());
-            return Err(error(
-                line.span,
-                format!("`{op}` has {given} result(s), but this line names {named}"),
-            ));
+            let message = format!("`{op}` has {given} result(s), but this line names {named}");
+            return Err(error(line.span, message));
         }
         let mut args = SmallVec::new();
         while !line.is_at_end() {
@@ -248,11 +246,8 @@ impl<'t> Parser<'t> {
         let keyword = line.take(Token::Word, "a terminator")?.text;
         if keyword == "ret" {
             let ty = self.module.functions[body.id].result;
-            return Ok(Terminator::Return(if line.is_at_end() {
-                None
-            } else {
-                Some(self.operand(body, line, ty)?)
-            }));
+            let value = (!line.is_at_end()).then(|| self.operand(body, line, ty));
+            return value.transpose().map(Terminator::Return);
         }
         if line.peek(1).is_empty() {
             return body.label(line).map(Terminator::Jump);

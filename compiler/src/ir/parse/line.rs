@@ -113,7 +113,7 @@ impl<'t> Line<'t> {
         if self.is_at_end() { Ok(()) } else { Err(self.expected("the end of the line")) }
     }
 
-    pub fn expected(&self, what: &str) -> Box<Diagnostic> {
+    fn expected(&self, what: &str) -> Box<Diagnostic> {
         match self.lexemes.get(self.position) {
             Some(found) => error(found.span, format!("expected {what}, found `{}`", found.text)),
             None => error(self.span, format!("expected {what} before the end of the line")),
@@ -142,6 +142,10 @@ impl<'t> Line<'t> {
     pub fn attribute<T: FromStr>(&mut self, keyword: &str) -> Result<T> {
         self.expect(keyword)?;
         self.word("a number in range")
+    }
+
+    pub fn optional_attribute<T: FromStr>(&mut self, keyword: &str) -> Result<Option<T>> {
+        (self.peek(0) == keyword).then(|| self.attribute(keyword)).transpose()
     }
 
     /// The name of a function, a global or a file: a word, or anything in quotes.

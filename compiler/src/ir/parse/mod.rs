@@ -19,7 +19,7 @@ use self::origins::Origins;
 use super::*;
 use crate::analysis::check_loop_depth;
 use crate::diagnostic::Diagnostic;
-use crate::entity::Table;
+use crate::entity::{Entity, Table};
 use crate::files::MAX_SOURCE_BYTES;
 use crate::source::{SourceFile, Sources, Span};
 
@@ -143,8 +143,7 @@ impl<'t> Parser<'t> {
             Global { name: name.clone(), space, kind, size, align, init, relocations: Vec::new(), loc };
         let id = self.module.globals.push(global);
         self.globals.insert(name, id);
-        while line.peek(0) == "reloc" {
-            let offset = line.attribute("reloc")?;
+        while let Some(offset) = line.optional_attribute("reloc")? {
             line.expect("$")?;
             self.relocations.push((id, offset, line.symbol()?));
         }
@@ -169,26 +168,22 @@ impl<'t> Parser<'t> {
         let is_kernel = line.take(Token::Word, "`.kernel` or `.func`")?.text == ".kernel";
         let (name, _) = line.symbol()?;
         let mut func = Function { is_kernel, ..Function::new(name.clone(), self.locate(line)) };
-        let mut body = Body::new(FuncId(self.module.functions.len() as u32));
+        let mut body = Body::new(FuncId::new(self.module.functions.len()));
         line.expect("(")?;
         while !line.eat(")") {
             if !func.params.is_empty() {
                 line.expect(",")?;
             }
             let (kind, is_restrict) = (param_kind(line)?, line.eat("restrict"));
-            let align = (line.peek(0) == "align").then(|| line.attribute("align")).transpose()?;
+            let align = line.optional_attribute("align")?;
             let value = body.define(&mut func, line.take(Token::Register, "a register")?, kind.register())?;
             func.params.push(Param { value, kind, is_restrict, align });
         }
         if line.eat("returns") {
             func.result = Some(line.word_as("a register type, such as `i32`", mnemonic::register)?);
         }
-        if line.peek(0) == "maxntid" {
-            func.max_threads = Some(line.attribute("maxntid")?);
-        }
-        if line.peek(0) == "minnctapersm" {
-            func.min_blocks = Some(line.attribute("minnctapersm")?);
-        }
+        func.max_threads = line.optional_attribute("maxntid")?;
+        func.min_blocks = line.optional_attribute("minnctapersm")?;
         line.expect("{")?;
         self.functions.insert(name, self.module.functions.push(func));
         Ok(body)

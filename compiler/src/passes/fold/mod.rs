@@ -87,7 +87,7 @@ impl Folder<'_> {
         let inputs = || {
             phi.incoming
                 .iter()
-                .map(|&(_, input)| self.resolve(input))
+                .map(|&(_, input)| input.resolve(&self.replacements))
                 .filter(|&input| input != phi.result.into())
         };
         match inputs().next() {
@@ -104,7 +104,7 @@ impl Folder<'_> {
 
     /// Says whether the instruction stays.
     fn fold_inst(&mut self, inst: &mut Inst) -> bool {
-        inst.operands_mut().for_each(|operand| *operand = self.resolve(*operand));
+        inst.operands_mut().for_each(|operand| *operand = operand.resolve(&self.replacements));
         self.builder.loc = inst.loc;
         if inst.guard.is_some() && !self.fold_guard(inst) {
             return false;
@@ -170,19 +170,9 @@ impl Folder<'_> {
     }
 
     fn replace(&mut self, old: Value, new: Operand) {
-        let values = &mut self.builder.func.values;
-        if let Some(new) = new.as_value().filter(|&new| values[new].name.is_none()) {
-            values[new].name = values[old].name.clone();
-        }
+        self.builder.func.hand_name_on(old, new);
         self.replacements.insert(old, new);
         self.changed = true;
-    }
-
-    fn resolve(&self, mut operand: Operand) -> Operand {
-        while let Some(&replacement) = operand.as_value().and_then(|value| self.replacements.get(&value)) {
-            operand = replacement;
-        }
-        operand
     }
 
     fn definition(&self, operand: Operand) -> Option<(Op, [Operand; 3])> {

@@ -13,6 +13,7 @@ mod token;
 
 pub use decode::decode;
 pub use scan::{Lexeme, lex};
-pub(crate) use scan::{MAX_TOKENS, lex_at_most};
+pub(crate) use scan::{MAX_TOKENS, lex_at_most, tokens_at};
 pub use stray::explain_stray;
+pub(crate) use token::spelt_out_operator;
 pub use token::{Token, TokenKind};

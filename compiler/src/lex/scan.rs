@@ -30,6 +30,11 @@ pub fn lex(text: &str, file: FileId) -> Vec<Lexeme> {
     lex_at_most(text, file, usize::MAX)
 }
 
+/// The tokens of a text that is in no file. They all get the one `span`.
+pub fn tokens_at(text: &str, span: Span) -> Vec<Token> {
+    lex(text, span.file).into_iter().map(|lexeme| Token { span, ..lexeme.token }).collect()
+}
+
 /// The first `most` tokens. A token takes far more memory than its text.
 pub fn lex_at_most(text: &str, file: FileId, most: usize) -> Vec<Lexeme> {
     let (joined, mut splices) = remove_splices(text);

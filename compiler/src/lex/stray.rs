@@ -16,12 +16,15 @@ pub fn explain_stray(token: &Token) -> Diagnostic {
     }
     if let Some(quote) = text.chars().take_while(char::is_ascii).find(|&c| c == '"' || c == '\'') {
         let what = if quote == '"' { "string" } else { "character literal" };
-        let help =
-            match text.chars().find_map(|c| Some((c, lookalike(c).filter(|l| l.1.starts_with(quote))?.0))) {
-                Some((c, name)) => format!("`{c}` is a {name}: type a plain `{quote}` instead"),
-                None if text.contains("R\"") => "a raw string has the form `R\"(text)\"`".to_owned(),
-                None => format!("add the closing `{quote}` before the end of the line"),
-            };
+        let imitation = text.chars().find_map(|c| {
+            let (name, plain) = lookalike(c)?;
+            plain.starts_with(quote).then_some((c, name))
+        });
+        let help = match imitation {
+            Some((c, name)) => format!("`{c}` is a {name}: type a plain `{quote}` instead"),
+            None if text.contains("R\"") => "a raw string has the form `R\"(text)\"`".to_owned(),
+            None => format!("add the closing `{quote}` before the end of the line"),
+        };
         return error("unterminated-literal", &format!("this {what} has no closing quote"), &help);
     }
 

@@ -16,7 +16,7 @@ pub enum TokenKind {
     Str,
     /// The longest C++ punctuator that fits. `<<<` is not one: it arrives as `<<` and `<`.
     Punct,
-    /// What follows `#pragma`, macros expanded, for the pragmas that the parser acts on (`unroll`).
+    /// What follows `#pragma`, for the two that later stages act on: `pack`, and `unroll` with its macros expanded.
     Pragma,
     /// A character that starts no token. It is an error only in code that is compiled.
     Stray,
@@ -37,4 +37,22 @@ impl Token {
     pub fn is(&self, text: &str) -> bool {
         self.text == text && matches!(self.kind, TokenKind::Ident | TokenKind::Punct)
     }
+}
+
+/// The operator that a word such as `and` stands for.
+pub fn spelt_out_operator(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "and" => "&&",
+        "or" => "||",
+        "not" => "!",
+        "xor" => "^",
+        "bitand" => "&",
+        "bitor" => "|",
+        "compl" => "~",
+        "not_eq" => "!=",
+        "and_eq" => "&=",
+        "or_eq" => "|=",
+        "xor_eq" => "^=",
+        _ => return None,
+    })
 }

@@ -7,7 +7,7 @@ use super::expand::Item;
 use super::macros::take_parenthesized;
 use super::{Preprocessor, include};
 use crate::diagnostic::Diagnostic;
-use crate::lex::{Token, TokenKind, explain_stray};
+use crate::lex::{Token, TokenKind, explain_stray, spelt_out_operator};
 
 const MAX_NESTING: u32 = 256;
 
@@ -173,17 +173,7 @@ impl Evaluator<'_> {
 
 /// The token's text, with C++'s spelt-out operators replaced by their symbols.
 fn operator(token: &Token) -> &str {
-    match token.text.as_str() {
-        "and" => "&&",
-        "or" => "||",
-        "not" => "!",
-        "not_eq" => "!=",
-        "bitand" => "&",
-        "bitor" => "|",
-        "xor" => "^",
-        "compl" => "~",
-        text => text,
-    }
+    spelt_out_operator(&token.text).unwrap_or(&token.text)
 }
 
 fn precedence(operator: &str) -> Option<u8> {

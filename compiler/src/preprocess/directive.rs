@@ -6,7 +6,7 @@ use super::expand::Item;
 use super::macros::{Macro, parse_definition};
 use super::{Preprocessor, spell, unquote};
 use crate::diagnostic::Diagnostic;
-use crate::lex::{Token, TokenKind, explain_stray, lex};
+use crate::lex::{Token, TokenKind, explain_stray, tokens_at};
 use crate::source::Span;
 
 const DIRECTIVES: [&str; 15] = [
@@ -160,9 +160,7 @@ impl Preprocessor<'_> {
             let error = Diagnostic::error("invalid-directive", operator.span, "`_Pragma` needs one string");
             return self.report(error.with_help("for example, write `_Pragma(\"unroll\")`"));
         };
-        let lexemes = lex(&text.replace("\\\"", "\"").replace("\\\\", "\\"), operator.span.file);
-        let line: Vec<Token> =
-            lexemes.into_iter().map(|l| Token { span: operator.span, ..l.token }).collect();
+        let line = tokens_at(&text.replace("\\\"", "\"").replace("\\\\", "\\"), operator.span);
         self.pragma(operator.span, &line);
     }
 
@@ -172,13 +170,10 @@ impl Preprocessor<'_> {
         match (name.text.as_str(), rest.get(1).and_then(unquote)) {
             ("once", _) => self.files.mark_once(span.file),
             ("unroll", _) => {
-                let text = format!("unroll {}", spell(&self.expand_line(rest))).trim_end().into();
-                self.pending.push(Item::new(Token { kind: TokenKind::Pragma, text, span, spaced: true }));
+                let count = spell(&self.expand_line(rest));
+                self.pass_pragma_on(format!("unroll {count}").trim_end(), span);
             }
-            ("pack", _) => {
-                let text = format!("pack{}", spell(rest)).into();
-                self.pending.push(Item::new(Token { kind: TokenKind::Pragma, text, span, spaced: true }));
-            }
+            ("pack", _) => self.pass_pragma_on(&format!("pack{}", spell(rest)), span),
             ("push_macro", Some(name)) => {
                 self.pushed_macros.entry(name.into()).or_default().push(self.macros.get(name).cloned());
             }
@@ -189,6 +184,15 @@ impl Preprocessor<'_> {
             },
             _ => {}
         }
+    }
+
+    fn pass_pragma_on(&mut self, text: &str, span: Span) {
+        self.pending.push(Item::new(Token {
+            kind: TokenKind::Pragma,
+            text: text.into(),
+            span,
+            spaced: true,
+        }));
     }
 }
 

@@ -211,8 +211,8 @@ impl Preprocessor<'_> {
                 None => {}
             }
         }
-        let installed = || SYSTEM_DIRS.iter().any(|dir| self.loader.read(&join(dir, path)).is_ok());
-        if headers::is_system(path) || installed() { Found::HostOnly } else { Found::Nowhere }
+        let is_on_host = || SYSTEM_DIRS.iter().any(|dir| self.loader.read(&join(dir, path)).is_ok());
+        if headers::is_system(path) || is_on_host() { Found::HostOnly } else { Found::Nowhere }
     }
 
     fn try_path(&mut self, path: String) -> Option<Found> {
@@ -237,8 +237,8 @@ impl Preprocessor<'_> {
 
     fn not_found(&self, name: &HeaderName, span: Span) -> Diagnostic {
         let beside = folder(&self.files.sources[span.file].name);
-        let dirs = [if beside.is_empty() { "." } else { beside }].into_iter();
-        let dirs: Vec<&str> = dirs.chain(self.options.include_dirs.iter().map(String::as_str)).collect();
+        let mut dirs = vec![if beside.is_empty() { "." } else { beside }];
+        dirs.extend(self.options.include_dirs.iter().map(String::as_str));
         Diagnostic::error("missing-header", span, format!("cannot find the header `{}`", name.path))
             .with_label(format!("not in `{}`", dirs.join("` or `")))
             .with_help("check the spelling, or name its folder with `-I FOLDER`")

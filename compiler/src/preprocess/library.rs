@@ -6,8 +6,10 @@
 //! They go in ahead of the program, and see none of its macros.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 
-use super::{Macros, Preprocessor};
+use super::Preprocessor;
+use super::macros::Macros;
 use crate::lex::{Token, TokenKind};
 
 /// Each line names a part, then some of the words that call for it. A test keeps it up to date.
@@ -47,7 +49,7 @@ impl Preprocessor<'_> {
 }
 
 /// The identifiers in `tokens`. Opening a namespace, as in `namespace std {`, asks for nothing that is in it.
-fn mentions(tokens: &[Token]) -> impl Iterator<Item = smol_str::SmolStr> {
+fn mentions(tokens: &[Token]) -> impl Iterator<Item = SmolStr> {
     let opens_namespace = |at: usize| {
         at > 0 && tokens[at - 1].is("namespace") && tokens.get(at + 1).is_some_and(|next| next.is("{"))
     };

@@ -9,6 +9,8 @@ use crate::diagnostic::Diagnostic;
 use crate::lex::{Token, TokenKind};
 use crate::source::Span;
 
+pub(super) type Macros = FxHashMap<SmolStr, Rc<Macro>>;
+
 pub(super) enum Macro {
     Defined(Definition),
     Dynamic(Dynamic),
@@ -55,7 +57,7 @@ pub(super) enum PartKind {
     Optional(Vec<Part>),
 }
 
-pub(super) fn dynamic_macros() -> FxHashMap<SmolStr, Rc<Macro>> {
+pub(super) fn dynamic_macros() -> Macros {
     let macros = [
         ("__FILE__", Dynamic::File),
         ("__LINE__", Dynamic::Line),

@@ -3,8 +3,8 @@
 //! Tokens are pulled one at a time. [`input`] reads them from the open files and obeys the [`directive`]s that
 //! it passes; [`expand`] replaces macros and pushes the result back to be read again.
 //!
-//! Our device library comes first, as if the program began by including the parts of the [`library`] that it uses. System headers are never read:
-//! [`include`] says what happens to each kind of header.
+//! Our device library comes first, as if the program began by including the parts of the [`library`] that it
+//! uses. System headers are never read: [`include`] says what happens to each kind of header.
 
 mod condition;
 mod directive;
@@ -31,7 +31,7 @@ use expand::Item;
 pub(crate) use include::EPILOGUE;
 use include::Files;
 use input::OpenFile;
-use macros::Macro;
+use macros::{Macro, Macros};
 
 /// Where source files come from. The compiler does no I/O of its own.
 pub trait Loader {
@@ -84,17 +84,12 @@ impl Preprocessed {
     pub fn files_read(&self) -> impl Iterator<Item = &str> {
         self.sources
             .values()
-            .filter(|file| !file.builtin && file.text.is_some() && file.name != include::EPILOGUE)
+            .filter(|file| !file.builtin && file.text.is_some() && file.name != EPILOGUE)
             .map(|file| file.name.as_str())
     }
 }
 
-/// Preprocesses the file at `path`. After an error the tokens may be incomplete.
-pub fn preprocess(path: &str, options: &Options, loader: &dyn Loader) -> Preprocessed {
-    preprocess_with_epilogue(path, "", options, loader)
-}
-
-/// Like [`preprocess`], with `epilogue` read as if it followed the file.
+/// Preprocesses the file at `path` as if `epilogue` followed it. After an error the tokens may be incomplete.
 pub fn preprocess_with_epilogue(
     path: &str,
     epilogue: &str,
@@ -122,8 +117,6 @@ pub fn preprocess_with_epilogue(
 /// More than this many messages means that the file is not source code at all.
 const MAX_DIAGNOSTICS: usize = 50;
 
-type Macros = FxHashMap<SmolStr, Rc<Macro>>;
-
 struct Preprocessor<'a> {
     options: &'a Options,
     loader: &'a dyn Loader,
@@ -139,6 +132,7 @@ struct Preprocessor<'a> {
     pushed_macros: FxHashMap<SmolStr, Vec<Option<Rc<Macro>>>>,
     /// The next value of `__COUNTER__`.
     counter: u32,
+    /// What has been counted against [`MAX_TOKENS`].
     work: usize,
     gave_up: bool,
     diagnostics: Vec<Diagnostic>,

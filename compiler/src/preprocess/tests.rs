@@ -1,6 +1,9 @@
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 
 use super::*;
+use crate::syntax::index::{Entry, index};
+use crate::syntax::token::prepare;
 
 /// Preprocesses the first of `files`.
 fn run(files: &[(&str, &str)], options: &Options) -> Preprocessed {
@@ -8,7 +11,7 @@ fn run(files: &[(&str, &str)], options: &Options) -> Preprocessed {
         Some((_, text)) => Ok(text.as_bytes().to_vec()),
         None => Err(ErrorKind::NotFound.into()),
     };
-    preprocess(files[0].0, options, &loader)
+    preprocess_with_epilogue(files[0].0, "", options, &loader)
 }
 
 fn user_tokens(output: &Preprocessed) -> Vec<&Token> {
@@ -231,10 +234,8 @@ fn the_index_of_the_library_lists_what_each_part_declares() {
     expect_test::expect_file![format!("../../../stdlib/include/{}", library::INDEX)].assert_eq(&index);
 }
 
-fn declared_names(tokens: &[Token]) -> std::collections::BTreeSet<String> {
-    use crate::syntax::index::{Entry, index};
-    let (arena, tokens) =
-        (bumpalo::Bump::new(), crate::syntax::token::prepare(tokens, &mut Vec::new()).unwrap());
+fn declared_names(tokens: &[Token]) -> BTreeSet<String> {
+    let (arena, tokens) = (bumpalo::Bump::new(), prepare(tokens, &mut Vec::new()).unwrap());
     let names_in = |entry: Entry| match entry {
         Entry::Item(item) => item.names.iter().map(|declared| declared.path.last.name.to_owned()).collect(),
         Entry::Namespace { names, .. } if names[0].text == "std" => Vec::new(),

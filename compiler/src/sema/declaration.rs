@@ -3,14 +3,14 @@
 use super::Sema;
 use super::names::{Entity, ItemId};
 use super::tree::Stmt;
-use super::types::Kind;
+use super::types::{Kind, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, Declaration, Derived, InitDeclarator, Specifier, Specifiers};
 use crate::syntax::index::Item;
 use crate::syntax::print::Parsed;
 use crate::syntax::scopes::NameKind;
-use crate::syntax::token::{Tokens, span_of};
+use crate::syntax::token::{Tokens, span_of, unquoted};
 
 /// Without one of these, a function or a global variable belongs to the host.
 const DEVICE_WORDS: [&str; 5] = ["__device__", "__global__", "__constant__", "__managed__", "__shared__"];
@@ -127,17 +127,15 @@ impl<'a> Sema<'a> {
     fn declare_typedef(
         &mut self,
         specifiers: Specifiers<'a>,
-        base: super::Type<'a>,
+        base: Type<'a>,
         declarator: &InitDeclarator<'a>,
     ) {
         let name = declarator.name.last;
         let ty = self.derive(base, declarator.declarator.derived, name.span);
         let attributes = specifiers.attributes().chain(declarator.declarator.attributes);
-        if self.alignment(attributes) > 1 && self.require_complete(ty, name.span) {
-            let attributes = specifiers.attributes().chain(declarator.declarator.attributes);
-            if self.alignment(attributes) != self.program.align_of(ty) {
-                self.refuse(name.span, "a `typedef` that changes alignment (align the struct itself)");
-            }
+        let asked = self.alignment(attributes);
+        if asked > 1 && self.require_complete(ty, name.span) && asked != self.program.align_of(ty) {
+            self.refuse(name.span, "a `typedef` that changes alignment (align the struct itself)");
         }
         let qualified = self.text(format!("{}{}", self.scopes.table[self.context.scope].prefix, name.name));
         match ty.kind {
@@ -155,8 +153,7 @@ impl<'a> Sema<'a> {
     fn static_assertion(&mut self, test: &ast::Expr<'a>, message: Option<Tokens<'a>>) {
         let value = self.condition(test);
         if self.constant_integer(value, "the condition of `static_assert`") == Some(0) {
-            let text: String =
-                message.unwrap_or_default().iter().map(|tok| tok.text.trim_matches('"')).collect();
+            let text = unquoted(message.unwrap_or_default());
             let message = format!("static assertion failed{}{text}", if text.is_empty() { "" } else { ": " });
             self.report(Diagnostic::error("static-assert", test.span, message).with_label("this is false"));
         }
@@ -172,7 +169,7 @@ impl<'a> Sema<'a> {
 
     pub(super) fn report_redefinition(&mut self, name: &str, span: Span, first: Entity<'a>) {
         let mut error = Diagnostic::error("redefinition", span, format!("`{name}` is defined twice"));
-        error.related.extend(self.span_of(first).map(|span| (span, "the first definition".to_owned())));
+        error.related.extend(self.declared_at(first).map(|span| (span, "the first definition".to_owned())));
         self.report(error.with_help(match first {
             Entity::Variable(_) => "rename one of them, or leave out the type to assign to the first",
             _ => "rename or remove one of them",
@@ -197,7 +194,7 @@ pub fn function_parts<'a>(declaration: &Declaration<'a>) -> Option<(Specifiers<'
     }
 }
 
-/// Where a whole declaration is.
+/// Where to point for a declaration: at its first name, if it has one.
 pub fn item_span(item: &Item) -> Span {
     item.names.first().map_or(span_of(item.head), |declared| declared.path.span)
 }

@@ -3,7 +3,7 @@
 use super::Sema;
 use super::names::Entity;
 use super::template::Arg;
-use super::tree::{Category, Expr, ExprKind};
+use super::tree::{Category, Expr, ExprKind, Node};
 use super::types::{Kind, Number, Qualifiers, Signature, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -141,7 +141,7 @@ impl<'a> Sema<'a> {
     pub(super) fn declared_type(&self, value: Expr<'a>, is_name: bool) -> Type<'a> {
         match (is_name, value.kind, value.category) {
             // A reference's declared type is that of the pointer that holds it.
-            (true, ExprKind::Deref(&super::Node { kind: ExprKind::Load(holder), .. }), _) => holder.ty,
+            (true, ExprKind::Deref(&Node { kind: ExprKind::Load(holder), .. }), _) => holder.ty,
             (true, ExprKind::Field(object, _), _) => {
                 Type { cv: value.ty.cv.without(object.ty.cv), ..value.ty }
             }

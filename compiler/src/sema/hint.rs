@@ -8,7 +8,7 @@ use super::Sema;
 use super::statement::Frame;
 use super::template::Arg;
 use super::tree::{FunctionId, HintId, UnrollHint};
-use crate::lex::{Token, lex};
+use crate::lex::tokens_at;
 use crate::syntax::scopes::ScopeId;
 use crate::syntax::token::{Tok, Tokens, prepare, span_of};
 
@@ -22,8 +22,7 @@ pub struct Pending<'a> {
 
 impl<'a> Sema<'a> {
     pub(super) fn defer_hint(&mut self, tokens: Tokens<'a>) -> HintId {
-        let (id, function) =
-            (self.program.hints.push(None), self.context.frame.as_ref().map(|it| it.function));
+        let (id, function) = (self.program.hints.push(None), self.current_function());
         self.pending_hints.push(Pending { id, tokens, scope: self.context.scope, function });
         id
     }
@@ -31,8 +30,7 @@ impl<'a> Sema<'a> {
     /// Reads the pragma before a loop's `keyword`.
     pub(super) fn unroll_hint(&mut self, keyword: &Tok<'a>) -> Option<UnrollHint> {
         let pragma = keyword.unroll?;
-        let lexemes = lex(pragma.text.strip_prefix("unroll")?, pragma.span.file).into_iter();
-        let count: Vec<_> = lexemes.map(|lexeme| Token { span: pragma.span, ..lexeme.token }).collect();
+        let count = tokens_at(pragma.text.strip_prefix("unroll")?, pragma.span);
         if count.is_empty() {
             return Some(UnrollHint::Fully);
         }

@@ -4,8 +4,8 @@
 //! variables; looking up a name parses and checks the declaration behind it, and calling a function queues its
 //! body. Host code and the unused part of the built-in library are never parsed.
 //!
-//! All of it is methods of one [`Sema`], a folder or a file for each topic. A mistake is reported once and gives the error
-//! type, which every rule accepts in silence.
+//! All of it is methods of one [`Sema`], a folder or a file for each topic. A mistake is reported once and gives
+//! the error type, which every rule accepts in silence.
 
 mod ambiguity;
 mod budget;
@@ -18,6 +18,7 @@ mod expression;
 mod function;
 mod hint;
 mod names;
+mod roots;
 mod statement;
 mod suggest;
 mod template;
@@ -26,6 +27,7 @@ pub mod types;
 mod variable;
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -42,13 +44,16 @@ use crate::syntax::print::Parsed;
 use crate::syntax::scopes::{ScopeId, Scopes, SymbolId};
 use crate::syntax::token::Tokens;
 use crate::syntax::with_stack;
+use budget::Budget;
 use class::ClassInfo;
 pub use constant::pointers_in;
 use function::FunctionInfo;
+use function::pointer::Overloads;
 use names::{Entity, ItemId, Lazy, Symbol};
 use statement::Frame;
+use template::pack::Expansion;
 use template::{Template, TemplateId};
-use tree::{Category, ClassId, EnumId, Expr, ExprKind, FunctionId, Node, Program};
+use tree::{Category, ClassId, EnumId, Expr, ExprKind, FunctionId, Node, OverloadsId, Program, Stmt};
 use types::{Kind, Type};
 
 /// How many declarations and instantiations may wait on one another.
@@ -56,7 +61,7 @@ const MAX_DEPTH: usize = 512;
 
 pub struct Checked<'a> {
     pub program: Program<'a>,
-    /// The user's declarations that were parsed, by position.
+    /// The user's declarations and bodies that were parsed, in the order in which they were needed.
     pub parsed: Vec<Parsed<'a>>,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -110,7 +115,7 @@ struct Sema<'a> {
     class_of_scope: FxHashMap<ScopeId, ClassId>,
     enum_scopes: Table<EnumId, ScopeId>,
     templates: Table<TemplateId, Template<'a>>,
-    overloads: Table<tree::OverloadsId, function::pointer::Overloads<'a>>,
+    overloads: Table<OverloadsId, Overloads<'a>>,
     /// By family and result.
     dispatchers: FxHashMap<(&'a str, Type<'a>), FunctionId>,
 
@@ -122,13 +127,13 @@ struct Sema<'a> {
     is_speculating: bool,
 
     /// The functions whose bodies are needed and not yet checked.
-    queue: std::collections::VecDeque<FunctionId>,
+    queue: VecDeque<FunctionId>,
     pending_hints: Vec<hint::Pending<'a>>,
     context: Context<'a>,
     depth: usize,
     /// How many expressions are being checked, each inside the last.
     open_expressions: usize,
-    budget: budget::Budget,
+    budget: Budget,
     /// Names in statements that did not parse, which may have been declared there.
     forgiven: FxHashSet<&'a str>,
     parsed: Vec<Parsed<'a>>,
@@ -149,7 +154,7 @@ struct Context<'a> {
     /// An expression has had the error type, perhaps for a mistake that was reported long ago.
     is_poisoned: Cell<bool>,
     /// The innermost `...` whose pattern is being checked.
-    expansion: Option<template::pack::Expansion>,
+    expansion: Option<Expansion>,
 }
 
 impl<'a> Context<'a> {
@@ -188,12 +193,12 @@ impl<'a> Sema<'a> {
             unnamed_namespaces: Vec::new(),
             instantiations: Vec::new(),
             is_speculating: false,
-            queue: Default::default(),
+            queue: VecDeque::new(),
             pending_hints: Vec::new(),
             context: Context::new(Scopes::GLOBAL),
             depth: 0,
             open_expressions: 0,
-            budget: Default::default(),
+            budget: Budget::default(),
             forgiven: FxHashSet::default(),
             parsed: Vec::new(),
             diagnostics: Vec::new(),
@@ -275,6 +280,7 @@ impl<'a> Sema<'a> {
         self.reject(Diagnostic::error(code, span, message))
     }
 
+    /// Like [`Self::error`], for valid C++ that minicuda does not support.
     fn refuse(&mut self, span: Span, features: &str) -> Expr<'a> {
         self.reject(unsupported(span, features))
     }
@@ -284,6 +290,12 @@ impl<'a> Sema<'a> {
         self.node(ExprKind::Error, Type::ERROR, Category::Lvalue, span)
     }
 
+    /// The function whose body is being checked.
+    fn current_function(&self) -> Option<FunctionId> {
+        self.context.frame.as_ref().map(|frame| frame.function)
+    }
+
+    /// Is this in our own headers, or in no file at all?
     fn is_builtin(&self, span: Span) -> bool {
         span.line == 0 || self.sources[span.file].builtin
     }
@@ -341,15 +353,15 @@ impl<'a> Sema<'a> {
         } else {
             Category::Xvalue
         };
-        self.node(ExprKind::Error, ty.referent().unwrap_or(ty), category, span)
+        self.node(ExprKind::Error, ty.without_reference(), category, span)
     }
 
     /// Runs `statements`, and then gives `value`.
-    fn after(&self, statements: &[tree::Stmt<'a>], value: Expr<'a>) -> Expr<'a> {
+    fn after(&self, statements: &[Stmt<'a>], value: Expr<'a>) -> Expr<'a> {
         self.comma(self.effects(statements, value.span), value, value.span)
     }
 
-    fn effects(&self, statements: &[tree::Stmt<'a>], span: Span) -> Expr<'a> {
+    fn effects(&self, statements: &[Stmt<'a>], span: Span) -> Expr<'a> {
         self.prvalue(ExprKind::Statements(self.slice(statements)), Type::VOID, span)
     }
 }

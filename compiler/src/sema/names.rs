@@ -1,5 +1,6 @@
 //! From a name to what it means, checking its declaration on first use.
 
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Sema;
@@ -13,7 +14,7 @@ use crate::source::Span;
 use crate::syntax::ast::{Path, Segment};
 use crate::syntax::index::{Entry, Item, index};
 use crate::syntax::scopes::{ANYWHERE, Binding, NameKind, ScopeId, Scopes};
-use crate::syntax::token::{MAX_NESTING, Tok, Tokens, text_at};
+use crate::syntax::token::{MAX_NESTING, Tok, Tokens};
 
 entity!(pub struct ItemId = "item");
 
@@ -60,7 +61,15 @@ pub struct Lazy<'a> {
     pub entities: Vec<(&'a str, NameKind, Entity<'a>)>,
 }
 
-impl Entity<'_> {
+impl<'a> Entity<'a> {
+    pub fn function(self) -> Option<FunctionId> {
+        if let Entity::Function(id) = self { Some(id) } else { None }
+    }
+
+    pub fn ty(self) -> Option<Type<'a>> {
+        if let Entity::Type(ty) = self { Some(ty) } else { None }
+    }
+
     pub fn is_callable(&self) -> bool {
         matches!(self, Entity::Function(_) | Entity::Template(_) | Entity::HostFunction(_))
     }
@@ -92,7 +101,7 @@ impl<'a> Sema<'a> {
                 Entry::Import(import) => self.scopes.import(scope, import),
                 Entry::Item(item) => {
                     self.note_members(item);
-                    self.add_item(item, scope, scope, item.head[0].position);
+                    self.add_item(item, scope);
                 }
             }
         }
@@ -111,11 +120,8 @@ impl<'a> Sema<'a> {
             self.scopes.table[inner].prefix =
                 self.text(format!("{}{}::", self.scopes.table[outer].prefix, name.text));
         }
-        self.scopes.bind(
-            outer,
-            name.text,
-            Binding { kind: NameKind::Namespace(inner), position: 0, symbol: None },
-        );
+        let binding = Binding { kind: NameKind::Namespace(inner), position: 0, symbol: None };
+        self.scopes.bind(outer, name.text, binding);
         inner
     }
 
@@ -130,14 +136,8 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// Binds the names of `item` in `home`, to be checked in `scope` when one of them is used.
-    pub(super) fn add_item(
-        &mut self,
-        item: &'a Item<'a>,
-        home: ScopeId,
-        scope: ScopeId,
-        position: u32,
-    ) -> ItemId {
+    /// Binds the names of `item` in `scope`. It is checked when one of them is used.
+    pub(super) fn add_item(&mut self, item: &'a Item<'a>, scope: ScopeId) -> ItemId {
         let id = self.items.push(Lazy { item, scope, is_started: false, entities: Vec::new() });
         for declared in item.names {
             let name = declared.path.last.name;
@@ -145,49 +145,16 @@ impl<'a> Sema<'a> {
                 self.qualified_items.entry(name).or_default().push(id);
             } else {
                 let symbol = Some(self.symbols.push(Symbol::Lazy(id, name)));
-                let position = if position == 0 { 0 } else { declared.start };
+                // A class's members see each other, whatever their order.
+                let position = if self.scopes.table[scope].is_namespace { declared.start } else { 0 };
                 self.scopes.bind(
-                    home,
+                    scope,
                     name,
                     Binding { kind: kind_in(item, declared.kind), position, symbol },
                 );
             }
         }
         id
-    }
-
-    /// Checks what the user wrote for the device, whether or not anything uses it.
-    ///
-    /// A `__host__ __device__` function may be meant for the host alone, so it waits to be called.
-    pub(super) fn check_roots(&mut self) {
-        let mut next = 0;
-        while let Some(&Lazy { item, scope, .. }) = self.items.get(ItemId(next)) {
-            let id = ItemId(next);
-            next += 1;
-            let is_generic = item.template.is_some() || self.scopes.table[scope].in_template;
-            if is_generic || self.is_builtin(item.head[0].span) {
-                continue;
-            }
-            let is_root =
-                ["__global__", "__constant__", "__managed__", "__shared__"].iter().any(|word| item.has(word))
-                    || (item.has("__device__") && !item.has("__host__"))
-                    || is_texture_reference(item);
-            if !is_root && !item.members.is_some_and(has_device_method) {
-                continue;
-            }
-            self.resolve_item(id);
-            for (_, _, entity) in self.items[id].entities.clone() {
-                match entity {
-                    Entity::Function(function) => self.require_body(function, Span::NOWHERE),
-                    Entity::Type(Type { kind: Kind::Class(class), .. }) => _ = self.open_class(class),
-                    _ => {}
-                }
-            }
-        }
-    }
-
-    pub(super) fn has_main(&self) -> bool {
-        self.items_named(Scopes::GLOBAL, "main").into_iter().any(|id| self.items[id].item.body.is_some())
     }
 
     pub(super) fn items_named(&self, scope: ScopeId, name: &str) -> Vec<ItemId> {
@@ -209,7 +176,7 @@ impl<'a> Sema<'a> {
         });
         let entities = &mut self.items[id].entities;
         if entities.len() < item.names.len() {
-            let known: rustc_hash::FxHashSet<&str> = entities.iter().map(|(name, ..)| *name).collect();
+            let known: FxHashSet<&str> = entities.iter().map(|(name, ..)| *name).collect();
             let failed = item.names.iter().filter(|declared| !known.contains(declared.path.last.name));
             entities.extend(failed.map(|declared| (declared.path.last.name, declared.kind, Entity::Error)));
         }
@@ -338,7 +305,7 @@ impl<'a> Sema<'a> {
     }
 
     /// Where the user declared it, if it has such a place.
-    pub(super) fn span_of(&self, entity: Entity<'a>) -> Option<Span> {
+    pub(super) fn declared_at(&self, entity: Entity<'a>) -> Option<Span> {
         let span = match entity {
             Entity::Variable(id) => self.program.variables[id].span,
             Entity::Function(id) => self.program.functions[id].span,
@@ -359,20 +326,4 @@ fn kind_in(item: &Item, kind: NameKind) -> NameKind {
         Some(_) => NameKind::ValueTemplate,
         None => kind,
     }
-}
-
-/// Is there a `__device__` with no `__host__` beside it?
-fn has_device_method(members: Tokens) -> bool {
-    let is_alone = |index: usize| {
-        [index.wrapping_sub(1), index + 1].iter().all(|&at| text_at(members, at) != "__host__")
-    };
-    members.iter().enumerate().any(|(index, tok)| tok.text == "__device__" && is_alone(index))
-}
-
-/// Does it start like `texture<float, 2> image;`?
-fn is_texture_reference(item: &Item) -> bool {
-    let start = usize::from(matches!(item.head[0].text, "static" | "extern"));
-    matches!(text_at(item.head, start), "texture" | "surface")
-        && text_at(item.head, start + 1) == "<"
-        && item.function_name().is_none()
 }

@@ -9,12 +9,13 @@
 //!
 //! That leaves little to do for its two readers, the constant evaluator and lowering.
 
+use rustc_hash::FxHashMap;
+
 use super::types::{Kind, Type};
 use crate::entity;
 use crate::entity::Table;
 use crate::ir::Op;
 use crate::source::Span;
-use rustc_hash::FxHashMap;
 
 entity!(pub struct HintId = "hint");
 entity!(pub struct VariableId = "variable");
@@ -363,7 +364,7 @@ impl<'a> Program<'a> {
 
     /// The offset and type of each base and field.
     pub fn parts(&self, class: ClassId) -> impl Iterator<Item = (u64, Type<'a>)> + use<'a> {
-        let bases = self.bases(class).iter().map(|&(base, offset)| (offset, Type::new(Kind::Class(base))));
+        let bases = self.bases(class).iter().map(|&(base, offset)| (offset, Type::of_class(base)));
         bases.chain(self.fields(class).iter().map(|field| (field.offset, field.ty)))
     }
 
@@ -418,9 +419,14 @@ impl<'a> Program<'a> {
 
     /// The function's name with its parameter types, as in `geo::fill(int *, int)`.
     pub fn signature(&self, id: FunctionId) -> String {
-        let Function { prefix, name, template_args, params, object, .. } = self.functions[id];
-        let params: Vec<String> = params.iter().map(|param| self.spell(param.ty.unqualified())).collect();
+        let Function { prefix, name, template_args, object, .. } = self.functions[id];
         let suffix = if object.is_some_and(|object| object.cv.is_const) { " const" } else { "" };
-        format!("{prefix}{name}{template_args}({}){suffix}", params.join(", "))
+        format!("{prefix}{name}{template_args}({}){suffix}", self.spell_params(id))
+    }
+
+    /// The types of the function's parameters, as in `int *, int`.
+    pub fn spell_params(&self, id: FunctionId) -> String {
+        let params = self.functions[id].params.iter().map(|param| self.spell(param.ty.unqualified()));
+        params.collect::<Vec<_>>().join(", ")
     }
 }

@@ -165,6 +165,10 @@ impl<'a> Type<'a> {
         Self::new(Kind::Number(number))
     }
 
+    pub const fn of_class(class: ClassId) -> Self {
+        Self::new(Kind::Class(class))
+    }
+
     /// Adds qualifiers. A reference or a function has none of its own.
     pub fn with(self, cv: Qualifiers) -> Self {
         if self.referent().is_some() || self.signature().is_some() {
@@ -216,6 +220,10 @@ impl<'a> Type<'a> {
 
     pub fn referent(self) -> Option<Type<'a>> {
         if let Kind::Reference { to, .. } = self.kind { Some(*to) } else { None }
+    }
+
+    pub fn without_reference(self) -> Self {
+        self.referent().unwrap_or(self)
     }
 
     pub fn element(self) -> Option<Type<'a>> {

@@ -1,9 +1,10 @@
 //! Variables: where each one lives, and how it gets its first value.
 
 use super::Sema;
+use super::constant::little_endian;
+use super::expression::initialize::Initial;
 use super::names::Entity;
-use super::tree::Visibility;
-use super::tree::{Category, Expr, ExprKind, Stmt, Storage, Variable, VariableId};
+use super::tree::{Category, Expr, ExprKind, Stmt, Storage, Variable, VariableId, Visibility};
 use super::types::{Kind, Qualifiers, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -11,10 +12,8 @@ use crate::syntax::ast::{Declaration, InitDeclarator, Initializer, Specifiers};
 use crate::syntax::index::Item;
 use crate::syntax::scopes::NameKind;
 
-use super::expression::initialize::Initial;
-
 /// CUDA's limit on the local memory of one thread.
-pub const MAX_LOCAL_SIZE: u64 = 512 * 1024;
+const MAX_LOCAL_SIZE: u64 = 512 * 1024;
 
 impl<'a> Sema<'a> {
     pub(super) fn declare_variable(
@@ -133,7 +132,7 @@ impl<'a> Sema<'a> {
         storage: Storage,
         span: Span,
     ) -> VariableId {
-        let owner = self.context.frame.as_ref().map(|frame| frame.function);
+        let owner = self.current_function();
         let (prefix, align) = (self.scopes.table[self.context.scope].prefix, self.program.align_of(ty));
         self.program.variables.push(Variable {
             name,
@@ -290,8 +289,9 @@ impl<'a> Sema<'a> {
                     .with_help("allocate it with `cudaMalloc` and pass a pointer"),
             );
         }
-        let variable = Variable { ty, align: self.program.align_of(ty), ..self.program.variables[id] };
-        self.program.variables[id] = variable;
+        let align = self.program.align_of(ty);
+        let variable = &mut self.program.variables[id];
+        (variable.ty, variable.align) = (ty, align);
         value
     }
 
@@ -342,7 +342,7 @@ impl<'a> Sema<'a> {
         if storage == Storage::Automatic {
             out.push(Stmt::Declare(id, None));
         }
-        let whole = self.node(ExprKind::Variable(id), ty, Category::Lvalue, span);
+        let whole = self.variable_place(id, span);
         for name in self.field_names(class) {
             let part = self.field(whole, name, span).expect("the name is one of its fields");
             self.bind(name, NameKind::Value, Entity::Constant(part));
@@ -352,8 +352,8 @@ impl<'a> Sema<'a> {
     /// The expression for a use of a variable's name.
     pub(super) fn use_variable(&mut self, id: VariableId, span: Span) -> Expr<'a> {
         let variable = self.program.variables[id];
-        let current = self.context.frame.as_ref().map(|frame| frame.function);
-        let place = self.node(ExprKind::Variable(id), variable.ty, Category::Lvalue, span);
+        let current = self.current_function();
+        let place = self.variable_place(id, span);
         match variable.storage {
             _ if variable.ty.has_auto() => {
                 self.error("bad-type", span, format!("`{}` is used in its own initial value", variable.name))
@@ -379,7 +379,7 @@ impl<'a> Sema<'a> {
     pub(super) fn known_scalar(&self, id: VariableId) -> Option<u64> {
         let Variable { ty, value, .. } = self.program.variables[id];
         let (Kind::Number(number) | Kind::Enum(_, number)) = ty.kind else { return None };
-        let bits = value?.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let bits = little_endian(value?);
         (ty.cv == Qualifiers::CONST).then(|| number.scalar().loaded(bits))
     }
 

@@ -34,10 +34,17 @@ pub struct Segment<'a> {
     pub position: u32,
 }
 
+impl<'a> Segment<'a> {
+    /// A name with no template arguments.
+    pub fn plain(name: &'a str, span: Span, position: u32) -> Self {
+        Self { name, args: None, span, position }
+    }
+}
+
 impl<'a> Path<'a> {
     /// An unqualified name with no template arguments.
     pub fn plain(name: &'a str, span: Span, position: u32) -> Self {
-        Self { is_global: false, qualifiers: &[], last: Segment { name, args: None, span, position }, span }
+        Self { is_global: false, qualifiers: &[], last: Segment::plain(name, span, position), span }
     }
 
     pub fn is_qualified(&self) -> bool {

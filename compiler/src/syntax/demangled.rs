@@ -8,8 +8,8 @@ use super::ast::Path;
 use super::path;
 use super::scopes::ANYWHERE;
 use super::token::{self, Tok, Tokens, inside, outermost, text_at};
-use crate::lex::{self, Token};
-use crate::source::{FileId, Span};
+use crate::lex::{Token, tokens_at};
+use crate::source::Span;
 
 pub struct Demangled<'a> {
     pub name: Path<'a>,
@@ -18,8 +18,7 @@ pub struct Demangled<'a> {
 
 pub fn lex(text: &str) -> Vec<Token> {
     let text = text.replace("(anonymous namespace)::", "").replace("[abi:cxx11]", "");
-    let lexemes = lex::lex(&text, FileId(0)).into_iter();
-    lexemes.map(|lexeme| Token { span: Span::NOWHERE, ..lexeme.token }).collect()
+    tokens_at(&text, Span::NOWHERE)
 }
 
 /// The name sees every declaration of the file.
@@ -44,7 +43,7 @@ fn function<'a>(arena: &'a Bump, tokens: Tokens<'a>) -> Option<Demangled<'a>> {
         _ => (tokens.len(), Vec::new()),
     };
     let name = (0..end).find_map(|start| {
-        let (path, len) = path::scan(arena, &tokens[start..end], &|_, _| true)?;
+        let (path, len) = path::scan_declared(arena, &tokens[start..end])?;
         (start + len == end).then_some(path)
     })?;
     Some(Demangled { name, params })

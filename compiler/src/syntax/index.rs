@@ -6,7 +6,7 @@
 
 use bumpalo::Bump;
 
-use super::ast::{CONSTRUCTOR, CONVERSION, GUIDE, Import, Path, Segment};
+use super::ast::{CONSTRUCTOR, CONVERSION, GUIDE, Import, Path};
 use super::parser::missing_semicolon;
 use super::path;
 use super::scopes::NameKind;
@@ -26,6 +26,12 @@ pub enum Entry<'a> {
     Instantiation(&'a Item<'a>),
     Import(Import<'a>),
     Item(&'a Item<'a>),
+}
+
+impl<'a> Entry<'a> {
+    pub fn item(self) -> Option<&'a Item<'a>> {
+        if let Entry::Item(item) = self { Some(item) } else { None }
+    }
 }
 
 /// One declaration, not yet parsed.
@@ -86,6 +92,7 @@ pub struct Enclosing<'a> {
     pub starts_public: bool,
 }
 
+/// The declarations in `tokens`, which are a file or what is between the braces of a namespace or a `class`.
 pub fn index<'a>(
     arena: &'a Bump,
     tokens: Tokens<'a>,
@@ -392,7 +399,7 @@ impl<'a> Indexer<'a, '_> {
         let Some(mut name) = name else { return };
         let class = name.path.qualifiers.last().map(|segment| segment.name);
         if class.or(self.class.map(|class| class.name)) == Some(name.path.last.name) {
-            name.path.last = Segment { name: CONSTRUCTOR, ..name.path.last };
+            name.path.last.name = CONSTRUCTOR;
         } else if self.is_deduction_guide(&name) {
             name.path.last.name = self.arena.alloc_str(&format!("{GUIDE}{}", name.path.last.name));
         }
@@ -403,14 +410,15 @@ impl<'a> Indexer<'a, '_> {
 /// If `tokens` start with `(*`, `(&` or `(Class::*`, the index after that.
 pub fn nested_declarator(tokens: Tokens) -> Option<usize> {
     let group = &tokens[..tokens.first().filter(|tok| tok.text == "(")?.group];
-    let star = outermost(&group[1..]).find(|(_, tok)| matches!(tok.text, "*" | "&" | "&&" | ","))?;
+    let (before, mark) =
+        outermost(&group[1..]).find(|(_, tok)| matches!(tok.text, "*" | "&" | "&&" | ","))?;
     let is_member =
-        star.1.text == "*" && group[star.0].text == "::" && matches!(text_at(tokens, group.len()), "(" | "[");
-    (is_member || (star.0 == 0 && star.1.text != ",")).then_some(star.0 + 2)
+        mark.text == "*" && group[before].text == "::" && matches!(text_at(tokens, group.len()), "(" | "[");
+    (is_member || (before == 0 && mark.text != ",")).then_some(before + 2)
 }
 
 fn declared<'a>(arena: &'a Bump, tokens: Tokens<'a>) -> Option<(Declared<'a>, usize)> {
-    let (path, len) = path::scan(arena, tokens, &|_, _| true)?;
+    let (path, len) = path::scan_declared(arena, tokens)?;
     Some((Declared { path, kind: NameKind::Value, start: tokens[0].position }, len))
 }
 

@@ -8,6 +8,7 @@
 //! `a * b;` declares `b` if `a` is a type and multiplies otherwise, so the parser consults [`scopes`].
 
 pub mod ast;
+mod brackets;
 pub mod demangled;
 pub mod index;
 mod misspelt;

@@ -33,7 +33,7 @@ pub fn scan<'a>(
         }
         let (name, len) = unqualified_name(arena, &tokens[at..])?;
         let span = span_of(&tokens[at..at + len]);
-        let mut last = Segment { name, args: None, span, position: tokens[at].position };
+        let mut last = Segment::plain(name, span, tokens[at].position);
         at += len;
         if text_at(tokens, at) == "<"
             && (is_marked
@@ -50,6 +50,11 @@ pub fn scan<'a>(
         qualifiers.push(last);
         at += 1;
     }
+}
+
+/// Like [`scan`], where no comparison can stand, so that every `<` opens template arguments.
+pub fn scan_declared<'a>(arena: &'a Bump, tokens: Tokens<'a>) -> Option<(Path<'a>, usize)> {
+    scan(arena, tokens, &|_, _| true)
 }
 
 /// The length of the `decltype(x)` that starts `tokens`, if `::` follows it.
@@ -129,7 +134,7 @@ pub fn split_list<'a>(tokens: Tokens<'a>) -> Vec<Tokens<'a>> {
 /// The `using` or `namespace` declaration that starts `tokens`, and its length without the `;`.
 pub fn import<'a>(arena: &'a Bump, tokens: Tokens<'a>) -> Option<(Import<'a>, usize)> {
     let path_at = |start: usize| {
-        let (path, len) = scan(arena, &tokens[start..], &|_, _| true)?;
+        let (path, len) = scan_declared(arena, &tokens[start..])?;
         Some((&*arena.alloc(path), start + len))
     };
     match [0, 1, 2].map(|index| text_at(tokens, index)) {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::ast::{Import, Path, Segment};
+use super::with_stack;
 use crate::entity;
 use crate::entity::Table;
 
@@ -130,6 +131,11 @@ impl<'a> Scopes<'a> {
         std::iter::successors(Some(scope), |&scope| self.table[scope].parent)
     }
 
+    /// `scope` if it is a namespace, or else the nearest one around it.
+    pub fn namespace_around(&self, scope: ScopeId) -> ScopeId {
+        self.chain(scope).find(|&scope| self.table[scope].is_namespace).unwrap_or(Self::GLOBAL)
+    }
+
     /// The bindings in `scope` itself.
     pub fn own(&self, scope: ScopeId, name: &str) -> &[Binding] {
         self.table[scope].names.get(name).map_or(&[], |bindings| bindings)
@@ -166,7 +172,7 @@ impl<'a> Scopes<'a> {
     fn inherited(&self, class: ScopeId, name: &str, with_dependent: bool) -> Bindings {
         let bases =
             self.table[class].bases.iter().filter(|(_, is_dependent)| with_dependent || !is_dependent);
-        bases.flat_map(|&(base, _)| super::with_stack(|| self.find_in(base, name, ANYWHERE))).collect()
+        bases.flat_map(|&(base, _)| with_stack(|| self.find_in(base, name, ANYWHERE))).collect()
     }
 
     /// Qualified lookup: `scope::name`.

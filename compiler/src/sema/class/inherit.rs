@@ -5,7 +5,7 @@ use crate::ir::Op;
 use crate::sema::Sema;
 use crate::sema::names::Entity;
 use crate::sema::template::Arg;
-use crate::sema::tree::{ClassId, Expr, ExprKind, Node};
+use crate::sema::tree::{ClassId, Expr, ExprKind};
 use crate::sema::types::{Kind, Number, Type};
 use crate::source::Span;
 use crate::syntax::ast::{self, Path};
@@ -41,8 +41,8 @@ impl<'a> Sema<'a> {
         if let Some(keyword) = tokens.iter().find(|tok| tok.text == "virtual") {
             return self.report(unsupported(keyword.span, "virtual base classes"));
         }
-        let name = &tokens
-            [usize::from(tokens.len() > 1 && matches!(tokens[0].text, "public" | "protected" | "private"))..];
+        let has_access = tokens.len() > 1 && matches!(tokens[0].text, "public" | "protected" | "private");
+        let name = &tokens[usize::from(has_access)..];
         let is_dependent = self.mentions_template_parameter(name);
         for arg in self.arguments(&[name]) {
             match arg {
@@ -159,23 +159,13 @@ impl<'a> Sema<'a> {
         let pointer = self.hidden_variable("pointer", value, &mut setup);
         let (test, pointer) = (self.truth(pointer), self.value(pointer));
         let null = self.prvalue(ExprKind::Constant(0), to, value.span);
-        self.after(
-            &setup,
-            self.prvalue(
-                ExprKind::Conditional(test, self.add_bytes(pointer, offset, to), null),
-                to,
-                value.span,
-            ),
-        )
+        let moved = ExprKind::Conditional(test, self.add_bytes(pointer, offset, to), null);
+        self.after(&setup, self.prvalue(moved, to, value.span))
     }
 
     pub fn add_bytes(&self, pointer: Expr<'a>, bytes: i64, ty: Type<'a>) -> Expr<'a> {
-        self.op(
-            Op::PtrAdd,
-            &[pointer, self.integer(bytes.into(), Number::Long, pointer.span)],
-            ty,
-            pointer.span,
-        )
+        let bytes = self.integer(bytes.into(), Number::Long, pointer.span);
+        self.op(Op::PtrAdd, &[pointer, bytes], ty, pointer.span)
     }
 
     /// The object of `object.Base::name`. Naming the class also rules out a virtual call.
@@ -191,20 +181,10 @@ impl<'a> Sema<'a> {
         let Ok(Some(scope)) = self.in_scope(scope, |sema| sema.qualifier_scope(name)) else {
             return self.poison(name.span);
         };
-        match self
-            .class_of_scope
-            .get(&scope)
-            .copied()
-            .and_then(|base| Some((base, self.base_offset(class, base)?)))
-        {
-            Some((base, offset)) => {
-                self.part_of(self.materialize(object), offset, Type::new(Kind::Class(base)))
-            }
+        let base = self.class_of_scope.get(&scope).copied();
+        match base.and_then(|base| Some((base, self.base_offset(class, base)?))) {
+            Some((base, offset)) => self.part_of(self.materialize(object), offset, Type::of_class(base)),
             None => self.no_member(object.ty, &name.last),
         }
-    }
-
-    pub fn with_category(&self, place: Expr<'a>, category: crate::sema::Category) -> Expr<'a> {
-        self.arena.alloc(Node { category, ..*place })
     }
 }

@@ -6,6 +6,8 @@
 
 use std::collections::BTreeSet;
 
+use super::is_provided;
+use super::special::ASSIGNMENT;
 use crate::diagnostic::Diagnostic;
 use crate::sema::Sema;
 use crate::sema::declarator::MAX_OBJECT_SIZE;
@@ -71,11 +73,8 @@ impl<'a> Sema<'a> {
         let fields = self.place_fields(class, syntax, unplaced, &mut placed)?;
         let used = placed.end.div_ceil(8).max(placed.size);
         if used > MAX_OBJECT_SIZE {
-            self.error(
-                "too-large",
-                syntax.keyword.span,
-                format!("this type takes {used} bytes, which is too many"),
-            );
+            let message = format!("this type takes {used} bytes, which is too many");
+            self.error("too-large", syntax.keyword.span, message);
             return None;
         }
         // Distinct objects have distinct addresses, so even an empty class takes a byte.
@@ -105,7 +104,7 @@ impl<'a> Sema<'a> {
     }
 
     fn place_base(&self, placed: &mut Placed, base: ClassId, max_align: u32) -> u64 {
-        let ty = Type::new(Kind::Class(base));
+        let ty = Type::of_class(base);
         let (align, data_size) = (self.program.align_of(ty).min(max_align), self.program.data_size(ty));
         let first = placed.end.div_ceil(8).next_multiple_of(align.into());
         let mut offsets = (data_size == 0).then_some(0).into_iter().chain((first..).step_by(align as usize));
@@ -176,20 +175,17 @@ impl<'a> Sema<'a> {
     /// Is it a POD as C++03 defines that?
     fn is_plain(&self, class: ClassId, fields: &[Field<'a>]) -> bool {
         let info = &self.classes[class];
-        let is_special = |item: &&Item| {
-            let is_provided = !item.has("default") && !item.has("delete");
-            match item.function_name().map(|declared| declared.path.last.name) {
-                Some(CONSTRUCTOR) => is_provided || item.has("explicit"),
-                Some(DESTRUCTOR) => is_provided,
-                Some("operator=") => {
-                    let mut params = item.head.iter().skip_while(|tok| tok.text != "(");
-                    is_provided
-                        && item.template.is_none()
-                        && !params.clone().any(|tok| tok.text == "&&")
-                        && params.any(|tok| tok.text == info.name)
-                }
-                _ => false,
+        let is_special = |item: &&Item| match item.function_name().map(|declared| declared.path.last.name) {
+            Some(CONSTRUCTOR) => is_provided(item) || item.has("explicit"),
+            Some(DESTRUCTOR) => is_provided(item),
+            Some(ASSIGNMENT) => {
+                let mut params = item.head.iter().skip_while(|tok| tok.text != "(");
+                is_provided(item)
+                    && item.template.is_none()
+                    && !params.clone().any(|tok| tok.text == "&&")
+                    && params.any(|tok| tok.text == info.name)
             }
+            _ => false,
         };
         let is_plain_field = |field: &Field<'a>| {
             let inner = field.ty.innermost_element().class();

@@ -28,10 +28,8 @@ impl<'a> Sema<'a> {
             {
                 (part, offset) = (outer, offset + at);
                 if part.ty.class() == Some(class) {
-                    let ty = Type::new(Kind::MemberPointer(
-                        class,
-                        self.arena.alloc(Type { cv: field.ty.cv.without(part.ty.cv), ..field.ty }),
-                    ));
+                    let member = Type { cv: field.ty.cv.without(part.ty.cv), ..field.ty };
+                    let ty = Type::new(Kind::MemberPointer(class, self.arena.alloc(member)));
                     return Some(self.prvalue(ExprKind::Constant(offset + 1), ty, span));
                 }
             }
@@ -43,11 +41,11 @@ impl<'a> Sema<'a> {
         }
         let function = entity.is_callable().then(|| self.function_value(path))?;
         let ExprKind::Variable(descriptor) = function.kind else { return Some(function) };
-        let ty =
-            match self.program.functions[self.program.targets[&descriptor].0].object.and_then(Type::class) {
-                Some(class) => Type::new(Kind::MemberPointer(class, self.arena.alloc(function.ty))),
-                None => self.pointer_to(function.ty),
-            };
+        let (target, _) = self.program.targets[&descriptor];
+        let ty = match self.program.functions[target].object.and_then(Type::class) {
+            Some(class) => Type::new(Kind::MemberPointer(class, self.arena.alloc(function.ty))),
+            None => self.pointer_to(function.ty),
+        };
         Some(self.prvalue(ExprKind::AddressOf(function), ty, span))
     }
 
@@ -65,7 +63,7 @@ impl<'a> Sema<'a> {
         let Kind::MemberPointer(class, &to) = pointer.ty.kind else {
             return self.bad_operands(op, &[left, right], span);
         };
-        let object = self.upcast(object, Type::new(Kind::Class(class)));
+        let object = self.upcast(object, Type::of_class(class));
         match (to.signature(), args) {
             _ if object.ty.class() != Some(class) => self.bad_operands(op, &[left, right], span),
             (Some(signature), Some(args)) => self.call_pointer(pointer, signature, Some(object), args, span),

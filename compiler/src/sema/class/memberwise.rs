@@ -40,15 +40,9 @@ impl<'a> Sema<'a> {
             (ASSIGNMENT, _) => {}
             _ if let Some(inherited) = inherited => {
                 let owner = self.program.functions[inherited].object.and_then(Type::class);
-                let bases = self.classes[class].inherits.clone().into_iter();
-                let bases = bases
-                    .filter(|&base| self.with_bases(base).into_iter().any(|it| Some(it) == owner))
-                    .collect::<Vec<_>>();
-                let bases = bases
-                    .into_iter()
-                    .take(1)
-                    .map(|base| (base, Initial::Direct(self.slice(args)), span))
-                    .collect();
+                let mut bases = self.classes[class].inherits.clone().into_iter();
+                let base = bases.find(|&base| self.with_bases(base).into_iter().any(|it| Some(it) == owner));
+                let bases = Vec::from_iter(base.map(|base| (base, Initial::Direct(self.slice(args)), span)));
                 self.initialize_parts(object, class, &Written { bases, ..Written::default() }, out);
             }
             (_, &[source]) if is_defaulted => {
@@ -60,13 +54,10 @@ impl<'a> Sema<'a> {
             _ => {
                 let mut sorted = Written::default();
                 for entry in written {
-                    match entry.is_expansion {
-                        true => {
-                            _ = self.expand(entry.name.span, |sema| {
-                                sema.sort_initializer(class, entry, &mut sorted)
-                            })
-                        }
-                        false => self.sort_initializer(class, entry, &mut sorted),
+                    if entry.is_expansion {
+                        self.expand(entry.name.span, |sema| sema.sort_initializer(class, entry, &mut sorted));
+                    } else {
+                        self.sort_initializer(class, entry, &mut sorted);
                     }
                 }
                 self.initialize_parts(object, class, &sorted, out);
@@ -86,7 +77,7 @@ impl<'a> Sema<'a> {
                 sorted.bases.push((base, initial, path.span));
             }
             Some(Entity::Error) => {}
-            _ => _ = self.no_member(Type::new(Kind::Class(class)), &path.last),
+            _ => _ = self.no_member(Type::of_class(class), &path.last),
         }
     }
 
@@ -103,7 +94,7 @@ impl<'a> Sema<'a> {
             return out.push(Stmt::Initialize(object, self.initialize(object.ty, initial, span)));
         }
         for &(base, offset) in self.program.bases(class) {
-            let place = self.part_of(object, offset, Type::new(Kind::Class(base)));
+            let place = self.part_of(object, offset, Type::of_class(base));
             let value = match given(base) {
                 Some(&(_, initial, span)) => Some(self.initialize(place.ty, initial, span)),
                 None => self.default_initialize(place.ty, object.span),
@@ -161,12 +152,8 @@ impl<'a> Sema<'a> {
         while let Some((place, source)) = pending.pop() {
             if self.is_trivial(place.ty, ASSIGNMENT) {
                 let value = if source.ty.is_aggregate() { self.copy_of(source) } else { self.value(source) };
-                out.push(Stmt::Expr(self.node(
-                    ExprKind::Assign(place, value),
-                    place.ty,
-                    Category::Lvalue,
-                    place.span,
-                )));
+                let assign = ExprKind::Assign(place, value);
+                out.push(Stmt::Expr(self.node(assign, place.ty, Category::Lvalue, place.span)));
             } else if place.ty.element().is_some() {
                 pending.extend(self.elements(place).into_iter().zip(self.elements(source)).rev());
             } else {

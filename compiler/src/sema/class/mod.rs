@@ -4,26 +4,25 @@
 //! *opened* so that its members can be looked up, and *completed* with a layout. Members are as lazy as
 //! globals, so a method meant for the host costs nothing.
 
-pub mod bit_field;
-pub mod inherit;
-pub mod layout;
-pub mod member_pointer;
-pub mod memberwise;
+mod bit_field;
+mod inherit;
+mod layout;
+mod member_pointer;
+mod memberwise;
 pub mod special;
-pub mod vtable;
+mod vtable;
 
 use super::Sema;
-use super::class::special::Specials;
 use super::names::{Entity, ItemId};
 use super::template::Instance;
 use super::tree::{Category, Class, ClassId, Expr, ExprKind, Field, FunctionId, Layout};
-use super::types::{Kind, Type};
+use super::types::Type;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, CONSTRUCTOR, Initializer};
 use crate::syntax::index::{Declared, Enclosing, Entry, Item, index};
 use crate::syntax::scopes::{ANYWHERE, NameKind, ScopeId};
-use crate::syntax::token::Tok;
+use special::Specials;
 
 #[derive(Clone)]
 pub struct ClassInfo<'a> {
@@ -54,6 +53,7 @@ pub struct ClassInfo<'a> {
     pub is_plain: bool,
     /// The declarations of its methods, the host's too.
     pub methods: Vec<&'a Item<'a>>,
+    /// Whether `T x;` has anything to do, once that is known.
     pub needs_construction: Option<bool>,
     /// It is declared in a function.
     pub is_local: bool,
@@ -78,7 +78,7 @@ impl<'a> Sema<'a> {
         let Some(path) = syntax.name else {
             let class = self.add_class("", self.context.scope, syntax.keyword.span);
             self.classes[class].definition = Some(syntax);
-            return Type::new(Kind::Class(class));
+            return Type::of_class(class);
         };
         let name = path.last.name;
         if syntax.body.is_none() {
@@ -87,7 +87,7 @@ impl<'a> Sema<'a> {
                 .iter()
                 .rfind(|entity| matches!(entity, Entity::Type(_) | Entity::Template(_) | Entity::Error));
             if let Some(entity) = named.map(|&entity| self.specialize(entity, &path.last)) {
-                let ty = if let Entity::Type(ty) = entity { ty } else { Type::ERROR };
+                let ty = entity.ty().unwrap_or(Type::ERROR);
                 self.bind(name, NameKind::Tag, Entity::Type(ty));
                 return ty;
             }
@@ -96,7 +96,7 @@ impl<'a> Sema<'a> {
             && let Some(class) = self.named_type(path).class()
         {
             self.classes[class].definition = Some(syntax);
-            return Type::new(Kind::Class(class));
+            return Type::of_class(class);
         }
         // `struct Node *next` in a class, with no `Node` in sight, declares one in the namespace around it.
         let is_nested = self.context.item.is_some_and(|id| self.items[id].item.head.len() == 2);
@@ -105,20 +105,19 @@ impl<'a> Sema<'a> {
         let home = self.scopes.chain(self.context.scope).find(is_home);
         let home = home.expect("the global scope is a namespace");
         let mut earlier = self.declared.get(&(home, name)).into_iter().flatten();
-        let earlier =
-            earlier.find_map(|entity| if let Entity::Type(ty) = entity { ty.class() } else { None });
+        let earlier = earlier.find_map(|entity| entity.ty()?.class());
         let is_ours = |class: &ClassId| {
             self.is_builtin(self.program.classes[*class].span) == self.is_builtin(path.span)
         };
         let class = earlier.filter(is_ours).unwrap_or_else(|| self.add_class(name, home, path.span));
-        let entity = Entity::Type(Type::new(Kind::Class(class)));
+        let entity = Entity::Type(Type::of_class(class));
         self.declared.entry((home, name)).or_default().push(entity);
         let is_elsewhere = |first: &ast::Class| first.keyword.position != syntax.keyword.position;
         if syntax.body.is_some() && self.classes[class].definition.replace(syntax).is_some_and(is_elsewhere) {
             self.report_redefinition(name, path.span, entity);
         }
         self.bind(name, NameKind::Tag, entity);
-        Type::new(Kind::Class(class))
+        Type::of_class(class)
     }
 
     pub fn add_class(&mut self, name: &'a str, home: ScopeId, span: Span) -> ClassId {
@@ -186,34 +185,31 @@ impl<'a> Sema<'a> {
             return scope;
         };
         self.classes[class].stage = Stage::Open;
-        self.spend(syntax.body.unwrap_or_default().len() as u64 / 4, syntax.keyword.span);
+        let body = syntax.body.unwrap_or_default();
+        self.spend(body.len() as u64 / 4, syntax.keyword.span);
         self.program.classes[class].is_union = syntax.keyword.text == "union";
         let own_name =
             if self.classes[class].instance.is_some() { NameKind::TypeTemplate } else { NameKind::Tag };
-        self.bind_in(scope, name, own_name, Entity::Type(Type::new(Kind::Class(class))));
+        self.bind_in(scope, name, own_name, Entity::Type(Type::of_class(class)));
         let enclosing = Enclosing { name, starts_public: syntax.keyword.text != "class" };
         let mut imports = Vec::new();
-        for entry in
-            index(self.arena, syntax.body.unwrap_or_default(), Some(enclosing), &mut self.diagnostics)
-        {
-            let Entry::Item(item) = entry else {
-                imports.extend(if let Entry::Import(ast::Import::One(path)) = entry {
-                    Some(path)
-                } else {
-                    None
-                });
-                continue;
-            };
+        for entry in index(self.arena, body, Some(enclosing), &mut self.diagnostics) {
+            if let Entry::Import(ast::Import::One(path)) = entry {
+                imports.push(path);
+            }
+            let Some(item) = entry.item() else { continue };
             if item.has("static_assert") {
-                let id = self.add_item(item, scope, scope, 0);
+                let id = self.add_item(item, scope);
                 self.classes[class].assertions.push(id);
             } else if item.has("friend") {
-                item.body.inspect(|_| _ = self.add_item(item, friends, friends, 0));
+                if item.body.is_some() {
+                    self.add_item(item, friends);
+                }
             } else if is_field(item) {
                 self.add_field_item(class, item);
             } else {
                 self.classes[class].methods.extend(item.function_name().map(|_| item));
-                self.add_item(item, scope, scope, 0);
+                self.add_item(item, scope);
             }
         }
         self.inherit(class, syntax, &imports);
@@ -261,12 +257,7 @@ impl<'a> Sema<'a> {
             let before_field = item.head.iter().take_while(|tok| tok.position < first_field).count();
             let end = item.head[..before_field].iter().rposition(|tok| matches!(tok.text, "}" | ")"));
             let head = &item.head[..end.map_or(before_field, |last| last + 1)];
-            self.add_item(
-                self.arena.alloc(Item { head, names: std::slice::from_ref(tag), ..*item }),
-                scope,
-                scope,
-                0,
-            );
+            self.add_item(self.arena.alloc(Item { head, names: std::slice::from_ref(tag), ..*item }), scope);
         }
         for declared in item.names.iter().filter(|declared| declared.kind == NameKind::Value) {
             self.bind_in(scope, declared.path.last.name, NameKind::Value, Entity::Field(class));
@@ -343,7 +334,6 @@ impl<'a> Sema<'a> {
     /// Is it initialised field by field from a braced list?
     pub fn is_aggregate_class(&mut self, class: ClassId) -> bool {
         let constructors = self.items_named(self.classes[class].scope, CONSTRUCTOR);
-        let is_provided = |item: &Item| !item.has("default") && !item.has("delete");
         !constructors.iter().any(|&id| is_provided(self.items[id].item))
             && self.program.fields(class).iter().all(|field| field.is_public)
             && !self.program.is_dynamic(class)
@@ -356,9 +346,14 @@ impl<'a> Sema<'a> {
     }
 }
 
+/// Is the function neither `= default` nor `= delete`?
+fn is_provided(item: &Item) -> bool {
+    !item.has("default") && !item.has("delete")
+}
+
 fn is_field(item: &Item) -> bool {
     let is_anonymous = item.members.is_some() && item.names.is_empty();
-    let is_enumeration = item.has("enum") && item.head.last().is_some_and(|tok: &Tok| tok.text == "}");
+    let is_enumeration = item.has("enum") && item.head.last().is_some_and(|tok| tok.text == "}");
     let has_value = item.names.iter().any(|declared| declared.kind == NameKind::Value) && !is_enumeration;
     let is_padding = item.names.is_empty() && item.has(":") && !item.has("enum");
     (is_anonymous || has_value || is_padding)

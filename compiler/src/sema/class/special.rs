@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use crate::sema::Sema;
 use crate::sema::function::FunctionInfo;
-
 use crate::sema::names::{Entities, Entity};
 use crate::sema::tree::{ClassId, Function, FunctionId, Parameter, Role, Visibility};
 use crate::sema::types::{Kind, Qualifiers, Type};
@@ -37,7 +36,7 @@ impl<'a> Sema<'a> {
         if let Some(&id) = self.classes[class].specials.implicit.get(&(name, is_move)) {
             return id;
         }
-        let (ty, span) = (Type::new(Kind::Class(class)), self.program.classes[class].span);
+        let (ty, span) = (Type::of_class(class), self.program.classes[class].span);
         let source = is_move
             .map(|is_move| self.reference_to(if is_move { ty } else { ty.with(Qualifiers::CONST) }, is_move));
         let params =
@@ -66,7 +65,7 @@ impl<'a> Sema<'a> {
         params: &'a [Parameter<'a>],
         inherited: Option<FunctionId>,
     ) -> FunctionId {
-        let (ty, scope) = (Type::new(Kind::Class(class)), self.classes[class].scope);
+        let (ty, scope) = (Type::of_class(class), self.classes[class].scope);
         let own_name = Some(self.classes[class].name).filter(|name| !name.is_empty()).unwrap_or("unnamed");
         let function = Function {
             name: match name {
@@ -100,11 +99,11 @@ impl<'a> Sema<'a> {
     /// The class's own functions called `name` that copy or move it, each with whether it moves.
     fn declared_copies(&mut self, class: ClassId, name: &str) -> Vec<(FunctionId, bool)> {
         let copy = |member: Entity<'a>, sema: &Self| {
-            let Entity::Function(id) = member else { return None };
+            let id = member.function()?;
             let (first, rest) =
                 (sema.program.functions[id].params.first()?.ty, &sema.functions[id].defaults[1..]);
             let takes_own =
-                first.referent().unwrap_or(first).class() == Some(class) && rest.iter().all(Option::is_some);
+                first.without_reference().class() == Some(class) && rest.iter().all(Option::is_some);
             takes_own.then_some((id, matches!(first.kind, Kind::Reference { is_rvalue: true, .. })))
         };
         self.own_members(class, name).into_iter().filter_map(|member| copy(member, self)).collect()
@@ -149,7 +148,7 @@ impl<'a> Sema<'a> {
 
     /// One that is only for the host does not count.
     fn declared_destructor(&mut self, class: ClassId) -> Option<FunctionId> {
-        if let Entity::Function(id) = self.own_members(class, DESTRUCTOR).pop()? { Some(id) } else { None }
+        self.own_members(class, DESTRUCTOR).pop()?.function()
     }
 
     pub fn destructor(&mut self, class: ClassId) -> FunctionId {

@@ -4,13 +4,14 @@
 //! holds the function to call, and what to add to the object's address to get that function's `this`. A class
 //! shares its table with its first such base, and each later one has a table of its own.
 
+use crate::diagnostic::Diagnostic;
 use crate::ir::Op;
 use crate::sema::Sema;
 use crate::sema::constant::address_bits;
 use crate::sema::function::same_params;
 use crate::sema::names::Entity;
-use crate::sema::tree::{ClassId, Expr, ExprKind, FunctionId, Stmt, Storage};
-use crate::sema::types::{Kind, Number, Qualifiers, Type};
+use crate::sema::tree::{Category, ClassId, Expr, ExprKind, FunctionId, Stmt, Storage};
+use crate::sema::types::{Number, Qualifiers, Type};
 use crate::source::Span;
 use crate::syntax::ast::DESTRUCTOR;
 
@@ -36,8 +37,7 @@ impl<'a> Sema<'a> {
         let (span, address) = (pointer.span, self.pointer_to(Type::VOID));
         let this = self.hidden_variable("this", pointer, setup);
         let word = |sema: &Self, base: Expr<'a>, offset, ty| {
-            let object =
-                sema.node(ExprKind::Deref(sema.value(base)), address, crate::sema::Category::Lvalue, span);
+            let object = sema.node(ExprKind::Deref(sema.value(base)), address, Category::Lvalue, span);
             sema.value(sema.part_of(object, offset, ty))
         };
         let table = self.hidden_variable("vtable", word(self, this, 0, address), setup);
@@ -104,11 +104,15 @@ impl<'a> Sema<'a> {
             return vec![self.destructor(class)];
         }
         let members = self.own_members(class, name).into_iter();
-        let functions =
-            members.filter_map(|entity| if let Entity::Function(id) = entity { Some(id) } else { None });
+        let functions = members.filter_map(Entity::function);
         functions
             .filter(|&id| self.program.functions[id].object.and_then(Type::class) == Some(class))
             .collect()
+    }
+
+    /// The class's own method for a slot.
+    fn overrider_in(&mut self, class: ClassId, slot: FunctionId) -> Option<FunctionId> {
+        self.methods_named(class, self.member_name(slot)).into_iter().find(|&id| self.overrides(id, slot))
     }
 
     fn member_name(&self, id: FunctionId) -> &'a str {
@@ -124,12 +128,7 @@ impl<'a> Sema<'a> {
 
     /// What a function and all that override it have in common.
     fn family(&self, id: FunctionId) -> &'a str {
-        let params: Vec<String> = self.program.functions[id]
-            .params
-            .iter()
-            .map(|param| self.spell(param.ty.unqualified()))
-            .collect();
-        self.text(format!("virtual {}({})", self.member_name(id), params.join(", ")))
+        self.text(format!("virtual {}({})", self.member_name(id), self.program.spell_params(id)))
     }
 
     fn primary_base(&self, class: ClassId) -> Option<ClassId> {
@@ -145,10 +144,7 @@ impl<'a> Sema<'a> {
         let mut nearest: Vec<FunctionId> = Vec::new();
         for owner in self.with_bases(class) {
             for &slot in self.slots(owner) {
-                let own = self
-                    .methods_named(owner, self.member_name(slot))
-                    .into_iter()
-                    .find(|&id| self.overrides(id, slot));
+                let own = self.overrider_in(owner, slot);
                 nearest.extend(own.filter(|&id| !nearest.iter().any(|&other| self.overrides(other, id))));
             }
         }
@@ -159,7 +155,7 @@ impl<'a> Sema<'a> {
                 self.program.signature(pure)
             );
             let help = "an override needs the same parameters and `const`, and `__device__`";
-            self.report(crate::diagnostic::Diagnostic::error("bad-type", span, message).with_help(help));
+            self.report(Diagnostic::error("bad-type", span, message).with_help(help));
         }
     }
 
@@ -189,10 +185,7 @@ impl<'a> Sema<'a> {
     fn vtable(&mut self, owner: ClassId, offset: u64, path: &[(ClassId, u64)], span: Span) -> Expr<'a> {
         let mut words = Vec::new();
         for &slot in self.slots(owner) {
-            let overrider = path.iter().find_map(|&(class, at)| {
-                let methods = self.methods_named(class, self.member_name(slot));
-                Some((methods.into_iter().find(|&id| self.overrides(id, slot))?, at))
-            });
+            let overrider = path.iter().find_map(|&(class, at)| Some((self.overrider_in(class, slot)?, at)));
             let (id, at) = overrider.unwrap_or((slot, offset));
             self.check_covariance(id, slot);
             let function = if self.functions[id].is_pure {
@@ -216,7 +209,7 @@ impl<'a> Sema<'a> {
     fn check_covariance(&mut self, id: FunctionId, slot: FunctionId) {
         let [own, base] = [id, slot]
             .map(|id| self.program.functions[id].result)
-            .map(|ty| ty.pointee().or(ty.referent()).unwrap_or(Type::new(Kind::Void)));
+            .map(|ty| ty.pointee().or(ty.referent()).unwrap_or(Type::VOID));
         let span = self.program.functions[id].span;
         if self.class_offset(own, base, span).is_some_and(|offset| offset != 0) {
             self.refuse(span, "an override whose result has the overridden one's as a later base");

@@ -8,7 +8,7 @@ use crate::sema::names::Entity;
 use crate::sema::tree::{Expr, ExprKind, Loop, Stmt};
 use crate::sema::types::{Kind, Number, Type};
 use crate::source::Span;
-use crate::syntax::ast::{DESTRUCTOR, Derived, New, Path};
+use crate::syntax::ast::{self, DESTRUCTOR, Derived, New, Segment};
 use crate::syntax::scopes::{ANYWHERE, Scopes};
 
 impl<'a> Sema<'a> {
@@ -39,7 +39,7 @@ impl<'a> Sema<'a> {
         let overloads = self.allocation_functions(name, ty, syntax.is_global);
         let memory = self.call_overloads(
             &overloads,
-            &Path::plain(name, span, ANYWHERE).last,
+            &Segment::plain(name, span, ANYWHERE),
             None,
             &[&[bytes], placement].concat(),
             span,
@@ -65,7 +65,7 @@ impl<'a> Sema<'a> {
 
     fn array_length(
         &mut self,
-        bound: Option<&crate::syntax::ast::Expr<'a>>,
+        bound: Option<&ast::Expr<'a>>,
         initial: Option<Initial<'a>>,
         span: Span,
     ) -> Expr<'a> {
@@ -132,7 +132,7 @@ impl<'a> Sema<'a> {
         };
         let name = if is_array { "operatordelete[]" } else { "operatordelete" };
         let (overloads, name) =
-            (self.allocation_functions(name, ty, is_global), Path::plain(name, span, ANYWHERE).last);
+            (self.allocation_functions(name, ty, is_global), Segment::plain(name, span, ANYWHERE));
         let args = [
             self.convert_scalar(memory, self.pointer_to(Type::VOID)),
             self.size_constant(self.program.size_of(ty), span),
@@ -204,7 +204,7 @@ impl<'a> Sema<'a> {
         self.integer(value.into(), Number::ULong, span)
     }
 
-    pub fn simple_loop(&self, test: Expr<'a>, step: Option<Expr<'a>>, body: Stmt<'a>) -> Stmt<'a> {
+    fn simple_loop(&self, test: Expr<'a>, step: Option<Expr<'a>>, body: Stmt<'a>) -> Stmt<'a> {
         Stmt::Loop(self.arena.alloc(Loop { setup: &[], test, tests_first: true, body, step, unroll: None }))
     }
 }

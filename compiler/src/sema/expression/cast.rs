@@ -93,8 +93,7 @@ impl<'a> Sema<'a> {
             return Some(self.deref(address, span));
         }
         if let Some((function, _)) = self.conversion_function(value, to, true) {
-            let result = self.finish_call(function, Some(value), &[], span);
-            return Some(self.convert(result, to));
+            return Some(self.convert_by(function, value, to, span));
         }
         let fits = match (self.decayed(value.ty).kind, to.kind) {
             (Kind::Number(_) | Kind::Enum(..), Kind::Number(_) | Kind::Enum(..)) => true,

@@ -5,6 +5,7 @@ use crate::sema::Sema;
 use crate::sema::names::Entity;
 use crate::sema::tree::{Expr, ExprKind, FunctionId};
 use crate::sema::types::{Kind, Type};
+use crate::source::Span;
 use crate::syntax::ast::CONVERSION;
 
 impl<'a> Sema<'a> {
@@ -18,24 +19,13 @@ impl<'a> Sema<'a> {
         let mut candidates = Vec::new();
         for id in self.conversion_functions(value, Some(to), allow_explicit) {
             let function = self.program.functions[id];
-            let result = self.prvalue(
-                ExprKind::Error,
-                function.result.referent().unwrap_or(function.result),
-                value.span,
-            );
+            let result = self.prvalue(ExprKind::Error, function.result.without_reference(), value.span);
             let level = self
                 .standard_conversion(result, to)
                 .filter(|&level| level == Level::Exact || !self.functions[id].is_explicit);
-            candidates.extend(level.map(|level| {
-                (
-                    (
-                        function.object.map(|object| object.cv.count()),
-                        level,
-                        self.functions[id].instance.is_some(),
-                    ),
-                    id,
-                )
-            }));
+            let constness = function.object.map(|object| object.cv.count());
+            let is_template = self.functions[id].instance.is_some();
+            candidates.extend(level.map(|level| ((constness, level, is_template), id)));
         }
         candidates.sort();
         match candidates[..] {
@@ -44,12 +34,22 @@ impl<'a> Sema<'a> {
         }
     }
 
+    /// Calls an `operator T` on `value`, and converts what it gives the rest of the way.
+    pub fn convert_by(
+        &mut self,
+        function: FunctionId,
+        value: Expr<'a>,
+        to: Type<'a>,
+        span: Span,
+    ) -> Expr<'a> {
+        let result = self.finish_call(function, Some(value), &[], span);
+        self.convert(result, to)
+    }
+
     /// The operand of a built-in operator: a value, by way of a class's only conversion to a scalar if need be.
     pub fn operand(&mut self, value: Expr<'a>) -> Expr<'a> {
         let mut functions = self.conversion_functions(value, None, false);
-        let result = |id: FunctionId| {
-            self.program.functions[id].result.referent().unwrap_or(self.program.functions[id].result)
-        };
+        let result = |id: FunctionId| self.program.functions[id].result.without_reference();
         functions.retain(|&id| result(id).scalar().is_some());
         // A conversion that need not make the object `const` is better than one that does.
         let constness = |id: FunctionId| self.program.functions[id].object.map(|object| object.cv.count());
@@ -67,10 +67,7 @@ impl<'a> Sema<'a> {
     /// `value` as the condition of an `if`, where even an `explicit operator bool` applies.
     pub fn truth(&mut self, value: Expr<'a>) -> Expr<'a> {
         match self.conversion_function(value, Type::BOOL, true) {
-            Some((function, _)) => {
-                let result = self.finish_call(function, Some(value), &[], value.span);
-                self.convert(result, Type::BOOL)
-            }
+            Some((function, _)) => self.convert_by(function, value, Type::BOOL, value.span),
             None if value.ty.kind == Kind::Null => self.convert_scalar(self.value(value), Type::BOOL),
             None => self.convert(value, Type::BOOL),
         }

@@ -7,10 +7,10 @@ use super::initialize::Initial;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Comparison, Op, Scalar, eval};
 use crate::sema::Sema;
-
-use crate::sema::tree::{Category, Expr, ExprKind, FunctionId, Node};
+use crate::sema::tree::{Category, Expr, ExprKind, FunctionId, Node, Storage, VariableId};
 use crate::sema::types::{Kind, Number, Qualifiers, Type};
 use crate::source::Span;
+use crate::syntax::with_stack;
 
 /// How far a conversion strays from its argument's own type. Less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -185,10 +185,7 @@ impl<'a> Sema<'a> {
             return self.initialize(to, Initial::Copy(value), span);
         }
         match self.rank(value, to, true) {
-            Some(Rank { via: Some((function, _)), .. }) => {
-                let result = self.finish_call(function, Some(value), &[], span);
-                self.convert(result, to)
-            }
+            Some(Rank { via: Some((function, _)), .. }) => self.convert_by(function, value, to, span),
             Some(_) => self.convert_standard(self.value(value), to),
             None => self.mismatch(value, to),
         }
@@ -297,6 +294,10 @@ impl<'a> Sema<'a> {
         if value.ty == ty { value } else { self.arena.alloc(Node { ty, ..*value }) }
     }
 
+    pub fn with_category(&self, place: Expr<'a>, category: Category) -> Expr<'a> {
+        self.arena.alloc(Node { category, ..*place })
+    }
+
     /// An instruction, folded if it is pure and its operands are constants.
     pub fn op(&self, op: Op, args: &[Expr<'a>], ty: Type<'a>, span: Span) -> Expr<'a> {
         let bits = |arg: &Expr| if let ExprKind::Constant(bits) = arg.kind { Some(bits) } else { None };
@@ -323,16 +324,15 @@ impl<'a> Sema<'a> {
             }
             // `c ? a : b` on two variables is a place, but reading it need not take their addresses.
             ExprKind::Conditional(test, a, b) => {
-                crate::syntax::with_stack(|| ExprKind::Conditional(test, self.value(a), self.value(b)))
+                with_stack(|| ExprKind::Conditional(test, self.value(a), self.value(b)))
             }
             _ => ExprKind::Load(expr),
         };
         self.prvalue(kind, self.decayed(expr.ty), expr.span)
     }
 
-    fn literal_scalar(&self, id: crate::sema::tree::VariableId) -> Option<u64> {
-        self.known_scalar(id)
-            .filter(|_| self.program.variables[id].storage == crate::sema::tree::Storage::Literal)
+    fn literal_scalar(&self, id: VariableId) -> Option<u64> {
+        self.known_scalar(id).filter(|_| self.program.variables[id].storage == Storage::Literal)
     }
 
     /// Gives a value a place in memory, if it has none.

@@ -4,11 +4,10 @@ use crate::diagnostic::Diagnostic;
 use crate::sema::Sema;
 use crate::sema::function::overload::{Call, Form};
 use crate::sema::names::{Entities, Entity};
-use crate::sema::tree::{ClassId, Expr, ExprKind, FunctionId};
+use crate::sema::tree::{ClassId, Expr, ExprKind, FunctionId, Node, Role};
 use crate::sema::types::{Kind, Type};
 use crate::source::Span;
 use crate::syntax::ast::{CONSTRUCTOR, Initializer};
-
 use crate::syntax::with_stack;
 
 /// A checked initialiser.
@@ -140,7 +139,10 @@ impl<'a> Sema<'a> {
         let mut found = self.own_members(class, CONSTRUCTOR);
         for base in self.classes[class].inherits.clone() {
             let inherited = self.constructors(base).into_iter();
-            let takes_base = |id: FunctionId| matches!(self.program.functions[id].params, [only] if only.ty.referent().and_then(Type::class) == Some(base));
+            let takes_base = |id: FunctionId| match self.program.functions[id].params {
+                [only] => only.ty.referent().and_then(Type::class) == Some(base),
+                _ => false,
+            };
             found.extend(
                 inherited.filter(|entity| !matches!(*entity, Entity::Function(id) if takes_base(id))),
             );
@@ -174,9 +176,10 @@ impl<'a> Sema<'a> {
     /// The value after the `=` in a field's declaration.
     pub fn field_default(&mut self, class: ClassId, index: usize) -> Option<Expr<'a>> {
         let (syntax, field) = (self.classes[class].defaults[index]?, self.program.fields(class)[index]);
-        let frame = self.context.frame.take_if(|frame| {
-            self.program.functions[frame.function].role == crate::sema::tree::Role::Constructor
-        });
+        let frame = self
+            .context
+            .frame
+            .take_if(|frame| self.program.functions[frame.function].role == Role::Constructor);
         let (value, frame) = self.detached(self.classes[class].scope, field.span, |sema| {
             sema.context.frame = frame;
             let initial = sema.initial(syntax, field.span);
@@ -196,7 +199,7 @@ impl<'a> Sema<'a> {
         if args.iter().any(|arg| arg.is_error()) {
             return self.poison(span);
         }
-        let (mut constructors, ty) = (self.constructors(class), Type::new(Kind::Class(class)));
+        let (mut constructors, ty) = (self.constructors(class), Type::of_class(class));
         if matches!(args, [only] if only.ty.kind == ty.kind) {
             constructors.extend(self.implicit_copies(class, CONSTRUCTOR));
         }
@@ -231,7 +234,7 @@ impl<'a> Sema<'a> {
 
     pub fn copy_initialize(&mut self, class: ClassId, value: Expr<'a>) -> Expr<'a> {
         if !value.is_place() {
-            self.arena.alloc(crate::sema::Node { ty: value.ty.unqualified(), ..*value })
+            self.arena.alloc(Node { ty: value.ty.unqualified(), ..*value })
         } else if self.is_trivial(value.ty, CONSTRUCTOR) {
             self.copy_of(value)
         } else {
@@ -251,22 +254,21 @@ impl<'a> Sema<'a> {
     }
 
     fn convert_to_class(&mut self, class: ClassId, value: Expr<'a>) -> Expr<'a> {
-        let ty = Type::new(Kind::Class(class));
+        let ty = Type::of_class(class);
         let value = self.upcast(value, ty);
         if value.ty.kind == ty.kind {
             self.copy_initialize(class, value)
         } else if self.converts_by_constructor(value, ty) {
             self.call_constructor(class, Form::Converting, &[value], value.span)
         } else if let Some((function, _)) = self.conversion_function(value, ty, false) {
-            let converted = self.finish_call(function, Some(value), &[], value.span);
-            self.convert(converted, ty)
+            self.convert_by(function, value, ty, value.span)
         } else {
             self.mismatch(value, ty)
         }
     }
 
     pub fn direct_initialize(&mut self, class: ClassId, args: &[Expr<'a>], span: Span) -> Expr<'a> {
-        let ty = Type::new(Kind::Class(class));
+        let ty = Type::of_class(class);
         match *args {
             [] => self.value_initialize(ty, span),
             [only] if only.ty.kind == ty.kind => self.copy_initialize(class, only),
@@ -277,8 +279,7 @@ impl<'a> Sema<'a> {
                 if !self.has_constructor_for(class, args, span)
                     && let Some((function, _)) = self.conversion_function(only, ty, true) =>
             {
-                let converted = self.finish_call(function, Some(only), &[], span);
-                self.convert(converted, ty)
+                self.convert_by(function, only, ty, span)
             }
             _ if self.constructors(class).is_empty() => {
                 let name = self.spell(ty);

@@ -2,10 +2,11 @@
 
 use crate::sema::Sema;
 use crate::sema::function::overload::{Call, Form};
-use crate::sema::tree::{ClassId, Expr, ExprKind, Field};
+use crate::sema::tree::{ClassId, Expr, ExprKind, Field, Node};
 use crate::sema::types::{Kind, Number, Type};
 use crate::source::Span;
 use crate::syntax::ast::Segment;
+use crate::syntax::index::Item;
 use crate::syntax::with_stack;
 
 type Parts<'a> = Vec<(u64, Expr<'a>)>;
@@ -108,7 +109,7 @@ impl<'a> Sema<'a> {
         let is_union = self.program.classes[class].is_union;
         let mut is_whole = !is_union;
         for &(base, offset) in self.program.bases(class) {
-            let ty = Type::new(Kind::Class(base));
+            let ty = Type::of_class(base);
             let is_given = items.first().is_some_and(|item| !matches!(item.kind, ExprKind::Designated(..)));
             is_whole &= is_given;
             let value =
@@ -132,25 +133,17 @@ impl<'a> Sema<'a> {
             parts.extend(value.map(|value| (field.offset, self.field_part(field, value))));
         }
         let is_anonymous = self.program.classes[class].name.is_empty();
-        if let Some(&&crate::sema::Node { kind: ExprKind::Designated(name, _), span, .. }) =
+        if let Some(&&Node { kind: ExprKind::Designated(name, _), span, .. }) =
             items.first().filter(|_| !is_anonymous)
         {
-            parts.push((
-                0,
-                match self.field_names(class).contains(&name) {
-                    true => self.error(
-                        "bad-initializer",
-                        span,
-                        format!(
-                            "`.{name}` is out of order: name the fields in the order of their declaration"
-                        ),
-                    ),
-                    false => self.no_member(
-                        Type::new(Kind::Class(class)),
-                        &Segment { name, args: None, span, position: 0 },
-                    ),
-                },
-            ));
+            let error = if self.field_names(class).contains(&name) {
+                let message =
+                    format!("`.{name}` is out of order: name the fields in the order of their declaration");
+                self.error("bad-initializer", span, message)
+            } else {
+                self.no_member(Type::of_class(class), &Segment::plain(name, span, 0))
+            };
+            parts.push((0, error));
         }
         is_whole
     }
@@ -207,19 +200,20 @@ impl<'a> Sema<'a> {
 
     /// A constructor that takes an `initializer_list` has the first claim on a braced list.
     fn construct_from_list(&mut self, class: ClassId, items: &'a [Expr<'a>], span: Span) -> Option<Expr<'a>> {
-        let mentions_list =
-            |item: &&crate::syntax::index::Item| item.head.iter().any(|tok| tok.text == "initializer_list");
-        (!items.is_empty()
-            && self
+        let mentions_list = |item: &&Item| item.head.iter().any(|tok| tok.text == "initializer_list");
+        if items.is_empty()
+            || !self
                 .with_bases(class)
                 .iter()
-                .any(|&class| self.classes[class].methods.iter().any(mentions_list)))
-        .then_some(())?;
+                .any(|&class| self.classes[class].methods.iter().any(mentions_list))
+        {
+            return None;
+        }
         let (list, constructors) =
             ([self.prvalue(ExprKind::List(items), Type::VOID, span)], self.constructors(class));
         let id = self.resolve(&constructors, Call::new("", Form::Plain(None), &list, span)).ok()?;
         let first = self.program.functions[id].params.first()?.ty;
-        self.list_element(first.referent().unwrap_or(first))?;
+        self.list_element(first.without_reference())?;
         Some(self.call_constructor(class, Form::Plain(None), &list, span))
     }
 }

@@ -1,16 +1,19 @@
 //! The values and types of numbers, characters and strings.
 
+use std::num::IntErrorKind;
+
 use crate::sema::Sema;
-use crate::sema::tree::{Category, Expr, ExprKind, Storage};
+use crate::sema::tree::{Expr, ExprKind, Storage};
 use crate::sema::types::{Kind, Number, Qualifiers, Type};
 use crate::source::Span;
+use crate::syntax::ast::Path;
 use crate::syntax::token::{self, Tok, Tokens};
 
 impl<'a> Sema<'a> {
     pub fn literal(&mut self, tok: &Tok<'a>) -> Expr<'a> {
         if let (token::Kind::Number, Some(at)) = (tok.kind, tok.text.find('_')) {
             let value = self.literal(&Tok { text: &tok.text[..at], ..*tok });
-            return self.user_literal(&tok.text[at..], &[value], tok);
+            return self.user_literal(&tok.text[at..], value, tok);
         }
         let parsed = match (tok.text, tok.kind) {
             ("nullptr", _) => return self.prvalue(ExprKind::Constant(0), Type::new(Kind::Null), tok.span),
@@ -27,20 +30,21 @@ impl<'a> Sema<'a> {
     }
 
     /// `90_deg` calls `operator""_deg`.
-    fn user_literal(&mut self, suffix: &str, args: &[Expr<'a>], tok: &Tok<'a>) -> Expr<'a> {
-        let path = crate::syntax::ast::Path::plain(
-            self.text(format!("operator\"\"{suffix}")),
-            tok.span,
-            tok.position,
-        );
+    fn user_literal(&mut self, suffix: &str, value: Expr<'a>, tok: &Tok<'a>) -> Expr<'a> {
+        let path = Path::plain(self.text(format!("operator\"\"{suffix}")), tok.span, tok.position);
         let overloads = self.find(&path);
         if overloads.is_empty() {
             return self.error("bad-literal", tok.span, format!("`{}` {NOT_A_NUMBER}", tok.text));
         }
-        let is_integer = matches!(args[0].ty.kind, Kind::Number(number) if number.is_integer());
-        let args = &[self
-            .convert_scalar(args[0], Type::of(if is_integer { Number::ULongLong } else { Number::Double }))];
-        self.call_overloads(&overloads, &path.last, None, args, tok.span)
+        let is_integer = matches!(value.ty.kind, Kind::Number(number) if number.is_integer());
+        let widest = if is_integer { Number::ULongLong } else { Number::Double };
+        self.call_overloads(
+            &overloads,
+            &path.last,
+            None,
+            &[self.convert_scalar(value, Type::of(widest))],
+            tok.span,
+        )
     }
 
     pub fn integer(&self, value: i128, number: Number, span: Span) -> Expr<'a> {
@@ -60,7 +64,7 @@ impl<'a> Sema<'a> {
         let ty = self.array_of(Type::of(Number::Char).with(Qualifiers::CONST), Some(bytes.len() as u64));
         let id = self.add_variable("", ty, Storage::Literal, span);
         self.program.variables[id].value = Some(self.slice(&bytes));
-        self.node(ExprKind::Variable(id), ty, Category::Lvalue, span)
+        self.variable_place(id, span)
     }
 }
 
@@ -85,7 +89,7 @@ fn integer(text: &str, radix: u32) -> Parsed {
     use Number::{Int, Long, LongLong, UInt, ULong, ULongLong};
     let digits = text.trim_end_matches(['u', 'l']);
     let value = u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
-        std::num::IntErrorKind::PosOverflow => "is too large for any integer type",
+        IntErrorKind::PosOverflow => "is too large for any integer type",
         _ if radix == 8 && digits.bytes().all(|byte| byte.is_ascii_digit()) => {
             "starts with 0, so it is octal and has no 8 or 9"
         }

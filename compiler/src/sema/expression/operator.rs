@@ -5,6 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{BinaryOp, Comparison, Op, Scalar, UnaryOp};
 use crate::sema::Sema;
 use crate::sema::class::special::ASSIGNMENT;
+use crate::sema::names::Entity;
 use crate::sema::tree::{Category, Expr, ExprKind, Node, Storage};
 use crate::sema::types::{Kind, Number, Type};
 use crate::source::Span;
@@ -352,7 +353,7 @@ impl<'a> Sema<'a> {
         else {
             return None;
         };
-        self.span_of(crate::sema::Entity::Variable(id))
+        self.declared_at(Entity::Variable(id))
     }
 
     pub fn bad_operands(&mut self, op: &str, operands: &[Expr<'a>], span: Span) -> Expr<'a> {

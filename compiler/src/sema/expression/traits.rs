@@ -1,4 +1,5 @@
-//! What only the compiler can tell our headers: `__builtin_trait<T, U>("is_base_of")` and `__builtin_unsupported("text")`.
+//! What only the compiler can tell our headers:
+//! `__builtin_trait<T, U>("is_base_of")` and `__builtin_unsupported("text")`.
 
 use crate::sema::Sema;
 use crate::sema::class::special::ASSIGNMENT;
@@ -7,12 +8,13 @@ use crate::sema::tree::{Expr, ExprKind};
 use crate::sema::types::{Kind, Number, Type};
 use crate::source::Span;
 use crate::syntax::ast::{self, CONSTRUCTOR, DESTRUCTOR, Path};
+use crate::syntax::token::unquoted;
 
 impl<'a> Sema<'a> {
     /// `None` if this is any other call.
     pub fn builtin_call(&mut self, path: &Path<'a>, args: &[ast::Expr<'a>], span: Span) -> Option<Expr<'a>> {
         let [ast::Expr { kind: ast::ExprKind::Str(strings), .. }] = args else { return None };
-        let text: String = strings.iter().map(|tok| tok.text.trim_matches('"')).collect();
+        let text = unquoted(strings);
         match path.last.name {
             "__builtin_unsupported" if text.contains("support") || text.contains("minicuda") => {
                 Some(self.error("unsupported", span, text))
@@ -29,8 +31,10 @@ impl<'a> Sema<'a> {
 
     fn type_trait(&mut self, name: &str, ty: Type<'a>, other: Type<'a>, span: Span) -> Option<Expr<'a>> {
         let class = ty.class();
-        let is_union =
-            class.is_some_and(|class| (self.open_class(class), self.program.classes[class].is_union).1);
+        let is_union = class.is_some_and(|class| {
+            self.open_class(class);
+            self.program.classes[class].is_union
+        });
         let needs_layout = name.contains("trivially") || matches!(name, "is_empty" | "is_polymorphic");
         if needs_layout
             && ty.innermost_element().class().is_some()

@@ -4,7 +4,7 @@ use super::FunctionInfo;
 use crate::diagnostic::Diagnostic;
 use crate::sema::Sema;
 use crate::sema::declaration::{function_parts, is_for_device};
-use crate::sema::names::Entity;
+use crate::sema::names::{Entity, ItemId};
 use crate::sema::statement::Frame;
 use crate::sema::tree::{Body, Expr, FunctionId, Role, Stmt, Storage, VariableId};
 use crate::sema::types::Type;
@@ -94,22 +94,21 @@ impl<'a> Sema<'a> {
                 _ if !is_ours || self.functions[id].source.is_some() => {}
                 (Some(_), None) => self.define_qualified_instance(id, item),
                 // An unmarked definition may belong to a host overload, which is none of our business.
-                _ => _ = self.define_out_of_line(item),
+                _ => self.define_out_of_line(item),
             }
         }
     }
 
-    fn define_out_of_line(&mut self, id: crate::sema::ItemId) -> bool {
+    fn define_out_of_line(&mut self, id: ItemId) {
         let (item, scope) = (self.items[id].item, self.items[id].scope);
         if is_for_device(item) {
-            self.resolve_item(id);
-            return true;
+            return self.resolve_item(id);
         }
         let define = |sema: &mut Self| {
             let (specifiers, declarator) = function_parts(sema.parse_head(item)?)?;
             sema.declare_function(specifiers, declarator, Some(item), None)
         };
-        self.in_scope(scope, |sema| sema.attempt(define)).is_ok()
+        _ = self.in_scope(scope, |sema| sema.attempt(define));
     }
 
     fn function_body(&mut self, id: FunctionId, tokens: Option<Tokens<'a>>) -> Option<&'a Body<'a>> {
@@ -198,10 +197,7 @@ impl<'a> Sema<'a> {
     fn forwarded(&self, param: VariableId) -> Expr<'a> {
         let variable = self.program.variables[param];
         let place = self.through_reference(self.variable_place(param, variable.span));
-        self.arena.alloc(crate::sema::Node {
-            category: self.example(variable.ty, variable.span).category,
-            ..*place
-        })
+        self.with_category(place, self.example(variable.ty, variable.span).category)
     }
 
     /// A call to a function whose result is `auto` needs its body now.

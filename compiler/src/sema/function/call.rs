@@ -7,20 +7,20 @@ use crate::sema::Sema;
 use crate::sema::class::special::ASSIGNMENT;
 use crate::sema::expression::initialize::Initial;
 use crate::sema::names::{Entities, Entity};
-use crate::sema::template::Arg;
-use crate::sema::template::Binding;
 use crate::sema::template::args::flatten;
-use crate::sema::tree::{Expr, ExprKind, FunctionId, Node, Role};
+use crate::sema::template::{Arg, Binding};
+use crate::sema::tree::{ClassId, Expr, ExprKind, FunctionId, Node, Parameter, Role};
 use crate::sema::types::{Kind, Type};
 use crate::source::Span;
 use crate::syntax::ast::{self, Path, Segment};
 use crate::syntax::scopes::ANYWHERE;
+use crate::syntax::with_stack;
 
 impl<'a> Sema<'a> {
     pub fn call(&mut self, callee: &ast::Expr<'a>, args: &[ast::Expr<'a>], span: Span) -> Expr<'a> {
         match callee.kind {
             ast::ExprKind::Name(path) => self.call_by_name(path, args, span),
-            ast::ExprKind::Parenthesized(inner) => crate::syntax::with_stack(|| self.call(inner, args, span)),
+            ast::ExprKind::Parenthesized(inner) => with_stack(|| self.call(inner, args, span)),
             ast::ExprKind::Member { object, arrow, name } => {
                 let (object, args) = (self.member_object(object, arrow, name), self.expressions(args));
                 let name = &name.last;
@@ -78,12 +78,8 @@ impl<'a> Sema<'a> {
             entity if entity.is_callable() => {
                 let object = self.implicit_object(span).filter(|_| self.is_member(entity));
                 // Naming the class rules out a virtual call.
-                let object =
-                    object.map(
-                        |object| {
-                            if path.is_qualified() { self.part_of(object, 0, object.ty) } else { object }
-                        },
-                    );
+                let exact = |object: Expr<'a>| self.part_of(object, 0, object.ty);
+                let object = if path.is_qualified() { object.map(exact) } else { object };
                 self.call_overloads(&found, &path.last, object, args, span)
             }
             entity => {
@@ -103,7 +99,7 @@ impl<'a> Sema<'a> {
     }
 
     /// A class's own `operator=`, written or not, hides those of its bases.
-    fn callable_members(&mut self, class: crate::sema::ClassId, name: &str) -> Entities<'a> {
+    fn callable_members(&mut self, class: ClassId, name: &str) -> Entities<'a> {
         let scope = self.open_class(class);
         if name != ASSIGNMENT {
             return self.members(scope, name, ANYWHERE);
@@ -138,11 +134,7 @@ impl<'a> Sema<'a> {
                 _ => {}
             }
         }
-        scopes.extend(
-            homes.into_iter().filter_map(|home| {
-                self.scopes.chain(home).find(|&scope| self.scopes.table[scope].is_namespace)
-            }),
-        );
+        scopes.extend(homes.into_iter().map(|home| self.scopes.namespace_around(home)));
         scopes.sort_unstable();
         scopes.dedup();
         let found = scopes.into_iter().flat_map(|scope| self.members(scope, name, position));
@@ -174,6 +166,38 @@ impl<'a> Sema<'a> {
             Ok(function) => self.finish_call(function, call.split(false).0, call.args, call.span),
             Err(failure) => self.report_overloads(failure, overloads, call),
         }
+    }
+
+    /// `object.name()` if its class has such a member, and otherwise `name(object)`.
+    pub fn call_member_or_free(
+        &mut self,
+        name: &str,
+        given: Option<&[Arg<'a>]>,
+        object: Expr<'a>,
+    ) -> Expr<'a> {
+        let (span, args) = (object.span, [object]);
+        let members = object
+            .ty
+            .class()
+            .map(|class| self.open_class(class))
+            .map(|scope| self.members(scope, name, ANYWHERE));
+        let (overloads, receiver, args) = match members.filter(|members| !members.is_empty()) {
+            Some(members) => (members, Some(object), &[][..]),
+            None => (self.associated(name, &args, ANYWHERE), None, &args[..]),
+        };
+        if object.is_error() {
+            return object;
+        } else if overloads.is_empty() {
+            return self.error(
+                "no-member",
+                span,
+                format!("{} has no `{name}`, and is not an array of known size", self.describe(object)),
+            );
+        }
+        self.call_best(
+            &overloads,
+            Call { template_args: given, ..Call::new(name, Form::Plain(receiver), args, span) },
+        )
     }
 
     pub fn call_object(&mut self, callee: Expr<'a>, args: &[Expr<'a>], span: Span) -> Expr<'a> {
@@ -210,13 +234,10 @@ impl<'a> Sema<'a> {
             overloads.extend(self.callable_members(class, &name));
         }
         if !matches!(op, "=" | "[]" | "()" | "->") {
-            let namespace =
-                self.scopes.chain(self.context.scope).find(|&scope| self.scopes.table[scope].is_namespace)?;
-            let bindings = self.scopes.find(
-                if self.enclosing_class().is_some() { namespace } else { self.context.scope },
-                &name,
-                ANYWHERE,
-            );
+            let here = self.context.scope;
+            let scope =
+                if self.enclosing_class().is_some() { self.scopes.namespace_around(here) } else { here };
+            let bindings = self.scopes.find(scope, &name, ANYWHERE);
             overloads.extend(self.entities(&bindings));
             overloads.extend(self.associated(&name, args, ANYWHERE));
         }
@@ -233,9 +254,8 @@ impl<'a> Sema<'a> {
             Ok(id) => {
                 let function = self.program.functions[id];
                 // On enums alone, the built-in operator beats one that would convert them.
-                let is_exact = |(arg, param): (&Expr<'a>, &crate::sema::tree::Parameter<'a>)| {
-                    matches!(arg.ty.kind, Kind::Enum(..))
-                        && param.ty.referent().unwrap_or(param.ty).kind == arg.ty.kind
+                let is_exact = |(arg, param): (&Expr<'a>, &Parameter<'a>)| {
+                    matches!(arg.ty.kind, Kind::Enum(..)) && param.ty.without_reference().kind == arg.ty.kind
                 };
                 let (object, rest) = call.split(function.object.is_some());
                 (has_class || args.iter().zip(function.params).any(is_exact))
@@ -324,15 +344,9 @@ impl<'a> Sema<'a> {
     fn why_not_callable(&self, id: FunctionId, span: Span) -> Option<Diagnostic> {
         let name = self.program.functions[id].name;
         if self.is_kernel(id) {
-            let error = Diagnostic::error(
-                "kernel-call",
-                span,
-                format!("`{name}` is a kernel, so it cannot be called like a function"),
-            );
-            Some(
-                error
-                    .with_help("declare it `__device__` instead of `__global__` to call it from device code"),
-            )
+            let message = format!("`{name}` is a kernel, so it cannot be called like a function");
+            let help = "declare it `__device__` instead of `__global__` to call it from device code";
+            Some(Diagnostic::error("kernel-call", span, message).with_help(help))
         } else if self.functions[id].is_deleted {
             Some(Diagnostic::error(
                 "no-overload",

@@ -47,22 +47,13 @@ impl<'a> Sema<'a> {
         let mut fields = (0..).map(|index| Entity::Capture(class, index));
         for Capture { name, values, is_pack } in &captures {
             let own: Vec<Entity> = fields.by_ref().take(values.len()).collect();
-            self.bind_in(
-                scope,
-                name,
-                NameKind::Value,
-                if *is_pack { Entity::Pack(self.slice(&own)) } else { own[0] },
-            );
+            let entity = if *is_pack { Entity::Pack(self.slice(&own)) } else { own[0] };
+            self.bind_in(scope, name, NameKind::Value, entity);
         }
         self.add_call_operator(class, syntax);
-        let parts: Vec<_> = self
-            .program
-            .fields(class)
-            .iter()
-            .zip(values())
-            .map(|(field, (_, value))| (field.offset, value))
-            .collect();
-        self.aggregate(Type::new(Kind::Class(class)), false, &parts, span)
+        let offsets = self.program.fields(class).iter().map(|field| field.offset);
+        let parts: Vec<_> = offsets.zip(values().map(|(_, value)| value)).collect();
+        self.aggregate(Type::of_class(class), false, &parts, span)
     }
 
     fn captures(&mut self, syntax: &Lambda<'a>) -> Vec<Capture<'a>> {
@@ -159,15 +150,10 @@ impl<'a> Sema<'a> {
 
     fn add_call_operator(&mut self, class: ClassId, syntax: &Lambda<'a>) {
         let (scope, tokens) = (self.classes[class].scope, self.call_operator_tokens(syntax));
-        for entry in index(
-            self.arena,
-            tokens,
-            Some(Enclosing { name: "", starts_public: true }),
-            &mut self.diagnostics,
-        ) {
-            if let Entry::Item(item) = entry {
-                self.add_item(item, scope, scope, 0);
-            }
+        let enclosing = Enclosing { name: "", starts_public: true };
+        let entries = index(self.arena, tokens, Some(enclosing), &mut self.diagnostics);
+        for item in entries.into_iter().filter_map(Entry::item) {
+            self.add_item(item, scope);
         }
         if let [Entity::Function(id)] = self.own_members(class, "operator()")[..]
             && !self.context.is_unevaluated
@@ -212,7 +198,7 @@ impl<'a> Sema<'a> {
         let closure = match self.current_class() {
             Some(current) if current == class => self.receiver(span),
             _ if self.context.is_unevaluated => {
-                self.with_category(self.example(Type::new(Kind::Class(class)), span), Category::Lvalue)
+                self.with_category(self.example(Type::of_class(class), span), Category::Lvalue)
             }
             _ => return self.not_captured(field.name, span),
         };

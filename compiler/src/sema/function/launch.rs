@@ -4,9 +4,9 @@ use super::overload::{Call, Form};
 use crate::sema::Sema;
 use crate::sema::names::Entity;
 use crate::sema::tree::Expr;
-use crate::sema::types::{Kind, Type};
+use crate::sema::types::Type;
 use crate::source::Span;
-use crate::syntax::ast::{self, Argument, Path};
+use crate::syntax::ast::{self, Argument, Path, Segment};
 use crate::syntax::scopes::{ANYWHERE, Scopes};
 use crate::syntax::token::Tokens;
 
@@ -43,11 +43,11 @@ impl<'a> Sema<'a> {
         let record = self.add_record("(arguments)", self.context.scope, &members, span);
         let parts: Vec<_> =
             self.program.fields(record).iter().map(|field| field.offset).zip(values).collect();
-        let packed = self.aggregate(Type::new(Kind::Class(record)), false, &parts, span);
+        let packed = self.aggregate(Type::of_class(record), false, &parts, span);
         let packed = self.materialize(packed);
         let addresses = [kernel, self.address_of(packed, span)]
             .map(|it| self.convert_scalar(it, self.pointer_to(Type::VOID)));
-        let name = Path::plain("__mc_launch_child", span, ANYWHERE).last;
+        let name = Segment::plain("__mc_launch_child", span, ANYWHERE);
         let overloads = self.members(Scopes::GLOBAL, name.name, ANYWHERE);
         self.call_overloads(&overloads, &name, None, &[&addresses[..], &config].concat(), span)
     }

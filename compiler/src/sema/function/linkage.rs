@@ -164,8 +164,6 @@ impl<'a> Sema<'a> {
             self.scopes.names(scope).flat_map(|(_, bindings)| bindings).copied().collect();
         bindings.sort_by_key(|binding| binding.symbol);
         let entities = self.entities(&bindings).into_iter();
-        entities
-            .filter_map(|entity| if let Entity::Function(id) = entity { Some(id) } else { None })
-            .collect()
+        entities.filter_map(Entity::function).collect()
     }
 }

@@ -4,14 +4,15 @@
 //! call to a *dispatcher*, which the linker writes once it knows every function whose address is taken.
 
 use super::FunctionInfo;
-use super::overload::host_function;
+use super::misfit::host_function;
 use crate::sema::Sema;
+use crate::sema::constant::variable_at;
 use crate::sema::names::{Entities, Entity};
 use crate::sema::template::Arg;
 use crate::sema::tree::{
     Expr, ExprKind, Function, FunctionId, Node, Parameter, Role, Storage, Variable, VariableId, Visibility,
 };
-use crate::sema::types::{Kind, Qualifiers, Signature, Type};
+use crate::sema::types::{Kind, Number, Qualifiers, Signature, Type};
 use crate::source::Span;
 use crate::syntax::ast::Path;
 
@@ -113,12 +114,12 @@ impl<'a> Sema<'a> {
     /// `+lambda`
     pub fn lambda_pointer(&mut self, value: Expr<'a>) -> Option<Expr<'a>> {
         let class = value.ty.class().filter(|&class| self.classes[class].is_closure)?;
-        let Entity::Function(id) = self.own_members(class, "operator()").pop()? else { return None };
+        let id = self.own_members(class, "operator()").pop()?.function()?;
         let signature = Signature { cv: Qualifiers::NONE, ..*self.signature_of(id, value.span) };
         Some(self.convert(value, self.pointer_to(Type::new(Kind::Function(self.arena.alloc(signature))))))
     }
 
-    pub fn signature_of(&mut self, id: FunctionId, span: Span) -> &'a Signature<'a> {
+    fn signature_of(&mut self, id: FunctionId, span: Span) -> &'a Signature<'a> {
         self.deduce_result(id, span);
         let function = self.program.functions[id];
         let params: Vec<Type> = function.params.iter().map(|param| param.ty.unqualified()).collect();
@@ -158,7 +159,7 @@ impl<'a> Sema<'a> {
             self.program.variables.push(Variable {
                 name: self.text(format!("&{}", self.program.signature(id))),
                 prefix: "",
-                ty: Type::of(crate::sema::types::Number::Char),
+                ty: Type::of(Number::Char),
                 storage: Storage::Literal,
                 align: 1,
                 owner: None,
@@ -175,14 +176,14 @@ impl<'a> Sema<'a> {
     }
 
     /// The function that a pointer is known to point to.
-    pub fn known_target(&mut self, pointer: Expr<'a>) -> Option<FunctionId> {
+    fn known_target(&mut self, pointer: Expr<'a>) -> Option<FunctionId> {
         let descriptor = match pointer.kind {
             ExprKind::AddressOf(&Node { kind: ExprKind::Variable(id), .. }) => id,
             ExprKind::AddressOf(&Node { kind: ExprKind::Deref(inner), .. }) => {
                 return self.known_target(inner);
             }
             ExprKind::Load(&Node { kind: ExprKind::Variable(id), ty, .. }) if ty.cv.is_const => {
-                crate::sema::constant::variable_at(self.program.variables[id].value?)?
+                variable_at(self.program.variables[id].value?)?
             }
             _ => return None,
         };

@@ -3,10 +3,11 @@
 use crate::sema::Sema;
 use crate::sema::names::Entity;
 use crate::sema::template::Arg;
-use crate::sema::tree::{Category, Expr, Stmt, VariableId};
+use crate::sema::tree::{Category, ClassId, Expr, Stmt, VariableId};
 use crate::sema::types::{Kind, Number, Type};
 use crate::source::Span;
-use crate::syntax::scopes::NameKind;
+use crate::syntax::ast::Path;
+use crate::syntax::scopes::{ANYWHERE, NameKind};
 use crate::syntax::token::Tok;
 
 impl<'a> Sema<'a> {
@@ -27,10 +28,8 @@ impl<'a> Sema<'a> {
                 parts.len(),
                 names.len()
             );
-            parts = vec![
-                if object.is_error() { object } else { self.error("bad-declaration", span, message) };
-                names.len()
-            ];
+            let error = if object.is_error() { object } else { self.error("bad-declaration", span, message) };
+            parts = vec![error; names.len()];
         }
         for (name, part) in names.iter().zip(parts) {
             self.bind(name.text, NameKind::Value, Entity::Constant(part));
@@ -38,13 +37,13 @@ impl<'a> Sema<'a> {
     }
 
     /// They must all be in the class itself, or all in one base.
-    fn all_fields(&mut self, object: Expr<'a>, class: crate::sema::ClassId) -> Vec<Expr<'a>> {
+    fn all_fields(&mut self, object: Expr<'a>, class: ClassId) -> Vec<Expr<'a>> {
         let owner = self
             .with_bases(class)
             .into_iter()
             .find(|&class| !self.program.fields(class).is_empty())
             .unwrap_or(class);
-        let object = self.upcast(object, Type::new(Kind::Class(owner)));
+        let object = self.upcast(object, Type::of_class(owner));
         self.program
             .fields(owner)
             .iter()
@@ -58,8 +57,8 @@ impl<'a> Sema<'a> {
             .std_instance("tuple_size", ty.unqualified(), span)?
             .class()
             .map(|class| self.open_class(class))?;
-        let value = self.members(scope, "value", crate::syntax::scopes::ANYWHERE).pop()?;
-        let value = self.use_entity(value, &crate::syntax::ast::Path::plain("value", span, 0));
+        let value = self.members(scope, "value", ANYWHERE).pop()?;
+        let value = self.use_entity(value, &Path::plain("value", span, 0));
         self.constant_integer(value, "the size of a tuple")
     }
 

@@ -1,23 +1,23 @@
 //! Statements.
 
-pub mod bindings;
-pub mod range;
+mod bindings;
+mod range;
 
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
 use super::Sema;
-
+use super::declarator::is_name;
 use super::suggest::closest;
 use super::tree::{
-    Expr, ExprKind, FunctionId, Label, Loop, Role, Stmt, Storage, Switch, UnrollHint, VariableId,
+    Category, Expr, ExprKind, Function, FunctionId, Label, Loop, Role, Stmt, Storage, Switch, UnrollHint,
+    VariableId,
 };
 use super::types::{Kind, Number, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, StmtKind as Syntax, Test};
-
 use crate::syntax::token::{MAX_NESTING, Tok, too_deep};
 use crate::syntax::with_stack;
 
@@ -96,11 +96,11 @@ impl<'a> Sema<'a> {
             }
             Syntax::Switch(test, body) => Some(self.block(|sema, out| sema.switch(test, body, out))),
             Syntax::While(test, body) => {
-                Some(self.in_new_scope(|sema| sema.counted_loop(Some(test), None, body, unroll, span)))
+                Some(self.in_new_scope(|sema| sema.test_first_loop(Some(test), None, body, unroll, span)))
             }
             Syntax::For { init, test, step, body } => Some(self.block(|sema, out| {
                 sema.statement(init, out);
-                out.push(sema.counted_loop(test, step, body, unroll, span));
+                out.push(sema.test_first_loop(test, step, body, unroll, span));
             })),
             Syntax::DoWhile(body, test) => {
                 let (body, test) = (self.loop_body(body), self.condition(test));
@@ -119,24 +119,10 @@ impl<'a> Sema<'a> {
             Syntax::Case(value) => self.case(value, span),
             Syntax::Label(name) => Some(self.define_label(name)),
             Syntax::Goto(name) => Some(Stmt::Goto(self.frame().named_label(name).label, span)),
-            Syntax::Break => {
-                let is_allowed = self.frame().loops + self.frame().switches.len() > 0;
-                self.misplaced_unless(
-                    is_allowed,
-                    span,
-                    "`break` is only allowed in a loop or a `switch`",
-                    Stmt::Break(span),
-                )
-            }
-            Syntax::Continue => {
-                let is_allowed = self.frame().loops > 0;
-                self.misplaced_unless(
-                    is_allowed,
-                    span,
-                    "`continue` is only allowed in a loop",
-                    Stmt::Continue(span),
-                )
-            }
+            Syntax::Break if self.frame().loops + self.frame().switches.len() > 0 => Some(Stmt::Break(span)),
+            Syntax::Break => self.misplaced_jump(span, "`break` is only allowed in a loop or a `switch`"),
+            Syntax::Continue if self.frame().loops > 0 => Some(Stmt::Continue(span)),
+            Syntax::Continue => self.misplaced_jump(span, "`continue` is only allowed in a loop"),
             Syntax::Return(value) => Some(self.return_statement(value, span)),
             Syntax::Error(tokens) => {
                 self.forgiven.extend(tokens.iter().map(|tok| tok.text));
@@ -170,20 +156,10 @@ impl<'a> Sema<'a> {
         self.block(|sema, out| sema.statement(syntax, out))
     }
 
-    fn misplaced_unless(
-        &mut self,
-        is_allowed: bool,
-        span: Span,
-        message: &str,
-        statement: Stmt<'a>,
-    ) -> Option<Stmt<'a>> {
-        if !is_allowed {
-            self.report(
-                Diagnostic::error("misplaced", span, message)
-                    .with_help("to end the thread or the function, use `return`"),
-            );
-        }
-        is_allowed.then_some(statement)
+    fn misplaced_jump(&mut self, span: Span, message: &str) -> Option<Stmt<'a>> {
+        let help = "to end the thread or the function, use `return`";
+        self.report(Diagnostic::error("misplaced", span, message).with_help(help));
+        None
     }
 
     fn if_statement(
@@ -206,7 +182,7 @@ impl<'a> Sema<'a> {
         out.push(Stmt::If(value, then, otherwise));
     }
 
-    fn counted_loop(
+    fn test_first_loop(
         &mut self,
         test: Option<&Test<'a>>,
         step: Option<&ast::Expr<'a>>,
@@ -271,7 +247,7 @@ impl<'a> Sema<'a> {
             && !(self.is_trivial(result, ast::CONSTRUCTOR) && self.is_trivial(result, ast::DESTRUCTOR));
         self.frame().returned.push(local.filter(|_| is_costly && value.ty.kind == result.kind));
         let moved = local.and_then(|_| {
-            self.attempt(|sema| sema.convert(sema.with_category(value, super::Category::Xvalue), result)).ok()
+            self.attempt(|sema| sema.convert(sema.with_category(value, Category::Xvalue), result)).ok()
         });
         moved.unwrap_or_else(|| self.convert(value, result))
     }
@@ -344,7 +320,7 @@ impl<'a> Sema<'a> {
 
     fn return_statement(&mut self, value: Option<&ast::Expr<'a>>, span: Span) -> Stmt<'a> {
         let id = self.frame().function;
-        let is_name = value.is_some_and(super::declarator::is_name);
+        let is_name = value.is_some_and(is_name);
         let value = value.map(|value| self.expression(value));
         let declared = self.program.functions[id].result;
         if declared.has_auto() {
@@ -353,7 +329,7 @@ impl<'a> Sema<'a> {
                 _ => self.deduce_auto(declared, value),
             });
         }
-        let super::tree::Function { name, role, result, .. } = self.program.functions[id];
+        let Function { name, role, result, .. } = self.program.functions[id];
         let is_nothing = |value: Expr| {
             value.is_error()
                 || (value.ty.is_void() && !matches!(value.kind, ExprKind::List(_) | ExprKind::Overloads(_)))

@@ -1,15 +1,12 @@
-//! Range-based `for`, and `std::initializer_list`.
+//! Range-based `for`.
 
 use crate::sema::Sema;
 use crate::sema::expression::initialize::Initial;
-use crate::sema::function::overload::{Call, Form};
 use crate::sema::names::Entity;
-use crate::sema::template::Arg;
-use crate::sema::tree::{Expr, ExprKind, Loop, Stmt, Storage, UnrollHint};
-use crate::sema::types::{Kind, Number, Qualifiers, Type};
-use crate::source::Span;
+use crate::sema::tree::{ExprKind, Loop, Stmt, Storage, UnrollHint};
+use crate::sema::types::{Kind, Number};
 use crate::syntax::ast;
-use crate::syntax::scopes::{ANYWHERE, NameKind, Scopes};
+use crate::syntax::scopes::NameKind;
 
 impl<'a> Sema<'a> {
     /// `for (T x : range)` is `for (auto it = begin(range), stop = end(range); it != stop; ++it) { T x = *it; ... }`.
@@ -57,78 +54,5 @@ impl<'a> Sema<'a> {
         });
         let repeated = Loop { setup: &[], test, tests_first: true, body, step: Some(step), unroll };
         out.push(Stmt::Loop(self.arena.alloc(repeated)));
-    }
-
-    /// `object.name()` if its class has such a member, and otherwise `name(object)`.
-    pub fn call_member_or_free(
-        &mut self,
-        name: &str,
-        given: Option<&[Arg<'a>]>,
-        object: Expr<'a>,
-    ) -> Expr<'a> {
-        let (span, args) = (object.span, [object]);
-        let members = object
-            .ty
-            .class()
-            .map(|class| self.open_class(class))
-            .map(|scope| self.members(scope, name, ANYWHERE));
-        let (overloads, receiver, args) = match members.filter(|members| !members.is_empty()) {
-            Some(members) => (members, Some(object), &[][..]),
-            None => (self.associated(name, &args, ANYWHERE), None, &args[..]),
-        };
-        if object.is_error() {
-            return object;
-        } else if overloads.is_empty() {
-            return self.error(
-                "no-member",
-                span,
-                format!("{} has no `{name}`, and is not an array of known size", self.describe(object)),
-            );
-        }
-        self.call_best(
-            &overloads,
-            Call { template_args: given, ..Call::new(name, Form::Plain(receiver), args, span) },
-        )
-    }
-
-    /// `std::name<ty>`
-    pub fn std_instance(&mut self, name: &str, ty: Type<'a>, span: Span) -> Option<Type<'a>> {
-        let Entity::Namespace(std) = self.members(Scopes::GLOBAL, "std", ANYWHERE).pop()? else {
-            return None;
-        };
-        let Entity::Template(template) = self.members(std, name, ANYWHERE).pop()? else { return None };
-        if let Entity::Type(ty) = self.apply(template, &[Arg::Type(ty)], &[], span) { Some(ty) } else { None }
-    }
-
-    /// The type of `auto list = {first, ...}`.
-    pub fn list_of(&mut self, first: Expr<'a>) -> Option<Type<'a>> {
-        self.std_instance("initializer_list", self.decayed(first.ty), first.span)
-    }
-
-    /// The `T` of a `std::initializer_list<T>`.
-    pub fn list_element(&self, ty: Type<'a>) -> Option<Type<'a>> {
-        let instance = self.classes[ty.class()?].instance?;
-        let &[crate::sema::template::Binding::Type(element)] = instance.args else { return None };
-        self.program.classes[ty.class()?].name.starts_with("std::initializer_list<").then_some(element)
-    }
-
-    /// An `initializer_list` is the address of a temporary array, and its length.
-    pub fn make_list(&mut self, ty: Type<'a>, element: Type<'a>, items: &[Expr<'a>], span: Span) -> Expr<'a> {
-        self.require_complete(element, span);
-        let offsets = (0..).step_by(self.program.size_of(element).max(1) as usize);
-        let parts: Vec<_> = offsets.zip(items).map(|(at, item)| (at, self.convert(item, element))).collect();
-        let array = self.array_of(element.with(Qualifiers::CONST), Some(items.len().max(1) as u64));
-        let first = if items.is_empty() {
-            self.prvalue(ExprKind::Constant(0), self.decayed(array), span)
-        } else {
-            let elements = self.aggregate(array, false, &parts, span);
-            self.value(elements)
-        };
-        self.aggregate(
-            ty,
-            false,
-            &[(0, first), (8, self.integer(items.len() as i128, Number::ULong, span))],
-            span,
-        )
     }
 }

@@ -1,11 +1,12 @@
 //! Template arguments: reading them, and binding a template's parameters to them.
 
 use super::{Arg, Binding};
+use crate::ir::Scalar;
 use crate::sema::Sema;
-use crate::sema::constant::variable_at;
+use crate::sema::constant::{little_endian, variable_at};
 use crate::sema::expression::convert::is_null;
 use crate::sema::names::Entity;
-use crate::sema::tree::{Category, Expr, ExprKind, Node};
+use crate::sema::tree::{Expr, ExprKind, Node};
 use crate::sema::types::{Kind, Type};
 use crate::source::Span;
 use crate::syntax::ast::{self, Argument, Specifier};
@@ -177,7 +178,7 @@ impl<'a> Sema<'a> {
             let ty = sema.placeholder_or_type(syntax);
             Some(if ty.has_auto() { sema.deduce_auto(ty, value) } else { sema.decayed(ty) }.unqualified())
         })?;
-        if ty.scalar() != Some(crate::ir::Scalar::Ptr) {
+        if ty.scalar() != Some(Scalar::Ptr) {
             let value = self.convert(value, ty);
             return Some(Binding::Value(self.constant_integer(value, "a template argument")?, ty));
         } else if is_null(value) {
@@ -186,7 +187,7 @@ impl<'a> Sema<'a> {
         }
         let value = self.convert(value, ty);
         let bytes = self.constant_bytes(value, "a template argument")?;
-        let number = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | i128::from(byte));
+        let number = i128::from(little_endian(bytes));
         match variable_at(bytes) {
             Some(id) => Some(Binding::Address(id, ty)),
             None if number == 0 || matches!(ty.kind, Kind::MemberPointer(..)) => {
@@ -212,8 +213,7 @@ impl<'a> Sema<'a> {
                 Arg::Value(self.prvalue(ExprKind::Constant(bits), ty, span))
             }
             Binding::Address(id, ty) => {
-                let place =
-                    self.node(ExprKind::Variable(id), self.program.variables[id].ty, Category::Lvalue, span);
+                let place = self.variable_place(id, span);
                 Arg::Value(if ty.referent().is_some() {
                     place
                 } else {
@@ -281,7 +281,7 @@ impl<'a> Sema<'a> {
                     2 + 2 * self.weight(&parts)
                 }
                 Kind::MemberPointer(class, &to) => {
-                    self.weight(&[Type::new(Kind::Class(class)), to].map(Binding::Type))
+                    self.weight(&[Type::of_class(class), to].map(Binding::Type))
                 }
                 Kind::Array(..) => 1,
                 _ => 0,

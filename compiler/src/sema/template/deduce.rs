@@ -9,7 +9,6 @@ use super::{Arg, Binding, Template, TemplateId, params};
 use crate::sema::Sema;
 use crate::sema::declaration::function_parts;
 use crate::sema::declarator::qualifiers;
-use crate::sema::names::Entity;
 use crate::sema::tree::{Category, Expr, ExprKind, FunctionId};
 use crate::sema::types::{Kind, Qualifiers, Type};
 use crate::source::Span;
@@ -68,7 +67,7 @@ impl<'a> Sema<'a> {
         let own = params(self.templates[template].item);
         let deduced =
             self.in_scope(scope, |sema| sema.deduce_from_call(own, given.len(), signature, args, span))?;
-        if let Entity::Function(id) = self.apply(template, given, &deduced, span) { Some(id) } else { None }
+        self.apply(template, given, &deduced, span).function()
     }
 
     /// The instance of a `template <class T> operator T()` that gives a `to`.
@@ -85,11 +84,7 @@ impl<'a> Sema<'a> {
             [inner @ .., Derived::Reference { .. }] | inner => inner,
         };
         self.in_scope(scope, |sema| sema.match_type(&mut deduction, target.specifiers, derived, to));
-        if let Entity::Function(id) = self.apply(template, &[], &deduction.bound, span) {
-            Some(id)
-        } else {
-            None
-        }
+        self.apply(template, &[], &deduction.bound, span).function()
     }
 
     /// A function template's declarator, and a scope in which its parameters are unknown.
@@ -259,7 +254,7 @@ impl<'a> Sema<'a> {
                 (Derived::Pointer(_), Kind::Pointer(to))
                 | (Derived::Reference { .. }, Kind::Reference { to, .. }) => *to,
                 (Derived::MemberPointer(path, _), Kind::MemberPointer(class, to)) => {
-                    deduction.bind(path, Binding::Type(Type::new(Kind::Class(class))));
+                    deduction.bind(path, Binding::Type(Type::of_class(class)));
                     *to
                 }
                 (Derived::Array(bound), Kind::Array(element, len)) => {

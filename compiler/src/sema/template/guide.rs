@@ -45,7 +45,9 @@ impl<'a> Sema<'a> {
         let mut outcomes = constructors.map(|constructor| {
             self.attempt(|sema| {
                 let ty = sema.deduce_by_constructor(template, constructor, args, span)?;
-                initial.map(|initial| sema.unevaluated(|sema| sema.initialize(ty, initial, span)));
+                if let Some(initial) = initial {
+                    sema.unevaluated(|sema| sema.initialize(ty, initial, span));
+                }
                 Some(ty)
             })
         });
@@ -65,9 +67,7 @@ impl<'a> Sema<'a> {
             Some(Enclosing { name, starts_public: true }),
             &mut Vec::new(),
         );
-        let items = entries
-            .into_iter()
-            .filter_map(|entry| if let Entry::Item(item) = entry { Some(item) } else { None });
+        let items = entries.into_iter().filter_map(Entry::item);
         items.filter(|item| item.function_name().is_some_and(|it| it.path.last.name == CONSTRUCTOR)).collect()
     }
 
@@ -92,6 +92,6 @@ impl<'a> Sema<'a> {
                 sema.deduce_from_call(params(item), 0, signature, args, span)
             })?;
         }
-        if let Entity::Type(ty) = self.apply(template, &[], &deduced, span) { Some(ty) } else { None }
+        self.apply(template, &[], &deduced, span).ty()
     }
 }

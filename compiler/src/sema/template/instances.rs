@@ -5,7 +5,9 @@
 use super::Arg;
 use crate::diagnostic::Diagnostic;
 use crate::lex::Token;
+use crate::preprocess::spell;
 use crate::sema::Sema;
+use crate::sema::declaration::item_span;
 use crate::sema::names::Entity;
 use crate::sema::tree::FunctionId;
 use crate::source::Span;
@@ -21,7 +23,7 @@ impl<'a> Sema<'a> {
             return self.require_body(id, Span::NOWHERE);
         }
         // The name is in no source file, so a complaint about it goes to the template.
-        let text = crate::preprocess::spell(name);
+        let text = spell(name);
         let template =
             demangled.and_then(|demangled| self.template_span(&demangled)).unwrap_or(Span::NOWHERE);
         if self.diagnostics.len() == first_new {
@@ -66,7 +68,7 @@ impl<'a> Sema<'a> {
         let &Entity::Template(id) = self.attempt(|sema| sema.find(&demangled.name)).ok()?.last()? else {
             return None;
         };
-        Some(crate::sema::declaration::item_span(self.templates[id].item))
+        Some(item_span(self.templates[id].item))
     }
 
     /// Says which instance of a kernel the new errors are in.

@@ -5,9 +5,9 @@
 //! nothing is ever substituted.
 
 pub mod args;
-pub mod deduce;
-pub mod guide;
-pub mod instances;
+mod deduce;
+mod guide;
+mod instances;
 pub mod pack;
 
 use rustc_hash::FxHashMap;
@@ -17,12 +17,13 @@ use super::declaration::{function_parts, item_span};
 use super::function::same_params;
 use super::names::{Entity, ItemId};
 use super::tree::{ClassId, Expr, FunctionId, VariableId};
-use super::types::{Kind, Type};
+use super::types::Type;
+use crate::diagnostic::Diagnostic;
 use crate::entity;
 use crate::source::Span;
 use crate::syntax::ast::{Declaration, Segment, Specifier};
 use crate::syntax::index::{Item, TemplateParam};
-use crate::syntax::scopes::{ANYWHERE, NameKind, ScopeId};
+use crate::syntax::scopes::{ANYWHERE, NameKind, ScopeId, Scopes};
 use crate::syntax::token::Tokens;
 
 entity!(pub struct TemplateId = "template");
@@ -125,6 +126,15 @@ impl<'a> Sema<'a> {
         }
     }
 
+    /// `std::name<ty>`
+    pub fn std_instance(&mut self, name: &str, ty: Type<'a>, span: Span) -> Option<Type<'a>> {
+        let Entity::Namespace(std) = self.members(Scopes::GLOBAL, "std", ANYWHERE).pop()? else {
+            return None;
+        };
+        let Entity::Template(template) = self.members(std, name, ANYWHERE).pop()? else { return None };
+        self.apply(template, &[Arg::Type(ty)], &[], span).ty()
+    }
+
     /// Inside `Vec<T>`, `Vec` is the class, but `Vec<int>` still means the template.
     pub fn template_of(&self, entity: Entity<'a>) -> Option<TemplateId> {
         match entity {
@@ -146,7 +156,7 @@ impl<'a> Sema<'a> {
             return Entity::Error;
         } else if instances.len() >= MAX_INSTANCES || spelling.len() > 4 * MAX_INSTANCES {
             let message = format!("the template `{name}` needs ever more instances of itself");
-            self.diagnostics.push(crate::diagnostic::Diagnostic::error("too-deep", span, message));
+            self.diagnostics.push(Diagnostic::error("too-deep", span, message));
             return Entity::Error;
         }
         let entity = if item.names[0].kind == NameKind::Tag {
@@ -154,18 +164,22 @@ impl<'a> Sema<'a> {
             let class = self.add_class(name, scope, item_span(item));
             self.name_class(class, &format!("{name}{spelling}"));
             self.classes[class].instance = Some(instance);
-            Entity::Type(Type::new(Kind::Class(class)))
+            Entity::Type(Type::of_class(class))
         } else {
-            let (item, scope) = match is_function {
-                true => (item, self.template_scope(home, params(item), instance.args)),
-                false => self.choose_specialization(instance, span),
+            let (item, scope) = if is_function {
+                (item, self.template_scope(home, params(item), instance.args))
+            } else {
+                self.choose_specialization(instance, span)
             };
             let declared =
                 self.detached(scope, span, |sema| sema.attempt(|sema| sema.declare_instance(item, instance)));
             match declared {
                 Some(Ok(entity)) => entity,
                 // Whoever asked decides whether this is an error or just rules out an overload.
-                Some(Err(error)) => return (self.report(*error), Entity::Error).1,
+                Some(Err(error)) => {
+                    self.report(*error);
+                    return Entity::Error;
+                }
                 None => Entity::Error,
             }
         };

@@ -74,7 +74,7 @@ impl<'a> Sema<'a> {
                 binding.symbol.map(|symbol| &self.symbols[symbol])
             {
                 let element =
-                    self.current_element(elements, &ast::Path::plain(tok.text, tok.span, tok.position).last);
+                    self.current_element(elements, &Segment::plain(tok.text, tok.span, tok.position));
                 self.bind_in(self.context.scope, tok.text, binding.kind, element);
             }
         }

@@ -203,7 +203,7 @@ fn attributes<'a>() -> Rule<'a, &'a [Attribute<'a>]> {
 /// A name that is being declared, after which a `<` can only start template arguments.
 fn declared_name<'a>() -> Rule<'a, &'a Path<'a>> {
     scan(|rest, state: &mut State<'a>| {
-        path::scan(state.arena, rest, &|_, _| true).map(|(path, len)| (state.alloc(path), len))
+        path::scan_declared(state.arena, rest).map(|(path, len)| (state.alloc(path), len))
     })
 }
 
@@ -277,9 +277,9 @@ pub fn declarator<'a>(needs_name: bool) -> Rule<'a, Declarator<'a>> {
         bindings(),
         if needs_name { fail("a name") } else { empty().to(NO_DECLARATOR).boxed() },
     ]);
-    let bound = guard(|rest, _| text_at(rest, 0) == "[" && text_at(rest, 1) != "[")
-        .ignore_then(stored(rule(|g| &g.expression)).or_not().delimited_by(token("["), expect("]")));
-    let suffix = one_of([bound.map(Derived::Array).boxed(), signature().map(Derived::Function).boxed()]);
+    let bound =
+        guard(|rest, _| text_at(rest, 0) == "[" && text_at(rest, 1) != "[").ignore_then(array_bound());
+    let suffix = one_of([bound.boxed(), signature().map(Derived::Function).boxed()]);
     pointers()
         .then(token("...").or_not())
         .then(core)
@@ -296,6 +296,11 @@ pub fn declarator<'a>(needs_name: bool) -> Rule<'a, Declarator<'a>> {
             }
         })
         .boxed()
+}
+
+/// `'[' expression? ']'`
+fn array_bound<'a>() -> Rule<'a, Derived<'a>> {
+    stored(rule(|g| &g.expression)).or_not().delimited_by(token("["), expect("]")).map(Derived::Array).boxed()
 }
 
 /// `bindings = '[' name (',' name)* ']'`
@@ -328,16 +333,11 @@ fn pointers<'a>() -> Rule<'a, Vec<Derived<'a>>> {
 
 /// `allocated-type = '(' type-name ')' | specifiers pointer* ('[' expression? ']')*`
 pub fn allocated_type<'a>() -> Rule<'a, &'a TypeName<'a>> {
-    let bound = stored(rule(|g| &g.expression)).or_not().delimited_by(token("["), expect("]"));
-    let plain =
-        conversion_type().then(many(bound.map(Derived::Array).boxed())).map_with(|(ty, bounds), extra| {
-            let derived: Vec<Derived> =
-                ty.declarator.derived.iter().chain(bounds.iter().rev()).copied().collect();
-            TypeName {
-                declarator: Declarator { derived: extra.state().slice(&derived), ..NO_DECLARATOR },
-                ..*ty
-            }
-        });
+    let plain = conversion_type().then(many(array_bound())).map_with(|(ty, bounds), extra| {
+        let derived: Vec<Derived> =
+            ty.declarator.derived.iter().chain(bounds.iter().rev()).copied().collect();
+        TypeName { declarator: Declarator { derived: extra.state().slice(&derived), ..NO_DECLARATOR }, ..*ty }
+    });
     one_of([parenthesized(rule(|g| &g.type_name)), stored(plain.boxed())])
 }
 
@@ -354,9 +354,7 @@ fn conversion_type<'a>() -> Rule<'a, &'a TypeName<'a>> {
 fn signature<'a>() -> Rule<'a, &'a Signature<'a>> {
     let parameter = rule(|g| &g.type_name).then(token("=").ignore_then(stored(clause())).or_not());
     let parameter = parameter.validate(|(ty, default), extra, _| {
-        if let Some(name) = ty.declarator.name {
-            extra.state().declare(name.last.name, NameKind::Value);
-        }
+        extra.state().declare_value(ty);
         Parameter { ty, default }
     });
     let ellipsis = token(",").or_not().then(token("...")).or_not().map(|ellipsis| ellipsis.is_some());

@@ -79,7 +79,6 @@ fn unsupported_syntax(before: Tokens, after: Tokens, wanted: &[&str]) -> Option<
         (_, "...") if wanted.contains(&":") => "ranges in `case` labels",
         (_, "noexcept") => "the `noexcept` operator",
         ("{" | ",", "[") if text_at(after, after[0].group) == "=" => "array designators",
-
         ("?", ":") => "`?:` without a middle operand",
         _ => return None,
     };

@@ -21,7 +21,7 @@ use chumsky::prelude::*;
 use super::ast::{Argument, Body, Declaration, Declarator, Expr, Specifiers, Stmt, TypeName};
 use super::index::Item;
 use super::scopes::{Binding, NameKind, ScopeId, Scopes};
-use super::token::{Kind, Tok, Tokens, text_at, too_deep};
+use super::token::{Kind, Tok, Tokens, span_of, text_at, too_deep};
 use super::with_stack;
 use crate::diagnostic::Diagnostic;
 use errors::Failure;
@@ -154,6 +154,13 @@ impl<'a> State<'a> {
     fn declare(&mut self, name: &'a str, kind: NameKind) {
         self.scopes.bind(self.scope, name, Binding { kind, position: 0, symbol: None });
     }
+
+    /// Declares a parameter or a loop's element, if it has a name.
+    fn declare_value(&mut self, ty: &TypeName<'a>) {
+        if let Some(name) = ty.declarator.name {
+            self.declare(name.last.name, NameKind::Value);
+        }
+    }
 }
 
 /// Rules declare names only once they are sure to succeed, so there is nothing to undo on a rewind.
@@ -179,7 +186,7 @@ fn rule<'a, O: 'a>(select: for<'g> fn(&'g Grammar<'a>) -> &'g Rule<'a, O>) -> Ru
     custom(move |input: &mut Input<'a, '_>| {
         let grammar = Rc::clone(&input.state().grammar);
         if input.state().depth == MAX_DEPTH {
-            let span = super::token::span_of(remaining(input));
+            let span = span_of(remaining(input));
             input.state().failure.cause = Some(too_deep(span));
             return Err(EmptyErr::default());
         }

@@ -19,7 +19,7 @@ pub fn primary<'a>() -> ExprRule<'a> {
     let literal = token_if(|tok| {
         matches!(tok.kind, Kind::Number | Kind::Char) || matches!(tok.text, "true" | "false" | "nullptr")
     });
-    let grouped = || token("(").ignore_then(stored(rule(|g| &g.expression))).then_ignore(expect(")"));
+    let grouped = token("(").ignore_then(stored(rule(|g| &g.expression))).then_ignore(expect(")"));
     let cast = token_in(&["static_cast", "reinterpret_cast", "const_cast"])
         .then(rule(|g| &g.type_name).delimited_by(expect("<"), expect(">")))
         .then(parenthesized(stored(rule(|g| &g.expression))))
@@ -36,7 +36,7 @@ pub fn primary<'a>() -> ExprRule<'a> {
         literal.map(ExprKind::Literal).boxed(),
         fold(),
         statement_expression(),
-        grouped().map(ExprKind::Parenthesized).boxed(),
+        grouped.map(ExprKind::Parenthesized).boxed(),
         scan(lambda),
         strings().map(ExprKind::Str).boxed(),
         token("this").to(ExprKind::This).boxed(),

@@ -9,7 +9,6 @@ use super::{
     rule, scan, scoped, stored, token,
 };
 use crate::syntax::ast::{Body, Declaration, Expr, ExprKind, MemberInitializer, Stmt, StmtKind, Test};
-use crate::syntax::scopes::NameKind;
 use crate::syntax::token::{Kind, Tokens, kind_at, outermost, span_of, text_at};
 
 type KindRule<'a> = Rule<'a, StmtKind<'a>>;
@@ -196,9 +195,7 @@ fn for_loop<'a>() -> KindRule<'a> {
         marks.next() == Some(":")
     });
     let element = rule(|g| &g.type_name).validate(|element, extra, _| {
-        if let Some(name) = element.declarator.name {
-            extra.state().declare(name.last.name, NameKind::Value);
-        }
+        extra.state().declare_value(element);
         element
     });
     let range = is_range.ignore_then(element).then_ignore(expect(":")).then(stored(clause()));

@@ -1,141 +1,25 @@
-//! Evaluating the typed tree at compile time, `constexpr` functions included.
+//! A small interpreter of the typed tree, over bytes.
 //!
-//! It is a small interpreter over bytes. An address is an object's number and an offset in it, so a pointer
-//! is stored like any other eight bytes and every access is checked against its object. Arithmetic is the
-//! IR's own [`eval`], so a constant has the value that the same code would have at run time.
+//! Arithmetic is the IR's own [`eval`], so a constant has the value that the same code would have at run time.
 
 use rustc_hash::FxHashMap;
 
-use super::Sema;
-use super::declarator::MAX_OBJECT_SIZE;
-use super::expression::convert::divides_by_zero;
-use super::tree::{Expr, ExprKind, FunctionId, Loop, Program, Role, Stmt, Storage, Switch, VariableId};
-use super::types::{Kind, Type};
-use crate::diagnostic::Diagnostic;
-use crate::ir::{Op, Scalar, eval};
+use super::address::{
+    OFFSET_BITS, SCRATCH, VARIABLE, address_bits, decode, little_endian, stored_pointers, variable_at,
+};
+use crate::ir::{self, Op, Scalar, eval};
+use crate::sema::Sema;
+use crate::sema::expression::convert::divides_by_zero;
+use crate::sema::tree::{Expr, ExprKind, FunctionId, Loop, Role, Stmt, Storage, Switch, VariableId};
+use crate::sema::types::{Kind, Type};
 use crate::source::Span;
 use crate::syntax::with_stack;
 
-/// The work allowed for one constant: a step for each node visited and each 16 bytes written.
-const MAX_STEPS: u64 = 8_000_000;
-/// The work allowed where a constant is merely possible.
-const TRIAL_STEPS: u64 = 100_000;
 /// How many steps cost as much as a unit of the whole program's budget.
 const STEPS_PER_UNIT: u64 = 8;
 const MAX_CALL_DEPTH: usize = 512;
 
-/// The top bits of an address say which table its object is in; the low ones are the offset.
-const VARIABLE: u64 = 0b11 << 62;
-const SCRATCH: u64 = 0b10 << 62;
-const OFFSET_BITS: u32 = MAX_OBJECT_SIZE.ilog2() + 1;
-
-fn decode(address: u64) -> (u64, usize, u64) {
-    (address & VARIABLE, ((address & !VARIABLE) >> OFFSET_BITS) as usize, address & ((1 << OFFSET_BITS) - 1))
-}
-
-/// How a constant holds the address of a variable.
-pub fn address_bits(id: VariableId) -> u64 {
-    VARIABLE | u64::from(id.0) << OFFSET_BITS
-}
-
-/// The variable that starts at an address held in a constant.
-pub fn variable_at(bytes: &[u8]) -> Option<VariableId> {
-    let (table, index, offset) = decode(little_endian(bytes, 8));
-    (table == VARIABLE && offset == 0).then_some(VariableId(index as u32))
-}
-
-/// Each pointer to a variable in a constant of type `ty`: where it is, its variable, and the offset in that.
-pub fn pointers_in<'a>(program: &Program<'a>, ty: Type<'a>, bytes: &[u8]) -> Vec<(u64, VariableId, u64)> {
-    let pointers = stored_pointers(program, ty, bytes).into_iter().map(|(at, address)| (at, decode(address)));
-    let to_variables =
-        pointers.filter(|&(_, (table, index, _))| table == VARIABLE && index < program.variables.len());
-    to_variables.map(|(at, (_, index, offset))| (at, VariableId(index as u32), offset)).collect()
-}
-
-fn stored_pointers<'a>(program: &Program<'a>, ty: Type<'a>, bytes: &[u8]) -> Vec<(u64, u64)> {
-    let mut found = Vec::new();
-    let mut pending = vec![(0, ty)];
-    while let Some((at, ty)) = pending.pop() {
-        match ty.kind {
-            _ if at >= bytes.len() as u64 => {}
-            Kind::Pointer(_) | Kind::Reference { .. } | Kind::MemberPointer(..) => {
-                found.push((at, little_endian(&bytes[at as usize..], 8)))
-            }
-            Kind::Class(class) => {
-                found
-                    .extend(program.is_dynamic(class).then(|| (at, little_endian(&bytes[at as usize..], 8))));
-                pending.extend(program.parts(class).map(|(offset, ty)| (at + offset, ty)));
-            }
-            Kind::Array(&element, len) if !matches!(element.kind, Kind::Number(_)) => {
-                let offsets = (0..len.unwrap_or(0)).map(|index| at + index * program.size_of(element));
-                pending.extend(
-                    offsets
-                        .take_while(|&at| at < bytes.len() as u64)
-                        .take(bytes.len())
-                        .map(|at| (at, element)),
-                );
-            }
-            _ => {}
-        }
-    }
-    found.sort_unstable();
-    found.dedup();
-    found
-}
-
-fn little_endian(bytes: &[u8], len: usize) -> u64 {
-    bytes.iter().take(len).rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
-}
-
-impl<'a> Sema<'a> {
-    /// The value of an integer that must be known at compile time. `what` names it for the error.
-    pub(super) fn constant_integer(&mut self, value: Expr<'a>, what: &str) -> Option<i128> {
-        let value = self.operand(value);
-        match value.ty.kind {
-            Kind::Number(number) | Kind::Enum(_, number) if number.is_integer() => {
-                Some(number.read(little_endian(self.constant_bytes(value, what)?, 8)))
-            }
-            Kind::Error => None,
-            _ => {
-                self.error(
-                    "type-mismatch",
-                    value.span,
-                    format!("{what} must be an integer, but this is {}", self.describe(value)),
-                );
-                None
-            }
-        }
-    }
-
-    /// The first bytes of a value that must be known at compile time; the rest are zero.
-    pub(super) fn constant_bytes(&mut self, value: Expr<'a>, what: &str) -> Option<&'a [u8]> {
-        match Machine::run(self, value, MAX_STEPS) {
-            Ok(bytes) => return Some(bytes),
-            Err(Stop::Reported) => {}
-            Err(Stop::Because(span, reason)) => {
-                let error = Diagnostic::error(
-                    "not-constant",
-                    value.span,
-                    format!("{what} must be known at compile time"),
-                );
-                let is_here =
-                    self.is_builtin(span) || (span.file, span.line) == (value.span.file, value.span.line);
-                self.report(if is_here {
-                    error.with_label(reason)
-                } else {
-                    error.with_related(span, reason)
-                });
-            }
-        }
-        None
-    }
-
-    pub(super) fn try_constant_bytes(&mut self, value: Expr<'a>) -> Option<&'a [u8]> {
-        Machine::run(self, value, TRIAL_STEPS).ok()
-    }
-}
-
-enum Stop {
+pub enum Stop {
     /// It ran into an error that the user already knows of.
     Reported,
     Because(Span, String),
@@ -159,7 +43,7 @@ struct Object {
     written: Vec<u8>,
 }
 
-struct Machine<'s, 'a> {
+pub struct Machine<'s, 'a> {
     sema: &'s mut Sema<'a>,
     scratch: Vec<Object>,
     /// The addresses of the running function's variables, and of its result if that is an aggregate.
@@ -172,7 +56,8 @@ struct Machine<'s, 'a> {
 }
 
 impl<'s, 'a> Machine<'s, 'a> {
-    fn run(sema: &'s mut Sema<'a>, value: Expr<'a>, steps_left: u64) -> Result<&'a [u8], Stop> {
+    /// The first bytes of `value`; the rest are zero.
+    pub fn run(sema: &'s mut Sema<'a>, value: Expr<'a>, steps_left: u64) -> Result<&'a [u8], Stop> {
         if !sema.spend(0, value.span) {
             return Err(Stop::Reported);
         }
@@ -220,19 +105,18 @@ impl<'s, 'a> Machine<'s, 'a> {
     /// Up to `len` bytes; any that are missing are zero.
     fn read(&self, address: u64, len: u64, span: Span) -> Result<&[u8], Stop> {
         let (table, index, offset) = decode(address);
-        let (size, bytes) =
-            match (table, self.scratch.get(index), self.sema.program.variables.get(VariableId(index as u32)))
+        let variable = self.sema.program.variables.get(VariableId(index as u32));
+        let (size, bytes) = match (table, self.scratch.get(index), variable) {
+            (SCRATCH, Some(object), _) => (object.size, &object.written[..]),
+            (VARIABLE, _, Some(variable)) => match variable
+                .value
+                .filter(|_| variable.ty.cv.is_const || variable.storage == Storage::Literal)
             {
-                (SCRATCH, Some(object), _) => (object.size, &object.written[..]),
-                (VARIABLE, _, Some(variable)) => match variable
-                    .value
-                    .filter(|_| variable.ty.cv.is_const || variable.storage == Storage::Literal)
-                {
-                    Some(bytes) => (self.sema.program.size_of(variable.ty), bytes),
-                    None => return stop(span, format!("`{}` is not a constant", variable.name)),
-                },
-                _ => (0, &[][..]),
-            };
+                Some(bytes) => (self.sema.program.size_of(variable.ty), bytes),
+                None => return stop(span, format!("`{}` is not a constant", variable.name)),
+            },
+            _ => (0, &[][..]),
+        };
         if offset + len > size {
             return stop(span, "this reads outside any object");
         }
@@ -261,7 +145,7 @@ impl<'s, 'a> Machine<'s, 'a> {
 
     fn load(&self, address: u64, ty: Type<'a>, span: Span) -> Result<u64, Stop> {
         let scalar = ty.scalar().ok_or(Stop::Reported)?;
-        Ok(scalar.loaded(little_endian(self.read(address, scalar.size().into(), span)?, 8)))
+        Ok(scalar.loaded(little_endian(self.read(address, scalar.size().into(), span)?)))
     }
 
     fn store(&mut self, address: u64, ty: Type<'a>, bits: u64, span: Span) -> Result<(), Stop> {
@@ -372,7 +256,7 @@ impl<'s, 'a> Machine<'s, 'a> {
         let bits = args.iter().map(|arg| self.evaluate(arg)).collect::<Result<Vec<u64>, Stop>>()?;
         match eval::pure(op, &bits) {
             _ if divides_by_zero(op, &bits) => stop(span, "this divides by zero"),
-            _ if matches!(op, Op::Bitcast { from: crate::ir::Type::Ptr, .. }) && bits[0] >= SCRATCH => {
+            _ if matches!(op, Op::Bitcast { from: ir::Type::Ptr, .. }) && bits[0] >= SCRATCH => {
                 stop(span, "an address is not known until the program is loaded")
             }
             Some(result) => Ok(result),

@@ -171,12 +171,10 @@ impl<'a> Sema<'a> {
     /// The object of `object.Base::name`. Naming the class also rules out a virtual call.
     pub fn qualified_object(&mut self, object: Expr<'a>, name: &Path<'a>) -> Expr<'a> {
         let Some(class) = object.ty.class().filter(|_| name.is_qualified()) else { return object };
-        let injected = self.members(
-            self.classes[class].scope,
-            name.qualifiers.first().map_or("", |it| it.name),
-            ANYWHERE,
-        );
-        let is_member = matches!(injected.last(), Some(Entity::Type(_))) && name.qualifiers[0].args.is_none();
+        let is_member = name.qualifiers.first().is_some_and(|first| {
+            let injected = self.members(self.classes[class].scope, first.name, ANYWHERE);
+            matches!(injected.last(), Some(Entity::Type(_))) && first.args.is_none()
+        });
         let scope = if is_member { self.classes[class].scope } else { self.context.scope };
         let Ok(Some(scope)) = self.in_scope(scope, |sema| sema.qualifier_scope(name)) else {
             return self.poison(name.span);

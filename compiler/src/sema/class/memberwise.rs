@@ -180,7 +180,9 @@ impl<'a> Sema<'a> {
         match source.ty.element() {
             _ if !source.ty.is_aggregate() => self.value(source),
             None => self.initialize(source.ty, Initial::Direct(self.slice(&[source])), source.span),
-            Some(_) if self.is_trivial(source.ty, CONSTRUCTOR) => self.copy_of(source),
+            Some(_) if self.is_trivial(source.ty, CONSTRUCTOR) || self.program.size_of(source.ty) == 0 => {
+                self.copy_of(source)
+            }
             Some(element) => {
                 let offsets = (0..).step_by(self.program.size_of(element) as usize);
                 let parts: Vec<_> =

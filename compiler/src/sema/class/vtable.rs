@@ -122,7 +122,7 @@ impl<'a> Sema<'a> {
     fn overrides(&self, a: FunctionId, b: FunctionId) -> bool {
         let (first, second) = (&self.program.functions[a], &self.program.functions[b]);
         self.member_name(a) == self.member_name(b)
-            && same_params(first, second)
+            && same_params(first.params, second.params)
             && first.object.map(|it| it.cv) == second.object.map(|it| it.cv)
     }
 

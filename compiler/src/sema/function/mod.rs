@@ -17,7 +17,7 @@ use super::Sema;
 use super::declaration::declared_name;
 use super::names::Entity;
 use super::template::Instance;
-use super::tree::{Function, FunctionId, Role, VariableId};
+use super::tree::{Function, FunctionId, Parameter, Role, VariableId};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, InitDeclarator, Specifiers};
@@ -133,7 +133,7 @@ impl<'a> Sema<'a> {
             // Two templates may give instances that look alike, and the user's function hides one of ours.
             let are_rivals = info.instance.is_some()
                 && (info.source.is_some() == self.functions[id].source.is_some() || old.result != new.result);
-            let is_same = same_params(old, new)
+            let is_same = same_params(old.params, new.params)
                 && (old.name, old.template_args, old.object) == (new.name, new.template_args, new.object)
                 && self.functions[id].for_rvalues == info.for_rvalues
                 && old.is_variadic == new.is_variadic
@@ -177,6 +177,6 @@ impl<'a> Sema<'a> {
     }
 }
 
-pub fn same_params(a: &Function, b: &Function) -> bool {
-    a.params.len() == b.params.len() && a.params.iter().zip(b.params).all(|(a, b)| a.ty.kind == b.ty.kind)
+pub fn same_params(a: &[Parameter], b: &[Parameter]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.ty.kind == b.ty.kind)
 }

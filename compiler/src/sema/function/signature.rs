@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{FunctionInfo, Packs};
+use super::{FunctionInfo, Packs, same_params};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Op;
 use crate::sema::Sema;
@@ -14,7 +14,7 @@ use crate::sema::types::{Kind, Number, Type};
 use crate::syntax::ast::{
     self, Attribute, CONSTRUCTOR, DESTRUCTOR, Derived, InitDeclarator, Initializer, Specifiers,
 };
-use crate::syntax::scopes::{NameKind, ScopeId};
+use crate::syntax::scopes::{ANYWHERE, NameKind, ScopeId};
 use crate::syntax::token::unquoted;
 
 /// The most bytes of arguments that a launch can carry.
@@ -48,7 +48,9 @@ impl<'a> Sema<'a> {
             return None;
         }
         let is_static = specifiers.has("static")
-            || (declarator.name.is_qualified() && self.is_static_member(home, name))
+            || (declarator.name.is_qualified()
+                && class.is_some()
+                && self.is_static_member(home, name, &params))
             || name.starts_with("operatornew")
             || name.starts_with("operatordelete");
         let object = class
@@ -103,9 +105,19 @@ impl<'a> Sema<'a> {
         Some((function, info))
     }
 
-    /// `static` is written in the class only, not on the definition outside it.
-    fn is_static_member(&self, class: ScopeId, name: &str) -> bool {
-        self.items_named(class, name).iter().any(|&id| self.items[id].item.has("static"))
+    /// `static` is written in the class only, not on the definition outside it. An overload of the same name may
+    /// well be an ordinary method.
+    fn is_static_member(&mut self, class: ScopeId, name: &str, params: &[Parameter<'a>]) -> bool {
+        let items = self.items_named(class, name).into_iter().map(|id| self.items[id].item);
+        let statics: Vec<_> = items.filter(|item| item.has("static")).collect();
+        // An instance of a static template may have just the parameters of a method.
+        if statics.is_empty() || statics.iter().any(|item| item.template.is_some()) {
+            return !statics.is_empty();
+        }
+        !self.members(class, name, ANYWHERE).into_iter().filter_map(Entity::function).any(|id| {
+            let declared = &self.program.functions[id];
+            declared.object.is_some() && same_params(declared.params, params)
+        })
     }
 
     /// The parameters with their packs expanded, where those are, and the type after `->`.

@@ -331,7 +331,7 @@ impl<'a> Sema<'a> {
         };
         let known = self.program.functions[id];
         if let Ok(Some((function, info))) = self.in_scope(scope, |sema| sema.attempt(read))
-            && same_params(&function, &known)
+            && same_params(function.params, known.params)
             && (function.result, function.object) == (known.result, known.object)
         {
             self.program.functions[id].params = function.params;

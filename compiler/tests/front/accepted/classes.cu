@@ -47,3 +47,21 @@ __global__ void k(Vec *out, Pair pair) {
     Vec several[3];
     *out = pair.id ? several[2] : pair.ends[0] + Vec(fmaxf(fixed.norm(), 0));
 }
+
+// Outside the class, only its parameters say whether an overload is the static one.
+struct Counter {
+    int count;
+    static constexpr int next(int from);
+    constexpr int next() const;
+};
+constexpr int Counter::next(int from) { return from + 1; }
+constexpr int Counter::next() const { return next(count); }
+
+struct Tracked { __device__ Tracked() {} __device__ Tracked(const Tracked &) {} };
+struct NoneTracked { int id; Tracked rows[2][0]; };
+
+__device__ int members(const NoneTracked &none) {
+    static_assert(Counter{3}.next() == 4 && Counter::next(1) == 2);
+    NoneTracked copy = none;
+    return copy.id;
+}

@@ -13,6 +13,8 @@ __device__ void unused(Point *p, int total) {
     p->y = totl;
     p->z = 0; // error[no-member]: its fields are `x`, `y`
     p.x = 0; // error[no-member]: use `->`
+    struct { int x; } unnamed;
+    unnamed.::x = 0; // error[no-member]: has no member `x`
     for (int i = 0; i < 2; i++) {}
     total = i; // error[unknown-name]: `i` is not declared
     below(); // error[unknown-name]: used before it is declared

@@ -62,7 +62,7 @@ pub fn compile_unit(path: &str, options: &Options, loader: &dyn Loader) -> Unit 
 
 /// Does the file at `path` define `main`? That is known even if it has errors, and without compiling it.
 pub fn has_main(path: &str, options: &Options, loader: &dyn Loader) -> bool {
-    let input = preprocess::preprocess(path, &options.preprocess, loader);
+    let input = preprocess_with_epilogue(path, "", &options.preprocess, loader);
     if !input.tokens.windows(2).any(|pair| pair[0].is("main") && pair[1].is("(")) {
         return false;
     }

@@ -81,10 +81,7 @@ impl<'a> Sema<'a> {
             Declaration::StaticAssert(test, message) => self.static_assertion(test, message),
             Declaration::Simple(specifiers, []) => self.declaration_of_nothing(specifiers, out),
             Declaration::Simple(specifiers, [only]) if is_function(only) && !specifiers.has("typedef") => {
-                let entity = self
-                    .declare_function(specifiers, only, item, None)
-                    .map_or(Entity::Error, Entity::Function);
-                self.bind(declared_name(only, item), NameKind::Function, entity);
+                self.bind_function(specifiers, only, item)
             }
             Declaration::Simple(specifiers, declarators) => {
                 let base = self.base_type(specifiers);
@@ -98,12 +95,25 @@ impl<'a> Sema<'a> {
                     }
                     if specifiers.has("typedef") {
                         self.declare_typedef(specifiers, base, declarator);
+                    } else if is_function(declarator) {
+                        self.bind_function(specifiers, declarator, item);
                     } else {
                         self.declare_variable(specifiers, base, declarator, out);
                     }
                 }
             }
         }
+    }
+
+    fn bind_function(
+        &mut self,
+        specifiers: Specifiers<'a>,
+        declarator: &InitDeclarator<'a>,
+        item: Option<&'a Item<'a>>,
+    ) {
+        let entity =
+            self.declare_function(specifiers, declarator, item, None).map_or(Entity::Error, Entity::Function);
+        self.bind(declared_name(declarator, item), NameKind::Function, entity);
     }
 
     /// `struct Point { ... };`, or an anonymous union among a function's variables.
@@ -183,7 +193,10 @@ fn is_function(declarator: &InitDeclarator) -> bool {
 
 /// The name that a function is found by. Only the index knows that `Point(int x)` is a constructor.
 pub fn declared_name<'a>(declarator: &InitDeclarator<'a>, item: Option<&Item<'a>>) -> &'a str {
-    item.and_then(Item::function_name).map_or(declarator.name, |declared| &declared.path).last.name
+    let functions =
+        |item: &Item| item.names.iter().filter(|declared| declared.kind == NameKind::Function).count();
+    let only = item.filter(|item| functions(item) == 1).and_then(Item::function_name);
+    only.map_or(declarator.name, |declared| &declared.path).last.name
 }
 
 /// The one declarator of a function's declaration.

@@ -2,7 +2,7 @@
 
 use super::Sema;
 use super::names::Entity;
-use super::tree::{Enum, ExprKind};
+use super::tree::{Enum, EnumId, ExprKind};
 use super::types::{Kind, Number, Type};
 use crate::syntax::ast;
 use crate::syntax::scopes::NameKind;
@@ -34,15 +34,9 @@ impl<'a> Sema<'a> {
         let number = fixed.or(smallest).unwrap_or(Number::ULong);
         let is_signed = fixed.map_or(values.iter().any(|&value| value < 0), |base| base.scalar().is_signed());
 
-        let prefix = self.scopes.table[self.context.scope].prefix;
-        let name = declaration.name.map_or("", |name| self.text(format!("{prefix}{}", name.last.name)));
-        let ty = Type::new(Kind::Enum(
-            self.program.enums.push(Enum { name, is_scoped: declaration.is_scoped, is_signed }),
-            number,
-        ));
-        let scope = self.scopes.open(self.context.scope);
-        self.scopes.table[scope].prefix = self.text(format!("{name}::"));
-        self.enum_scopes.push(scope);
+        let id = self.enum_named(declaration, is_signed);
+        let (ty, scope) = (Type::new(Kind::Enum(id, number)), self.enum_scopes[id]);
+        self.declared.entry((self.context.scope, own_name(declaration))).or_default().push(Entity::Type(ty));
         if let Some(name) = declaration.name {
             self.bind(name.last.name, NameKind::Tag, Entity::Type(ty));
         }
@@ -55,6 +49,23 @@ impl<'a> Sema<'a> {
             }
         }
         ty
+    }
+
+    /// A new enum, unless `enum class E : int;` has declared it already.
+    fn enum_named(&mut self, declaration: &ast::Enum<'a>, is_signed: bool) -> EnumId {
+        let (home, name) = (self.context.scope, own_name(declaration));
+        let earlier = self.declared.get(&(home, name)).and_then(|all| all.last());
+        if let Some(&Entity::Type(Type { kind: Kind::Enum(id, _), .. })) =
+            earlier.filter(|_| !name.is_empty())
+        {
+            return id;
+        }
+        let prefix = self.scopes.table[home].prefix;
+        let name = if name.is_empty() { "" } else { self.text(format!("{prefix}{name}")) };
+        let scope = self.scopes.open(home);
+        self.scopes.table[scope].prefix = self.text(format!("{name}::"));
+        self.enum_scopes.push(scope);
+        self.program.enums.push(Enum { name, is_scoped: declaration.is_scoped, is_signed })
     }
 
     /// Until the closing brace, each enumerator is a plain integer that the later ones can use.
@@ -78,4 +89,8 @@ impl<'a> Sema<'a> {
         }
         values
     }
+}
+
+fn own_name<'a>(declaration: &ast::Enum<'a>) -> &'a str {
+    declaration.name.map_or("", |name| name.last.name)
 }

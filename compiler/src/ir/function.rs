@@ -310,8 +310,10 @@ impl Block {
 
 impl Phi {
     pub fn operand_from(&self, predecessor: BlockId) -> Operand {
-        let entry = self.incoming.iter().find(|(from, _)| *from == predecessor);
-        entry.expect("a verified phi lists every predecessor").1
+        // The entries need not be in order, but the thousands that end a large `switch` usually are.
+        let guess = self.incoming.binary_search_by_key(&predecessor, |&(from, _)| from).ok();
+        let index = guess.or_else(|| self.incoming.iter().position(|&(from, _)| from == predecessor));
+        self.incoming[index.expect("a verified phi lists every predecessor")].1
     }
 }
 

@@ -28,6 +28,8 @@ use crate::ir::*;
 const ARM_BUDGET: usize = 8;
 /// The most selections that one branch may turn into.
 const MAX_SELECTIONS: usize = 8;
+/// Each conversion searches the join's phis, which for the end of a vast `switch` would take quadratic time.
+const MAX_JOIN_ENTRIES: usize = 512;
 
 /// Replaces short diamonds and triangles by guarded instructions and selections.
 pub fn if_convert(func: &mut Function) -> Changed {
@@ -132,6 +134,9 @@ impl Converter<'_> {
         sources: [BlockId; 2],
         join: BlockId,
     ) -> Option<()> {
+        if self.entries[join] > MAX_JOIN_ENTRIES {
+            return None;
+        }
         let choices = |phi: &Phi| sources.map(|source| phi.operand_from(source));
         if self.func.blocks[join].phis.iter().map(choices).filter(|[a, b]| a != b).count() > MAX_SELECTIONS {
             return None;

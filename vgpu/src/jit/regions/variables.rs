@@ -28,16 +28,16 @@ pub fn rewrite_uses(func: &mut Function, mut replace: impl FnMut(&mut Builder, V
             .operand_mut()
             .into_iter()
             .for_each(|operand| *operand = rewrite(func, block, loc, *operand));
-        for &next in terminator.successors() {
-            let mut phis = std::mem::take(&mut func.blocks[next].phis);
-            for (_, operand) in
-                phis.iter_mut().flat_map(|phi| &mut phi.incoming).filter(|(from, _)| *from == block)
-            {
-                *operand = rewrite(func, block, loc, *operand);
-            }
-            func.blocks[next].phis = phis;
-        }
         func.blocks[block].terminator = terminator;
+    }
+    for block in func.blocks.keys() {
+        let mut phis = std::mem::take(&mut func.blocks[block].phis);
+        for (from, operand) in phis.iter_mut().flat_map(|phi| &mut phi.incoming) {
+            if func.blocks[*from].terminator.successors().contains(&block) {
+                *operand = rewrite(func, *from, func.blocks[*from].terminator_loc, *operand);
+            }
+        }
+        func.blocks[block].phis = phis;
     }
 }
 

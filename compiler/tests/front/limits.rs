@@ -75,3 +75,11 @@ fn mangled_programs_get_diagnostics() {
     }
     assert!(rejected > rounds / 3, "only {rejected} of {rounds} were rejected");
 }
+
+#[test]
+fn a_stray_name_before_a_nested_class_is_an_error() {
+    assert_ne!(
+        codes("struct Outer { T struct Inner { int y; }; }; __global__ void k(Outer outer) {}"),
+        [""; 0]
+    );
+}

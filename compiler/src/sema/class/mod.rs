@@ -253,7 +253,8 @@ impl<'a> Sema<'a> {
         self.classes[class].field_items.push(item);
         // The class of `struct Inner { ... } field;` can be named before this one is laid out.
         if let (Some(_), [tag @ Declared { kind: NameKind::Tag, .. }, ..]) = (item.members, item.names) {
-            let first_field = item.names.get(1).map_or(ANYWHERE, |field| field.start);
+            let first_field =
+                item.names.iter().find(|name| name.start > tag.start).map_or(ANYWHERE, |field| field.start);
             let before_field = item.head.iter().take_while(|tok| tok.position < first_field).count();
             let end = item.head[..before_field].iter().rposition(|tok| matches!(tok.text, "}" | ")"));
             let head = &item.head[..end.map_or(before_field, |last| last + 1)];

@@ -4,7 +4,7 @@
 //! the two types that it takes from the virtual GPU.
 
 #![no_main]
-#![allow(dead_code)]
+#![allow(dead_code, reason = "the main crate uses the rest of the included files")]
 
 extern crate self as minicuda_vgpu;
 
